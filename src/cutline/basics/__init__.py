@@ -1,0 +1,1 @@
+"""What every stage shares: the error type, the limits, wording, threads and progress."""

@@ -1,0 +1,7 @@
+"""Sizes past which input is refused, each well above what real work brings."""
+
+CLASSES = 5_000
+GROUPS = 20_000
+MODELS = 100
+GOAL_CHARACTERS = 2_000
+LINE_BYTES = 16 * 2**20

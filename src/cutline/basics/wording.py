@@ -1,0 +1,72 @@
+"""Numbers and users' text, as they are written into sentences and tables."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+# Control characters, and the marks that reorder the text after them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object, longest: int = 60) -> str:
+    """Users' text on one line, unable to steer a terminal."""
+    whole = str(text)
+    cut = whole if len(whole) <= longest else whole[: longest - 1] + "…"
+    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], cut)
+
+
+def quoted(value: object, longest: int = 60) -> str:
+    return f"'{printable(value, longest)}'" if isinstance(value, str) else printable(value, longest)
+
+
+def listed(items: Sequence[str], most: int = 8, joiner: str = "and") -> str:
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A "Did you mean" sentence with a leading space, or nothing if no name is close."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    close = get_close_matches(name.casefold()[:100], by_folded, n=3, cutoff=0.6)
+    return f" Did you mean {listed([quoted(by_folded[c]) for c in close], joiner='or')}?" if close else ""
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{amount(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def amount(value: float) -> str:
+    """A count, which weights can make fractional."""
+    if value == round(value) or value >= 1000:
+        return f"{value:,.0f}" if value < 1e15 else f"{value:.3g}"
+    return f"{value:.1f}" if value >= 10 else f"{value:.3g}"
+
+
+def figure(value: float) -> str:
+    """Three decimals, and more where three would round a value to 0 or to 1."""
+    if math.isnan(value):
+        return "undefined"
+    size = abs(value)
+    if math.isinf(value) or size >= 1e12 or 1e-14 < size < 1e-6:
+        return f"{value:.2g}"
+    if size >= 100:
+        return f"{value:,.{0 if size >= 1000 else 1}f}"
+    gap = min(size, abs(1 - size)) if size < 1 else 0
+    decimals = max(3, 1 - math.floor(math.log10(gap))) if gap > 1e-14 else 3
+    return f"{round(value, decimals) + 0.0:.{decimals}f}"
+
+
+def percent(share: float) -> str:
+    if math.isnan(share):
+        return "undefined"
+    gap = min(abs(share), abs(1 - share)) * 100
+    decimals = min(8, max(0, 1 - math.floor(math.log10(gap)))) if gap > 1e-12 else 0
+    text = f"{share * 100:.{decimals}f}"
+    return f"{text.rstrip('0').rstrip('.') if decimals else text}%"
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"
