@@ -1,0 +1,68 @@
+"""What the readers of all formats have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cutline.files.sources import Source
+from cutline.files.wanted import folded
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some consecutive rows of one file."""
+
+    cells: dict[int, pl.Series]  # by place in the header
+    lines: NDArray[np.int64] | range
+
+
+@dataclass
+class Request:
+    """What to read. The caller may change `types` and `decimal_comma` between pieces."""
+
+    places: Sequence[int]
+    numbers: Collection[int] = ()
+    # Columns that so far held plain numbers. A reader may parse those itself, or hand over their text.
+    types: dict[int, pl.DataType] = field(default_factory=dict)
+    decimal_comma: set[int] = field(default_factory=set)
+    at_once: bool = False
+
+
+class Reader(ABC):
+    """One file whose header has been found."""
+
+    source: Source
+    header: list[str]
+    header_is_complete = True
+
+    @abstractmethod
+    def pieces(self, request: Request) -> Iterator[Piece]: ...
+
+    def estimated_rows(self) -> int:
+        return self.source.estimated_lines()
+
+    def stored_type(self, place: int) -> pl.DataType:
+        return pl.String()
+
+    def where(self, line: int) -> str:
+        return f"line {line} of {self.source.name}"
+
+    def where_header(self) -> str:
+        return self.source.name
+
+
+def holds_data(cells: Mapping[int, pl.Series], header: Sequence[str]) -> NDArray[np.bool_]:
+    """False for the rows that are empty, or repeat the header, in all of these columns of text."""
+    empty: Any = True
+    repeated: Any = True
+    for place, column in cells.items():
+        trimmed = column.str.strip_chars().fill_null("")
+        name = header[place] if place < len(header) else ""
+        empty = (trimmed == "") & empty
+        repeated = trimmed.str.to_lowercase().is_in([name.strip().lower(), folded(name)]) & repeated
+    return (~(empty | repeated)).to_numpy()

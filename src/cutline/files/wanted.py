@@ -1,0 +1,114 @@
+"""The columns that the caller asks for, and how they are matched to a file's names."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from cutline.basics.errors import InputError
+from cutline.basics.wording import listed, nearest, quoted
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to read.
+
+    `pattern` adds every column that matches it, as numbers. `rest` adds all other named columns,
+    as numbers where every filled cell is one, and puts the columns in the file's order.
+    """
+
+    labels: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()
+    pattern: str | None = None
+    rest: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys((*self.labels, *self.numbers)))
+
+    def without(self, names: Iterable[str]) -> "Wanted":
+        gone = set(map(folded, names))
+        return replace(
+            self,
+            labels=tuple(name for name in self.labels if folded(name) not in gone),
+            numbers=tuple(name for name in self.numbers if folded(name) not in gone),
+        )
+
+    def by_pattern(self, header: Sequence[str]) -> list[str]:
+        """The names that match the pattern, trimmed. The truth 'p_true' is no match for 'p_*'."""
+        if self.pattern is None:
+            return []
+        shape = re.compile(".+".join(map(re.escape, re.split(r"\*+", folded(self.pattern)))))
+        named = set(map(folded, self.names))
+        return [name.strip() for name in header if shape.fullmatch(key := folded(name)) and key not in named]
+
+    def absent_from(self, header: Sequence[str]) -> list[str]:
+        present = set(map(folded, header)) - {""}
+        absent = [name for name in self.names if folded(name) not in present]
+        if self.pattern is not None and not self.by_pattern(header):
+            absent.append(self.pattern)
+        return absent
+
+    def positions(self, header: Sequence[str], where: str) -> dict[str, int]:
+        """Each column's name in the result, and its place in the header."""
+        if self.absent_from(header):
+            raise self.not_found([header], where)
+        found = {name: position(name, header, where) for name in (*self.names, *self.by_pattern(header))}
+        if not self.rest:
+            return found
+        taken = set(found.values())
+        others = [name.strip() for place, name in enumerate(header) if place not in taken and name.strip()]
+        found |= {name: position(name, header, where, exact=False) for name in others}
+        return dict(sorted(found.items(), key=lambda item: item[1]))
+
+    def not_found(self, candidates: Iterable[Sequence[str]], where: str) -> InputError:
+        """The error for missing columns, told against the row that looks most like a header."""
+
+        def likeness(row: Sequence[str]) -> tuple[int, int]:
+            return -len(self.absent_from(row)), sum(cell.strip()[:1].isalpha() for cell in row)
+
+        header = max(candidates, key=likeness, default=())
+        names = [name.strip() for name in header if name.strip()]
+        absent = self.absent_from(header) or self.names
+        lack = f"There is no column {listed([quoted(name) for name in absent], joiner='or')} in {where}."
+        if not any(letter.isalpha() for name in names for letter in name):
+            return InputError(f"{lack} It seems to have no header: add a first row that names the columns.")
+        hint = nearest(absent[0], names) if absent else ""
+        return InputError(f"{lack}{hint} Its columns are {listed([quoted(name) for name in names], 20)}.")
+
+
+def position(name: str, header: Sequence[str], where: str, *, exact: bool = True) -> int:
+    """The one place of a name that is in the header, by the strictest comparison that finds it."""
+    comparisons = (str, str.strip, folded) if exact else (str.strip,)
+    for form in comparisons:
+        target = form(name)
+        if places := [place for place, cell in enumerate(header) if form(cell) == target]:
+            break
+    if len(places) > 1:
+        times = "twice" if len(places) == 2 else f"{len(places)} times"
+        raise InputError(
+            f"Column {quoted(name)} is there {times} in {where}, as columns "
+            f"{listed([str(place + 1) for place in places])}. Rename or remove all but one."
+        )
+    return places[0]
+
+
+def header_index(rows: Sequence[Sequence[str]], wanted: Wanted) -> int | None:
+    """The first row that holds the wanted names, unless they are only values in some table's body."""
+    for index, row in enumerate(rows):
+        if any(map(str.strip, row)) and not wanted.absent_from(row):
+            return None if _inside_a_table(rows, index, wanted) else index
+    return None
+
+
+def _inside_a_table(rows: Sequence[Sequence[str]], index: int, wanted: Wanted) -> bool:
+    """Classes given where columns were meant, such as 'spam' and 'ham', occur in other rows too."""
+    row, names = rows[index], set(map(folded, wanted.names))
+    alike = [other for other in rows if len(other) == len(row) and list(other) != list(row)]
+    return any(len(above) == len(row) and all(above) for above in rows[:index]) and any(
+        folded(cell) in names and cell == own for other in alike for cell, own in zip(other, row, strict=True)
+    )
