@@ -14,8 +14,9 @@ from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.wording import counted, quoted
 from cutline.files.layout import find_layout
-from cutline.files.reader import Piece, Reader, Request, holds_data
-from cutline.files.records import Splitter, is_blank, is_comment, regular_rows
+from cutline.files.reader import Piece, Reader, Request, can_repeat, holds_data
+from cutline.files.records import Splitter, is_blank, is_comment
+from cutline.files.regular import regular_rows
 from cutline.files.sources import Source
 from cutline.files.text import text_blocks
 from cutline.files.wanted import Wanted, folded
@@ -113,7 +114,7 @@ class DelimitedReader(Reader):
     ) -> tuple[Piece, bytes, int]:
         """The block's rows, what is left for the next block, and the line on which that starts."""
         text, start = block.decode(), 0
-        names = [folded(name) for name in self.header if name.strip()]
+        names = can_repeat(self.header) and [folded(name) for name in self.header if name.strip()]
         last_name = self.header[self._named_width - 1].strip().lower()
         rows, lines = [], []
         while start < len(text) and (found := self._splitter.split(text, start, more_follows=more_follows)):

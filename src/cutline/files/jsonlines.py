@@ -19,7 +19,7 @@ from cutline.files.wanted import Wanted, folded
 
 _SAMPLE_LINES = 100
 _SAFE_DEPTH = 100  # Polars recurses, and would overflow its stack on deep nesting
-_START = re.compile(rb'(?:\s*(?:#|//).*\n)*+\s*(?:\[\s*)?\{\s*["}]')
+_START = re.compile(rb'(?:\s*(?:#|//|```).*\n)*+\s*(?:\[\s*)?\{\s*["}]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Numbers keep their digits, for the same parser that reads them in other files.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
@@ -60,7 +60,7 @@ class JsonLinesReader(Reader):
     def _records(self, block: bytes, first_line: int) -> Iterator[tuple[int, dict[str, Any]]]:
         for line, padded in enumerate(block.decode().split("\n"), first_line):
             text = padded.strip()
-            if not text or text.startswith(("#", "//")):
+            if not text or text.startswith(("#", "//", "```")):
                 continue
             try:
                 record = _DECODER.decode(text.removesuffix(","))

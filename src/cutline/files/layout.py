@@ -48,10 +48,10 @@ def find_layout(head: str, wanted: Wanted, name: str) -> Layout:
             return layout
     if len(_BINARY.findall(head)) > len(head) / 50:
         raise not_a_table(name)
-    rows = [row.cells for table in tables.values() for row in table]
-    if all(len(cells) == 1 for cells in rows):
-        rows = [row.cells for row in spaced[" "]]
-    raise wanted.not_found([cells for cells in rows if wanted.absent_from(cells)], name)
+    if all(len(row.cells) == 1 for rows in tables.values() for row in rows):
+        tables = spaced
+    cells = ([row.cells for row in rows if wanted.absent_from(row.cells)] for rows in tables.values())
+    raise wanted.not_found(cells, name)
 
 
 def _rows(head: str, separator: str, most: int) -> list[_Row]:

@@ -7,6 +7,7 @@ import polars as pl
 
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "<na>"]
 _WORDS = {"true": "1", "false": "0", "∞": "inf", "+∞": "inf", "-∞": "-inf"}
+_LOOK_ALIKES = dict(zip("−–－０１２３４５６７８９．，％", "---0123456789.,%", strict=True))
 _CURRENCY = r"(?:(?:us|r|c|a)?\p{Sc}|usd|eur|gbp|chf)"
 _OTHER = {".": ",", ",": "."}
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -131,8 +132,8 @@ def _complaint(bare: pl.Series, mark: str) -> str:
 
 def _undressed(cells: pl.Series) -> pl.Series:
     """In lower case, without padding, currency signs, or spaces and apostrophes between thousands."""
-    cell = pl.first().str.strip_chars().str.to_lowercase().str.replace_all("[−–]", "-").replace(_WORDS)
-    cell = cell.str.replace(r"^\((.*[0-9].*)\)$", "-${1}")  # accountants' negatives
+    cell = pl.first().str.strip_chars().str.to_lowercase().str.replace_many(_LOOK_ALIKES).replace(_WORDS)
+    cell = cell.str.replace(r"^\((.*[0-9].*)\)$|^([0-9][0-9.,]*)-$", "-${1}${2}")  # accountants' negatives
     cell = cell.str.replace(rf"^([+-]?)\s*{_CURRENCY}\s*([+-]?[0-9.,])", "${1}${2}")
     cell = cell.str.replace(rf"([0-9])\s*(?:{_CURRENCY}|(%))$", "${1}${2}")
     bare = cells.to_frame("cell").select(cell).to_series()

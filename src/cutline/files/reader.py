@@ -56,10 +56,15 @@ class Reader(ABC):
         return self.source.name
 
 
+def can_repeat(header: Sequence[str]) -> bool:
+    """In a lone column named 'spam', another 'spam' is a label and not the header again."""
+    return sum(bool(name.strip()) for name in header) > 1
+
+
 def holds_data(cells: Mapping[int, pl.Series], header: Sequence[str]) -> NDArray[np.bool_]:
     """False for the rows that are empty, or repeat the header, in all of these columns of text."""
     empty: Any = True
-    repeated: Any = True
+    repeated: Any = can_repeat(header)
     for place, column in cells.items():
         trimmed = column.str.strip_chars().fill_null("")
         name = header[place] if place < len(header) else ""

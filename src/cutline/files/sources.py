@@ -108,7 +108,9 @@ def _expand(text: str, cleanup: ExitStack) -> list[Source]:
         matches = sorted(map(Path, glob.glob(text, recursive=True)))  # noqa: PTH207 (absolute patterns)
         if not matches:
             raise InputError(f"There is no file {quoted(text, 240)}.{nearest(path.name, _neighbours(path))}")
-        matches = [match for match in matches if not _is_side_file(match.name)] or matches
+        matches = [
+            match for match in matches if not any(map(_is_side_file, _untyped(match, path)))
+        ] or matches
     files = dict.fromkeys(file for match in matches for file in _files_under(match))
     if not files:
         raise InputError(f"There are no data files in {quoted(text, 240)}.")
@@ -135,9 +137,13 @@ def _files_under(path: Path) -> Iterator[Path]:
             yield from _files_under(child)
 
 
+def _untyped(found: Path, typed: Path) -> list[str]:
+    """The folders and the name in a path that the user did not spell out."""
+    return [part for part in found.parts if part not in typed.parts]
+
+
 def _partition(file: Path, typed: Path) -> dict[str, str | None]:
-    """The key=value folders that the user did not spell out."""
-    pairs = [part.split("=", 1) for part in file.parent.parts if "=" in part[1:] and part not in typed.parts]
+    pairs = [part.split("=", 1) for part in _untyped(file.parent, typed) if "=" in part[1:]]
     return {unquote(key): None if value == _HIVE_NULL else unquote(value) for key, value in pairs}
 
 

@@ -2,7 +2,7 @@
 
 import os
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -119,15 +119,21 @@ def _align(part: Part, first: Part) -> None:
     """Give a file's columns the names and order that they have in the first file, if they are the same."""
     complete = part.reader.header_is_complete and first.reader.header_is_complete
     for one, other in ((first, part), (part, first)):
-        names, known = (one.header, other.header) if complete else (list(one.places), list(other.places))
-        present = {"", *map(folded, known)}
-        if lacking := [quoted(name.strip()) for name in names if folded(name) not in present]:
+        lacking = _lacking(one.places, other.places)
+        if complete:
+            lacking = lacking or _lacking(one.reader.header, other.header)
+        if lacking:
             raise InputError(
                 f"Files that are read together need the same columns, but {one.name} has {listed(lacking)} "
                 f"and {other.name} does not. Give them the same columns, or leave one of them out."
             )
     places = {folded(name): place for name, place in part.places.items()}
     part.places = {name: part.places.get(name, places[folded(name)]) for name in first.places}
+
+
+def _lacking(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    present = {"", *map(folded, others)}
+    return [quoted(name.strip()) for name in names if folded(name) not in present]
 
 
 def _stacked(pieces: list[dict[str, pl.Series]]) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Generator, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -12,27 +13,33 @@ from cutline.files.sources import Source
 
 # The first block is small, as the search for the header reads it. The others stay in the CPU's cache.
 FIRST_BLOCK_BYTES = 2**17
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**21
 LF, CR = b"\n\r"
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def text_blocks(source: Source) -> Generator[bytes, None, None]:
     with source.open() as stream:
-        rest = b""
+        rest, blocks_done = b"", 0
         for chunk in _in_utf8(stream, source.name):
             text = _with_plain_line_ends(rest + chunk)
-            first_end, end = text.find(b"\n"), text.rfind(b"\n") + 1
-            if (first_end if end else len(text)) > limits.LINE_BYTES:
-                raise InputError(
-                    f"A line may be {limits.LINE_BYTES // 2**20} MB long at most, but {source.name} has "
-                    "a longer one. Check that it is a table with one row per line."
-                )
+            end = text.rfind(b"\n") + 1
+            if (text.index(b"\n") if end else len(text)) > limits.LINE_BYTES:
+                raise _line_too_long(source, blocks_done)
             rest = text[end:]
             if end:
+                blocks_done += 1
                 yield text[:end]
         if rest := rest.rstrip(b"\x1a"):  # DOS ends a file with Ctrl-Z
             yield rest + b"\n"
+
+
+def _line_too_long(source: Source, blocks_before: int) -> InputError:
+    line = 1 + sum(block.count(b"\n") for block in islice(text_blocks(source), blocks_before))
+    return InputError(
+        f"A line may have {limits.LINE_BYTES:,} bytes at most, but line {line} of {source.name} is longer. "
+        "Check that the file is a table with one row per line."
+    )
 
 
 def _in_utf8(stream: io.BufferedIOBase, name: str) -> Iterator[bytes]:
@@ -58,7 +65,8 @@ def _in_utf8(stream: io.BufferedIOBase, name: str) -> Iterator[bytes]:
 
 
 def _encoding(chunk: bytes, name: str) -> str:
-    if b"\0" not in chunk[:200] and _is_utf8(chunk):
+    # UTF-16 without a byte-order mark can be valid UTF-8, but every other byte of it is zero.
+    if chunk.count(b"\0", 0, 200) <= len(chunk[:200]) / 8 and _is_utf8(chunk):
         return "utf_8"
     from charset_normalizer import from_bytes
 

@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import listed, nearest, quoted
+
+Rows = Sequence[Sequence[str]]
 
 
 def folded(name: str) -> str:
@@ -56,21 +60,26 @@ class Wanted:
     def positions(self, header: Sequence[str], where: str) -> dict[str, int]:
         """Each column's name in the result, and its place in the header."""
         if self.absent_from(header):
-            raise self.not_found([header], where)
-        found = {name: position(name, header, where) for name in (*self.names, *self.by_pattern(header))}
+            raise self.not_found([[header]], where)
+        position = _position_finder(header, where)
+        found = {name: position(name) for name in (*self.names, *self.by_pattern(header))}
         if not self.rest:
             return found
         taken = set(found.values())
-        others = [name.strip() for place, name in enumerate(header) if place not in taken and name.strip()]
-        found |= {name: position(name, header, where, exact=False) for name in others}
+        for place, name in enumerate(map(str.strip, header)):
+            if name and place not in taken and found.setdefault(name, place) != place:
+                raise _repeated(name, [found[name], place], where)
         return dict(sorted(found.items(), key=lambda item: item[1]))
 
-    def not_found(self, candidates: Iterable[Sequence[str]], where: str) -> InputError:
+    def not_found(self, tables: Iterable[Rows], where: str) -> InputError:
         """The error for missing columns, told against the row that looks most like a header."""
 
         def likeness(row: Sequence[str]) -> tuple[int, int]:
             return -len(self.absent_from(row)), sum(cell.strip()[:1].isalpha() for cell in row)
 
+        candidates = (
+            row for rows in tables for index, row in enumerate(rows) if not _inside_a_table(rows, index, self)
+        )
         header = max(candidates, key=likeness, default=())
         names = [name.strip() for name in header if name.strip()]
         absent = self.absent_from(header) or self.names
@@ -81,23 +90,31 @@ class Wanted:
         return InputError(f"{lack}{hint} Its columns are {listed([quoted(name) for name in names], 20)}.")
 
 
-def position(name: str, header: Sequence[str], where: str, *, exact: bool = True) -> int:
-    """The one place of a name that is in the header, by the strictest comparison that finds it."""
-    comparisons = (str, str.strip, folded) if exact else (str.strip,)
-    for form in comparisons:
-        target = form(name)
-        if places := [place for place, cell in enumerate(header) if form(cell) == target]:
-            break
-    if len(places) > 1:
-        times = "twice" if len(places) == 2 else f"{len(places)} times"
-        raise InputError(
-            f"Column {quoted(name)} is there {times} in {where}, as columns "
-            f"{listed([str(place + 1) for place in places])}. Rename or remove all but one."
-        )
-    return places[0]
+def _position_finder(header: Sequence[str], where: str) -> Callable[[str], int]:
+    """Finds the one place of a name that is in the header, by the strictest comparison that has it."""
+    forms: list[Callable[[str], str]] = [str, str.strip, folded]
+    index = defaultdict(list)
+    for form, (place, name) in product(forms, enumerate(header)):
+        index[form, form(name)].append(place)
+
+    def position(name: str) -> int:
+        places = next(places for form in forms if (places := index[form, form(name)]))
+        if len(places) > 1:
+            raise _repeated(name, places, where)
+        return places[0]
+
+    return position
 
 
-def header_index(rows: Sequence[Sequence[str]], wanted: Wanted) -> int | None:
+def _repeated(name: str, places: list[int], where: str) -> InputError:
+    times = "twice" if len(places) == 2 else f"{len(places)} times"
+    return InputError(
+        f"Column {quoted(name)} is there {times} in {where}, as columns "
+        f"{listed([str(place + 1) for place in places])}. Rename or remove all but one."
+    )
+
+
+def header_index(rows: Rows, wanted: Wanted) -> int | None:
     """The first row that holds the wanted names, unless they are only values in some table's body."""
     for index, row in enumerate(rows):
         if any(map(str.strip, row)) and not wanted.absent_from(row):
@@ -105,10 +122,12 @@ def header_index(rows: Sequence[Sequence[str]], wanted: Wanted) -> int | None:
     return None
 
 
-def _inside_a_table(rows: Sequence[Sequence[str]], index: int, wanted: Wanted) -> bool:
+def _inside_a_table(rows: Rows, index: int, wanted: Wanted) -> bool:
     """Classes given where columns were meant, such as 'spam' and 'ham', occur in other rows too."""
     row, names = rows[index], set(map(folded, wanted.names))
-    alike = [other for other in rows if len(other) == len(row) and list(other) != list(row)]
-    return any(len(above) == len(row) and all(above) for above in rows[:index]) and any(
-        folded(cell) in names and cell == own for other in alike for cell, own in zip(other, row, strict=True)
+    places = [place for place, cell in enumerate(row) if folded(cell) in names]
+    if len(row) == 1 or not any(len(above) == len(row) and all(above) for above in rows[:index]):
+        return False
+    return any(
+        other[p] == row[p] for p in places for other in rows if len(other) == len(row) and other != row
     )

@@ -33,8 +33,7 @@ class WorkbookReader(Reader):
             )
         if not found:
             names = listed([quoted(name) for name in sheets], 20, "or")
-            rows = [row for top in tops.values() for row in top if wanted.absent_from(row)]
-            raise wanted.not_found(rows, f"sheet {names} in {source.name}")
+            raise wanted.not_found(tops.values(), f"sheet {names} in {source.name}")
         [(self._sheet, self._header_index)] = found.items()
         self.header = list(tops[self._sheet][self._header_index])
         self._text = texts[self._sheet].slice(self._header_index + 1)
@@ -85,13 +84,10 @@ class WorkbookReader(Reader):
 
 
 def _in_full(text: pl.Series, floats: pl.Series, as_numbers: bool) -> pl.Series:
-    """The library rounds a number when it turns it into text, so fractions come from the floats."""
-    shown = text.cast(pl.Float64, strict=False)
-    rounded = (shown != floats).fill_null(False)
-    if (
-        as_numbers
-        and (rounded.any() or text.str.contains(".", literal=True).any())
-        and shown.count() == text.count()
-    ):
-        return floats.zip_with(rounded, shown)
-    return floats.cast(pl.String).zip_with(rounded, text).replace("", None)
+    """The library rounds a number when it turns it into text, so such cells come from the floats."""
+    rounded = (text.cast(pl.Float64, strict=False) != floats).fill_null(False)
+    full = floats.cast(pl.String).zip_with(rounded, text).replace("", None)
+    if as_numbers and not full.str.contains(",").any():
+        # The point of a stored number is a decimal point, and with an exponent it reads as nothing else.
+        return full.str.replace(r"^(-?[0-9]+\.[0-9]+)$", "${1}e0")
+    return full
