@@ -6,7 +6,7 @@ import random
 import pytest
 
 from cutline.basics import limits
-from cutline.files import Wanted, open_files
+from cutline.files import Wanted, open_files, text
 
 pytestmark = pytest.mark.usefixtures("block_size")
 
@@ -17,8 +17,8 @@ BODY = "".join(f"{n},{label},{score},x\n" for n, (label, score) in enumerate(ROW
 CLEAN = HEADER + BODY
 
 
-def each_line(change, text=CLEAN):
-    return "".join(change(line) + "\n" for line in text.splitlines())
+def each_line(change, content=CLEAN):
+    return "".join(change(line) + "\n" for line in content.splitlines())
 
 
 def in_quotes(line, separator=","):
@@ -169,6 +169,8 @@ def test_values_are_not_taken_for_a_header(save, refusal):
 
 def test_a_line_past_the_limit(save, refusal, monkeypatch):
     monkeypatch.setattr(limits, "LINE_BYTES", 1000)
+    monkeypatch.setattr(text, "FIRST_BLOCK_BYTES", 90)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 90)
     assert "line 14 of scores.csv is longer" in refusal(save(CLEAN + "x" * 5000))
 
 

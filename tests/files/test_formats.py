@@ -67,6 +67,12 @@ def test_json_lines(pack, save, rows, block_size):
     assert open_files([name], WANTED).locate(2) == "line 4 of x.jsonl"
 
 
+@pytest.mark.parametrize(("key", "label"), [("other", None), ("ÉTIQUETTE", "β")])
+def test_a_json_key_that_seems_absent(key, label, save, rows):
+    name = save(f'{{"étiquette": "α", "得分": 1}}\n{{"{key}": "β", "得分": 2}}\n')
+    assert rows(name) == [("α", 1), (label, 2)]
+
+
 @pytest.mark.parametrize("score", [2**64 - 1, 2**53 + 1, 0.1 + 0.2, 1e-300, 1.234, 1e22])
 @pytest.mark.parametrize("end", ["\n", "\n\n"])
 def test_json_numbers_keep_every_digit(score, end, save, rows):

@@ -49,7 +49,7 @@ class JsonLinesReader(Reader):
     def pieces(self, request: Request) -> Iterator[Piece]:
         keys = {place: self.header[place] for place in request.places}
         for line, block in self._blocks():
-            yield _parse_regular(block, line, keys) or self._parse_by_line(block, line, keys)
+            yield self._parse_regular(block, line, keys) or self._parse_by_line(block, line, keys)
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
         line = 1
@@ -78,6 +78,31 @@ class JsonLinesReader(Reader):
                 f"{quoted(text)}. Write each row as one object, with no array around the rows."
             )
 
+    def _parse_regular(self, block: bytes, first_line: int, keys: dict[int, str]) -> Piece | None:
+        """The block through Polars, if each of its lines is an object with plain values under the keys."""
+        codes = np.frombuffer(block, np.uint8)
+        ends = np.flatnonzero(codes == LF)
+        starts = np.append(0, ends[:-1] + 1)
+        openings = np.flatnonzero((codes | 0x20) == ord("{"))  # [ differs from { in that one bit
+        depth_at_most = np.diff(np.searchsorted(openings, ends), prepend=0).max()
+        if np.any(codes[starts] != ord("{")) or depth_at_most > _SAFE_DEPTH:
+            return None
+        try:
+            frame = pl.read_ndjson(block, schema=dict.fromkeys(keys.values(), pl.String))
+        except pl.exceptions.ComputeError:
+            return None
+        if len(frame) != len(ends) or any(column.str.contains(r"^(?:$|[\[{])").any() for column in frame):
+            return None
+        cells = {place: frame.get_column(key) for place, key in keys.items()}
+        for place, column in cells.items():
+            # A value that seems absent may stand under another spelling of its key.
+            gaps = b"".join(block[starts[row] : ends[row] + 1] for row in column.is_null().arg_true())
+            with suppress(InputError):
+                if not self._parse_by_line(gaps, first_line, {place: keys[place]}).cells[place].count():
+                    continue
+            return None
+        return Piece(cells, range(first_line, first_line + len(frame)))
+
     def _parse_by_line(self, block: bytes, first_line: int, keys: dict[int, str]) -> Piece:
         lines = []
         values: dict[int, list[str | None]] = {place: [] for place in keys}
@@ -101,19 +126,3 @@ def _text(value: str | bool) -> str:
 
 def _under_other_spelling(record: dict[str, Any], key: str) -> Any:
     return next((value for name, value in record.items() if folded(name) == folded(key)), None)
-
-
-def _parse_regular(block: bytes, first_line: int, keys: dict[int, str]) -> Piece | None:
-    """The block through Polars, if each of its lines has a plain value under every key."""
-    codes = np.frombuffer(block, np.uint8)
-    ends = np.flatnonzero(codes == LF)
-    openings = np.flatnonzero((codes | 0x20) == ord("{"))  # [ differs from { in that one bit
-    if block[:1] != b"{" or np.diff(np.searchsorted(openings, ends), prepend=0).max() > _SAFE_DEPTH:
-        return None
-    with suppress(pl.exceptions.ComputeError):
-        frame = pl.read_ndjson(block, schema=dict.fromkeys(keys.values(), pl.String))
-        unusual = (column.has_nulls() or column.str.contains(r"^(?:$|[\[{])").any() for column in frame)
-        if len(frame) == len(ends) and not any(unusual):
-            cells = {place: frame.get_column(key) for place, key in keys.items()}
-            return Piece(cells, range(first_line, first_line + len(frame)))
-    return None

@@ -50,8 +50,7 @@ def find_layout(head: str, wanted: Wanted, name: str) -> Layout:
         raise not_a_table(name)
     if all(len(row.cells) == 1 for rows in tables.values() for row in rows):
         tables = spaced
-    cells = ([row.cells for row in rows if wanted.absent_from(row.cells)] for rows in tables.values())
-    raise wanted.not_found(cells, name)
+    raise wanted.not_found(([row.cells for row in rows] for rows in tables.values()), name)
 
 
 def _rows(head: str, separator: str, most: int) -> list[_Row]:

@@ -15,13 +15,14 @@ class Splitter:
             rf'| *+"(?P<escaped>(?:[^"\\]++|\\.)*+)"{pad}(?:{end})'  # as R and Spark write quotes
             rf"|{' *+' if separator == ' ' else ''}(?P<bare>[^{mark}\r\n]*+)(?:{end}|\r)"
         )
+        self._opening = re.compile(rf'(?:^|{mark}) *+"')
         self._unclosed = re.compile(r' *+"(?:[^"]++|"")*+\Z')
 
     def split(self, text: str, start: int, *, more_follows: bool = False) -> tuple[list[str], int] | None:
         """The row at `start` and where the next begins, or None if it goes on past the end of `text`."""
         end = text.index("\n", start)
         line = text[start:end].rstrip("\r")
-        if '"' not in line:
+        if '"' not in line or not self._opening.search(line):
             return line.split() or [""] if self._separator == " " else line.split(self._separator), end + 1
         cells = []
         while found := self._cell.match(text, start):

@@ -78,11 +78,14 @@ class Wanted:
             return -len(self.absent_from(row)), sum(cell.strip()[:1].isalpha() for cell in row)
 
         candidates = (
-            row for rows in tables for index, row in enumerate(rows) if not _inside_a_table(rows, index, self)
+            row
+            for rows in tables
+            for index, row in enumerate(rows)
+            if self.absent_from(row) and not _inside_a_table(rows, index, self)
         )
         header = max(candidates, key=likeness, default=())
         names = [name.strip() for name in header if name.strip()]
-        absent = self.absent_from(header) or self.names
+        absent = self.absent_from(header)
         lack = f"There is no column {listed([quoted(name) for name in absent], joiner='or')} in {where}."
         if not any(letter.isalpha() for name in names for letter in name):
             return InputError(f"{lack} It seems to have no header: add a first row that names the columns.")
