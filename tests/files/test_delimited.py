@@ -100,6 +100,11 @@ def test_windows_1252(plain_rows, save, rows):
     assert found[plain_rows:] == [("coûteux €", 0.5), ("œuf", 2)]
 
 
+def test_windows_1252_that_looks_like_noise(save, rows):
+    name = save(("y,s\n" + "Ä,1\nÖ,2\n" * 50).encode("cp1252"))
+    assert rows(name, wanted=Wanted(("y",), ("s",))) == [("Ä", 1), ("Ö", 2)] * 50
+
+
 def test_a_row_with_only_the_wanted_cells_empty_stays(save, rows):
     assert rows(save(CLEAN + '7,,,x\n8,"","",\n')) == [*ROWS, (None, None), (None, None)]
 

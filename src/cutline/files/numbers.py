@@ -67,6 +67,10 @@ class NumberColumn:
             if (whole := cells.cast(pl.Int64, strict=False)).null_count() == cells.null_count():
                 self.plain_type = whole.dtype
                 return whole
+            floats = cells.cast(pl.Float64, strict=False)
+            if floats.null_count() == cells.null_count() and cells.str.starts_with("0.").any():
+                self.mark, self.plain_type = ".", floats.dtype
+                return floats
             self.observe(cells.head(200))
         text = cells.str.replace(",", ".", literal=True) if self.mark == "," else cells
         odd = text.cast(pl.Float64, strict=False).is_null() & cells.is_not_null()

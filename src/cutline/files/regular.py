@@ -47,7 +47,7 @@ def regular_rows(block: bytes, separator: str, width: int) -> RegularRows | None
 
 
 def _is_padded(block: bytes) -> bool:
-    return block.startswith(b" ") or any(gap in block for gap in (b"  ", b"\n ", b" \n", b" \r"))
+    return block.startswith(b" ") or any(gap in block for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r"))
 
 
 def _bitmap(block: bytes, character: str) -> Bitmap:

@@ -62,9 +62,9 @@ def reading(name: str) -> Iterator[None]:
         raise damaged(name, error) from error
 
 
-def damaged(name: str, error: BaseException) -> InputError:
+def damaged(name: str, error: BaseException, or_else: str = "") -> InputError:
     reason = printable(str(error).partition("\n")[0], 160)
-    return InputError(f"Cannot read {name}: it is damaged or cut short ({reason}). Save or copy it again.")
+    return InputError(f"Cannot read {name}: it is {or_else}damaged or cut short ({reason}). Save it again.")
 
 
 def find_sources(typed: Sequence[str | os.PathLike[str]], cleanup: ExitStack) -> list[Source]:

@@ -11,11 +11,11 @@ from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.files.sources import Source
 
-# The first block is small, as the search for the header reads it. The others stay in the CPU's cache.
+# The first block is small, as the search for the header reads it. The others bound the memory in use.
 FIRST_BLOCK_BYTES = 2**17
-BLOCK_BYTES = 2**21
+BLOCK_BYTES = 2**22
 LF, CR = b"\n\r"
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 def text_blocks(source: Source) -> Generator[bytes, None, None]:
@@ -70,7 +70,9 @@ def _encoding(chunk: bytes, name: str) -> str:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    match = from_bytes(chunk, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    candidates = _WIDE_ENCODINGS if b"\0" in chunk else ["cp1252"]
+    # Rows of codes and figures look like noise to the library, so no amount of that rules an encoding out.
+    match = from_bytes(chunk, cp_isolation=candidates, threshold=100, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match):
         raise not_a_table(name)
     return match.encoding

@@ -45,7 +45,7 @@ class WorkbookReader(Reader):
         except BaseException as error:
             # Each Rust library has a panic class of its own, which cannot be imported.
             if isinstance(error, fastexcel.FastExcelError) or type(error).__name__ == "PanicException":
-                raise damaged(f"{self.source.name} as a workbook", error) from error
+                raise damaged(self.source.name, error, "a zip archive that is no workbook, ") from error
             raise
 
     def _sheet_named(self, sheet: str) -> str:
