@@ -26,9 +26,7 @@ def in_quotes(line, separator=","):
 
 
 def written_by_r(separator):
-    body = "".join(
-        f'"{n + 1}"{separator}"{label}"{separator}{score}\n' for n, (label, score) in enumerate(ROWS)
-    )
+    body = "".join(f'"{n + 1}"{separator}"{label}"{separator}{score}\n' for n, (label, score) in enumerate(ROWS))
     return in_quotes("étiquette,得分", separator) + "\n" + body
 
 
@@ -206,9 +204,7 @@ def test_locate_counts_physical_lines(save):
 @pytest.mark.parametrize("seed", range(5))
 def test_what_the_standard_library_writes_is_read_back(seed, save, rows):
     rng = random.Random(seed)
-    written = [
-        ("é" + "".join(rng.choices('ab ,;"\n\\#', k=rng.randrange(70))), rng.random(), "x") for _ in range(30)
-    ]
+    written = [("é" + "".join(rng.choices('ab ,;"\n\\#', k=rng.randrange(70))), rng.random(), "x") for _ in range(30)]
     out = io.StringIO()
     csv.writer(out).writerows([("étiquette", "得分", "z"), *written])
     assert rows(save(out.getvalue())) == [row[:2] for row in written]

@@ -63,10 +63,7 @@ def test_whole_numbers_are_exact_up_to_64_bits(values, kind, column):
         (["0.5"] * 40 + ["1,234"], "two ways"),
         (["0,5"] * 40 + ["0.25"], "decimal point where others have a decimal comma"),
         (["0.5"] * 40 + ["0,25"], "decimal comma where others have a decimal point"),
-        *(
-            (["1", text], "not a number")
-            for text in ["1.2.3", "1 2", "-", "%", "10²", "<0.01", "(-1)", "1,2,3"]
-        ),
+        *((["1", text], "not a number") for text in ["1.2.3", "1 2", "-", "%", "10²", "<0.01", "(-1)", "1,2,3"]),
     ],
 )
 def test_refusals(cells, told, column, refusal):

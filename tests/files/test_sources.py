@@ -47,9 +47,7 @@ def test_brackets_in_a_name_are_no_glob(save, rows):
 
 def test_files_whose_columns_differ(save, refusal):
     first = save(FIRST, "a.csv")
-    assert "b.csv has 'ville' and a.csv does not" in refusal(
-        first, save("étiquette,得分,ville\n1,1,x\n", "b.csv")
-    )
+    assert "b.csv has 'ville' and a.csv does not" in refusal(first, save("étiquette,得分,ville\n1,1,x\n", "b.csv"))
     assert "no column '得分' in c.csv" in refusal(first, save("étiquette,s\n1,1\n", "c.csv"))
 
 
@@ -107,6 +105,4 @@ def test_process_substitution(rows):
 @pytest.mark.parametrize("pack", [bytes, lambda content: gzip.compress(content, 1)])
 def test_the_estimate_is_near_the_row_count(pack, save):
     content = "étiquette,得分\n" + "".join(f"{n % 2},{n * 0.6180339887 % 1}\n" for n in range(150_000))
-    assert open_files([save(pack(content.encode()))], WANTED).estimated_rows() == pytest.approx(
-        150_000, rel=0.2
-    )
+    assert open_files([save(pack(content.encode()))], WANTED).estimated_rows() == pytest.approx(150_000, rel=0.2)

@@ -25,12 +25,12 @@ def listed(items: Sequence[str], most: int = 8, joiner: str = "and") -> str:
     return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
-def nearest(name: str, known: Iterable[str]) -> str:
+def nearest(name: str, known: Iterable[str], most: int = 3) -> str:
     """A "Did you mean" sentence with a leading space, or nothing if no name is close."""
     from difflib import get_close_matches
 
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    close = get_close_matches(name.casefold()[:100], by_folded, n=3, cutoff=0.6)
+    close = get_close_matches(name.casefold()[:100], by_folded, n=most, cutoff=0.6)
     return f" Did you mean {listed([quoted(by_folded[c]) for c in close], joiner='or')}?" if close else ""
 
 
@@ -52,8 +52,8 @@ def figure(value: float) -> str:
     size = abs(value)
     if math.isinf(value) or size >= 1e12 or 1e-14 < size < 1e-6:
         return f"{value:.2g}"
-    if size >= 100:
-        return f"{value:,.{0 if size >= 1000 else 1}f}"
+    if size >= 10:
+        return f"{value:,.{0 if size >= 1000 else 1 if size >= 100 else 2}f}"
     gap = min(size, abs(1 - size)) if size < 1 else 0
     decimals = max(3, 1 - math.floor(math.log10(gap))) if gap > 1e-14 else 3
     return f"{round(value, decimals) + 0.0:.{decimals}f}"

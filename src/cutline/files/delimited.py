@@ -72,9 +72,7 @@ class DelimitedReader(Reader):
         floats = {place for place, kind in request.types.items() if kind.is_float()}
         # Polars has one decimal mark for all columns, and with commas it still accepts points.
         comma = bool(floats) and floats <= request.decimal_comma and b"." not in block.text
-        typed = {
-            p: kind for p, kind in request.types.items() if comma or p not in floats & request.decimal_comma
-        }
+        typed = {p: kind for p, kind in request.types.items() if comma or p not in floats & request.decimal_comma}
         for types in (typed, {}) if typed else ({},):
             with suppress(pl.exceptions.ComputeError):
                 cells = self._polars_cells(block.text, places, types, comma)
@@ -105,9 +103,7 @@ class DelimitedReader(Reader):
             return True
         texts = {place: column.cast(pl.String) for place, column in cells.items()}
         place, first = next(iter(texts.items()))
-        return bool(
-            holds_data({place: first.unique()}, self.header).all() or holds_data(texts, self.header).all()
-        )
+        return bool(holds_data({place: first.unique()}, self.header).all() or holds_data(texts, self.header).all())
 
     def _split(
         self, block: bytes, line: int, request: Request, *, more_follows: bool = False
@@ -119,9 +115,7 @@ class DelimitedReader(Reader):
         rows, lines = [], []
         while start < len(text) and (found := self._splitter.split(text, start, more_follows=more_follows)):
             cells, end = found
-            is_header = last_name in text[start:end].lower() and names == [
-                folded(c) for c in cells if c.strip()
-            ]
+            is_header = last_name in text[start:end].lower() and names == [folded(c) for c in cells if c.strip()]
             if not (is_header or is_blank(cells) or is_comment(cells, self._width)):
                 if len(cells) != self._named_width:
                     self._check_width(cells, line, text[start:end])
@@ -145,8 +139,7 @@ class DelimitedReader(Reader):
         if text.count('"') % 2:
             fix = "Close the quote that is left open in it."
         raise InputError(
-            f"Every row needs one cell per column, but {self.where(line)} {fault}: "
-            f"{quoted(text.strip(), 100)}. {fix}"
+            f"Every row needs one cell per column, but {self.where(line)} {fault}: {quoted(text.strip(), 100)}. {fix}"
         )
 
     def _looks_shifted(self, cells: list[str]) -> bool:

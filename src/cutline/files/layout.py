@@ -63,12 +63,8 @@ def _rows(head: str, separator: str, most: int) -> list[_Row]:
     return rows
 
 
-def _first_layout(
-    head: str, tables: dict[str, list[_Row]], wanted: Wanted, *, commented: bool
-) -> Layout | None:
-    layouts = (
-        layout for mark, rows in tables.items() for layout in _layout(head, mark, rows, wanted, commented)
-    )
+def _first_layout(head: str, tables: dict[str, list[_Row]], wanted: Wanted, *, commented: bool) -> Layout | None:
+    layouts = (layout for mark, rows in tables.items() for layout in _layout(head, mark, rows, wanted, commented))
     return min(layouts, key=lambda layout: (layout.header_line, -len(layout.header)), default=None)
 
 
@@ -87,9 +83,7 @@ def _layout(head: str, separator: str, rows: list[_Row], wanted: Wanted, comment
         return
     if len(header) == 1:
         separator, first_row = _NO_SEPARATOR, header
-    yield Layout(
-        separator, header, head.count("\n", 0, top.start) + 1, head.count("\n", 0, last.end), first_row
-    )
+    yield Layout(separator, header, head.count("\n", 0, top.start) + 1, head.count("\n", 0, last.end), first_row)
 
 
 def _as_header(cells: list[str], separator: str, wanted: Wanted, commented: bool) -> list[str]:

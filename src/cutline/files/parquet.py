@@ -45,6 +45,4 @@ class ParquetReader(Reader):
         step = max(self._rows, 1) if request.at_once else PIECE_ROWS
         for start in range(0, self._rows, step):
             frame = scan.slice(start, step).collect()
-            yield Piece(
-                dict(zip(request.places, frame, strict=True)), range(start + 1, start + len(frame) + 1)
-            )
+            yield Piece(dict(zip(request.places, frame, strict=True)), range(start + 1, start + len(frame) + 1))

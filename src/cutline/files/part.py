@@ -18,9 +18,7 @@ class Part:
         self.reader = reader
         self.name = reader.source.name
         own = set(map(folded, reader.header))
-        from_folders = {
-            key: value for key, value in reader.source.partition.items() if folded(key) not in own
-        }
+        from_folders = {key: value for key, value in reader.source.partition.items() if folded(key) not in own}
         self.header = [*reader.header, *from_folders]
         self._constants = dict(enumerate(from_folders.values(), len(reader.header)))
         self.places = wanted.positions(self.header, reader.where_header())
@@ -51,9 +49,7 @@ class Part:
                     piece.cells[place] = _as_numbers(piece.cells[place], parser, survey)
                 except BadNumberError as error:
                     raise self._located(error, piece, place) from None
-            request.types = {
-                p: kind for p in request.places if p in parsers and (kind := parsers[p].plain_type)
-            }
+            request.types = {p: kind for p in request.places if p in parsers and (kind := parsers[p].plain_type)}
             request.decimal_comma = {place for place, parser in parsers.items() if parser.mark == ","}
             yield {name: piece.cells[place] for name, place in self.places.items()}
 

@@ -77,9 +77,7 @@ def find_sources(typed: Sequence[str | os.PathLike[str]], cleanup: ExitStack) ->
             for source in _expand(text, cleanup):
                 identity = text if source.is_copy else os.path.realpath(source.path)
                 if identity in sources:
-                    raise InputError(
-                        f"{source.name} is named twice, so its rows would count twice. Name it once."
-                    )
+                    raise InputError(f"{source.name} is named twice, so its rows would count twice. Name it once.")
                 sources[identity] = source
     return list(sources.values())
 
@@ -95,7 +93,7 @@ def _expand(text: str, cleanup: ExitStack) -> list[Source]:
         return [_copy(sys.stdin.buffer, "standard input", cleanup)]
     if not text or "\0" in text:
         raise InputError(f"There is no file {quoted(text)}.")
-    text = os.path.expanduser(text)  # noqa: PTH111 (Path.expanduser raises on a name like ~scores.csv)
+    text = os.path.expanduser(text)
     path = Path(text)
     if path.is_file():
         return [Source(_shown(path), path)]
@@ -105,12 +103,10 @@ def _expand(text: str, cleanup: ExitStack) -> list[Source]:
         with path.open("rb") as pipe:
             return [_copy(pipe, _shown(path), cleanup)]
     else:
-        matches = sorted(map(Path, glob.glob(text, recursive=True)))  # noqa: PTH207 (absolute patterns)
+        matches = sorted(map(Path, glob.glob(text, recursive=True)))
         if not matches:
             raise InputError(f"There is no file {quoted(text, 240)}.{nearest(path.name, _neighbours(path))}")
-        matches = [
-            match for match in matches if not any(map(_is_side_file, _untyped(match, path)))
-        ] or matches
+        matches = [match for match in matches if not any(map(_is_side_file, _untyped(match, path)))] or matches
     files = dict.fromkeys(file for match in matches for file in _files_under(match))
     if not files:
         raise InputError(f"There are no data files in {quoted(text, 240)}.")

@@ -19,9 +19,7 @@ from cutline.files.wanted import Wanted, folded
 BATCH_ROWS = 1_000_000
 
 
-def open_files(
-    sources: Sequence[str | os.PathLike[str]], wanted: Wanted, *, sheet: str | None = None
-) -> "FileTable":
+def open_files(sources: Sequence[str | os.PathLike[str]], wanted: Wanted, *, sheet: str | None = None) -> "FileTable":
     """Find the files and their headers, and check that they hold the wanted columns."""
     with ExitStack() as cleanup:
         table = FileTable(find_sources(sources, cleanup), wanted, sheet)
@@ -110,9 +108,7 @@ class FileTable:
             raise self._no_rows()
 
     def _no_rows(self) -> InputError:
-        return InputError(
-            f"There are no data rows in {self._names}. A file needs a header and rows below it."
-        )
+        return InputError(f"There are no data rows in {self._names}. A file needs a header and rows below it.")
 
 
 def _align(part: Part, first: Part) -> None:

@@ -131,6 +131,4 @@ def _inside_a_table(rows: Rows, index: int, wanted: Wanted) -> bool:
     places = [place for place, cell in enumerate(row) if folded(cell) in names]
     if len(row) == 1 or not any(len(above) == len(row) and all(above) for above in rows[:index]):
         return False
-    return any(
-        other[p] == row[p] for p in places for other in rows if len(other) == len(row) and other != row
-    )
+    return any(other[p] == row[p] for p in places for other in rows if len(other) == len(row) and other != row)

@@ -75,9 +75,7 @@ class WorkbookReader(Reader):
         rows = np.flatnonzero(holds_data(dict(enumerate(self._text)), self.header))
         floats = self._load(self._sheet, "float").slice(self._header_index + 1)
         cells = {
-            place: _in_full(self._text.to_series(place), floats.to_series(place), place in request.numbers)[
-                rows
-            ]
+            place: _in_full(self._text.to_series(place), floats.to_series(place), place in request.numbers)[rows]
             for place in request.places
         }
         yield Piece(cells, rows + self._header_index + 2)

@@ -1,0 +1,49 @@
+# Every target sets up what it needs in .venv. Only Python 3.11 or later and make are assumed.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+EXAMPLE := build/spam.csv --truth label --positive spam
+
+.PHONY: demo test lint validity bench bench-large
+
+demo: $(VENV)/.product
+	@mkdir -p build
+	$(BIN)/python examples/make_spam.py build/spam.csv
+	$(BIN)/cutline evaluate $(EXAMPLE) --score new
+	@echo
+	$(BIN)/cutline choose $(EXAMPLE) --score new --goal 'maximize recall where specificity >= 0.99'
+	@echo
+	$(BIN)/cutline report $(EXAMPLE) --score new --by channel --cost fp=20,fn=1 --output build/report.html
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+validity: $(VENV)/.peers
+	$(BIN)/python -m validity
+
+bench: $(VENV)/.peers
+	$(BIN)/python -m benchmarks
+
+bench-large: $(VENV)/.peers
+	$(BIN)/python -m benchmarks.large
+
+$(VENV)/.product: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --upgrade 'pip>=25.1'
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.test: $(VENV)/.product
+	$(INSTALL) --group test
+	@touch $@
+
+$(VENV)/.lint $(VENV)/.peers: $(VENV)/.%: $(VENV)/.test
+	$(INSTALL) --group $*
+	@touch $@

@@ -1,0 +1,22 @@
+"""Something that the reader of a result should know."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A stable `code` for programs, and a plain `message` for people.
+
+    >>> import cutline as cl
+    >>> cl.Confusion(tp=4, fp=3, fn=1, tn=40).findings[0].code
+    'few-positives'
+    """
+
+    code: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+    def to_dict(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message}
