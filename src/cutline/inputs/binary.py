@@ -1,0 +1,167 @@
+"""Which rows are positive and which are flagged: the rules for the two classes of a binary problem."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from cutline.basics.errors import InputError
+from cutline.basics.finding import Finding
+from cutline.basics.options import option
+from cutline.basics.wording import listed, nearest, printable, quoted
+from cutline.inputs.classes import (
+    Truth,
+    case_variants,
+    judge_unmatched,
+    match_predictions,
+    onto_labels,
+    read_truth,
+    relabelled,
+)
+from cutline.inputs.groups import Grouping, read_groups
+from cutline.inputs.labels import Matcher, in_order, is_default_pair, looks_missing, understood, with_counts
+from cutline.inputs.request import TRUTH, Key, Request
+from cutline.inputs.survey import Locate, Survey, position
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The two labels. `negative` is None for "everything else", and so is `positive` after a flip."""
+
+    positive: Any = True
+    negative: Any = False
+
+    @property
+    def _unnamed(self) -> bool:
+        return self.positive == 1 and self.negative in (0, -1, None)
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """For "20 spam rows" or "20 positive rows"."""
+        if self._unnamed:
+            return "positive", "negative"
+        return _name(self.positive, self.negative), _name(self.negative, self.positive)
+
+    @property
+    def plurals(self) -> tuple[str, str]:
+        """For "of 1,000 spam" or "of 1,000 positives"."""
+        return ("positives", "negatives") if self._unnamed else self.names
+
+    def flipped(self) -> "Classes":
+        return Classes(self.negative, self.positive)
+
+
+def _name(label: Any, other: Any) -> str:
+    if label is None:
+        return f"not {_name(other, label)}"
+    return printable(label, 40) if isinstance(label, str) else f"class {printable(label, 40)}"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read every label. A value that a table lacks is missing; a prediction of None is a mistake."""
+
+    classes: Classes
+    is_positive: dict[Key, dict[Any, bool | None]]
+    grouping: Grouping
+    findings: tuple[Finding, ...]
+
+
+def settle(found: Survey, request: Request, from_file: bool = False, locate: Locate = position) -> Reading:
+    title = request.titles()[TRUTH]
+    truth = read_truth(found, request, from_file, locate)
+    findings: list[Finding] = []
+    if request.labels is not None:
+        truth = onto_labels(truth, request.labels, found, title)
+    elif from_file:
+        truth = _merge_letter_case(truth, found, request, findings)
+    positive = _positive_class(truth.counts, request, title, findings)
+    classes = list(dict.fromkeys([positive, *(request.labels or in_order(truth.counts))]))
+    if len(classes) == 1:
+        classes += _other_predicted_class(positive, truth, found, request)
+
+    tables: dict[Key, dict[Any, bool | None]] = {
+        TRUTH: {value: label == positive for value, label in truth.label_of.items()}
+    }
+    for key in (Key("prediction", name) for name in request.predictions):
+        matched = match_predictions(key, classes, found, request, truth.missing[key])
+        findings += judge_unmatched(key, matched, classes, found, request)
+        tables[key] = {value: None if label is None else label == positive for value, label in matched.items()}
+    negative = classes[1] if len(classes) == 2 else None
+    return Reading(Classes(positive, negative), tables, read_groups(found, request, from_file), tuple(findings))
+
+
+def _merge_letter_case(truth: Truth, found: Survey, request: Request, findings: list[Finding]) -> Truth:
+    families = case_variants(truth.counts)
+    mixed = [family for family in families if len(family) > 1]
+    if not mixed or (len(families) == 1 and len(truth.counts) == 2):
+        return truth
+    spelt = "; ".join(listed([quoted(label) for label in family]) for family in mixed[:4])
+    if len(families) > 2:
+        wanted = Matcher([family[0] for family in mixed]).find(request.pos_label)
+        if request.one_vs_rest and wanted is not None:
+            raise InputError(
+                f"Some labels differ only in letter case ({spelt}). List the classes with {option('labels')}: "
+                "both spellings to keep them apart, or one to merge them."
+            )
+        return truth
+    findings.append(Finding("labels-merged", f"Labels that differ only in letter case count as one: {spelt}."))
+    head = {label: request.pos_label if request.pos_label in f else f[0] for f in families for label in f}
+    label_of = {value: head[label] for value, label in truth.label_of.items()}
+    return relabelled(label_of, found.labels[TRUTH], truth.missing)
+
+
+def _positive_class(counts: Counter[Any], request: Request, title: str, findings: list[Finding]) -> Any:
+    wanted = request.pos_label
+    if len(counts) > 2 and not request.one_vs_rest:
+        suspects = [label for label in counts if looks_missing(label)]
+        fix = (
+            f"If {quoted(suspects[0])} means missing, say so with {option('missing', suspects[0])}. "
+            if suspects
+            else ""
+        )
+        raise InputError(
+            f"A binary truth has two classes, but {title[0].lower()}{title[1:]} has {len(counts):,}: "
+            f"{with_counts(counts)}. {fix}To test one class against all others, add {option('one_vs_rest', True)}."
+        )
+    if wanted is None:
+        if is_default_pair({understood(label) for label in counts}):
+            known = Matcher(request.labels or counts).find(1)
+            return known if known is not None else True if any(label is False for label in counts) else 1
+        rarest = min(in_order(counts), key=lambda label: counts[label])
+        raise InputError(
+            f"{title} has the class{'es' if len(counts) > 1 else ''} {with_counts(counts)}. "
+            f"Say which one you are looking for: {option('pos_label', rarest)}"
+        )
+    positive = Matcher(request.labels or counts).find(wanted)
+    if request.one_vs_rest and request.missing is None and request.labels is None:
+        _refuse_unexplained([label for label in counts if looks_missing(label) and label != positive], title)
+    if positive is not None:
+        return positive
+    if len(counts) > 1 or request.labels is not None:
+        raise InputError(
+            f"The positive class {quoted(wanted)} does not occur. {title} has {with_counts(counts)}."
+            f"{nearest(str(wanted), map(str, counts))}"
+        )
+    (only,) = counts
+    message = f"The positive class {quoted(wanted)} does not occur: every row is {quoted(only)}."
+    findings.append(Finding("positive-class-absent", message))
+    return wanted if isinstance(only, str) else understood(wanted)
+
+
+def _refuse_unexplained(suspects: list[Any], title: str) -> None:
+    if suspects:
+        raise InputError(
+            f"{title} holds {quoted(suspects[0])}, which may be a class or a missing label. If it is missing, say "
+            f"{option('missing', suspects[0])}; if it is a class, say {option('missing', '')}."
+        )
+
+
+def _other_predicted_class(positive: Any, truth: Truth, found: Survey, request: Request) -> list[Any]:
+    """The negative class of a truth that is all positive, if the predictions leave no doubt."""
+    others: Counter[Any] = Counter()
+    for key in (Key("prediction", name) for name in request.predictions):
+        for value, label in match_predictions(key, [positive], found, request, truth.missing[key]).items():
+            if label is None and value is not None:
+                others[understood((request.label_map or {}).get(value, value))] += 1
+    families = case_variants(others)
+    return [families[0][0]] if len(families) == 1 else []

@@ -1,0 +1,158 @@
+"""A column of labels as small codes and its distinct values, so that rules run once per value, not per row."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError
+from cutline.basics.threads import in_chunks
+from cutline.inputs.labels import is_missing
+from cutline.inputs.vectors import Coded, Vector
+
+_GLANCE = 4096
+_HASH_BITS = 20
+
+
+def as_coded(vector: Vector, title: str, most: int) -> Coded:
+    """Refuses more than `most` distinct values, which is how a column of ids or scores shows itself."""
+    if isinstance(vector, Coded):
+        coded = vector
+    elif isinstance(vector, pl.Series):
+        coded = _from_series(vector, title, most)
+    elif vector.dtype.kind == "b":
+        return Coded(vector.view(np.uint8), [False, True])
+    elif vector.dtype.kind == "O":
+        seen: dict[Any, int] = {}
+        codes = [seen.setdefault(None if is_missing(item) else item, len(seen)) for item in vector.tolist()]
+        coded = Coded(np.array(codes, np.intp), [v.item() if isinstance(v, np.generic) else v for v in seen])
+    else:
+        coded = _from_array(vector, title, most)
+    check_distinct(len(coded.values) - (None in coded.values), title, most)
+    return coded
+
+
+def check_distinct(distinct: int, title: str, most: int) -> None:
+    if distinct > most:
+        raise InputError(
+            f"{title} has at least {distinct:,} different values, and the limit is {most:,}. "
+            "Is it a column of ids or scores?"
+        )
+
+
+def code_counts(coded: Coded, among: Array | None = None) -> Array:
+    codes = coded.codes if among is None else coded.codes[among]
+    size = len(coded.values)
+    if size <= 2:
+        ones = np.count_nonzero(codes)
+        return np.array([len(codes) - ones, ones][:size])
+    return sum(in_chunks(lambda part: np.bincount(codes[part], minlength=size), len(codes)), np.zeros(size, int))
+
+
+def recode(coded: Coded, new: Array) -> Array:
+    """`new[codes]`, without the lookup where two codes map to two truth values."""
+    if new.dtype.kind == "b" and len(new) == 2 and new[0] != new[1] and coded.codes.itemsize == 1:
+        second = coded.codes.view(bool)
+        return second if new[1] else ~second
+    out = np.empty(len(coded), new.dtype)
+    in_chunks(lambda part: new.take(coded.codes[part], out=out[part], mode="clip"), len(out))
+    return out
+
+
+def _from_array(array: Array, title: str, most: int) -> Coded:
+    kind = array.dtype.kind
+    if kind in "iufU" and len(array):
+        likely = _likely_values(array)
+        if len(likely) <= 2 and (pair := _as_pair(array, likely)) is not None:
+            return pair
+        if kind in "iu" and (low := int(array.min())) + most > (high := int(array.max())):
+            return Coded(_shifted(array, low), list(range(low, high + 1)))
+        if kind == "U" and len(array) > _GLANCE > 4 * len(likely):
+            return _by_hash(np.ascontiguousarray(array), likely, title, most)
+    return _from_series(pl.Series(array), title, most)
+
+
+def _shifted(array: Array, low: int) -> Array:
+    if array.dtype == np.uint64:
+        return (array - np.uint64(low)).view(np.int64)
+    return array.astype(np.int64, copy=False) - low if low else array
+
+
+def _likely_values(array: Array) -> Array:
+    if array.dtype.kind == "U":
+        return np.array(sorted(set(array[:: 1 + len(array) // _GLANCE].tolist())), array.dtype)
+    glance = array[:: 1 + len(array) // 256]
+    low, high = glance.min(), glance.max()
+    # A rare class may not show in a glance, and 0 beside 1 is the usual pair.
+    return np.array([0, 1] if low == high == 0 else [low, high] if low != high else [low], array.dtype)
+
+
+def _as_pair(array: Array, values: Array) -> Coded | None:
+    second = np.empty(len(array), bool)
+
+    def covered(part: slice) -> int:
+        found = np.count_nonzero(np.equal(array[part], values[-1], out=second[part]))
+        return int(found + (np.count_nonzero(array[part] == values[0]) if len(values) == 2 else 0))
+
+    head = slice(0, min(len(array), 2 * _GLANCE))
+    if covered(head) < head.stop or (head.stop < len(array) and sum(in_chunks(covered, len(array))) < len(array)):
+        return None
+    return Coded((second if len(values) == 2 else ~second).view(np.uint8), values.tolist())
+
+
+def _by_hash(text: Array, likely: Array, title: str, most: int) -> Coded:
+    """Look fixed-width text up by a hash, since Polars would first make a Python string of every row."""
+    width = text.itemsize // 4
+    mix = np.random.default_rng(0).integers(1, 2**32, width, np.uint32)
+
+    def letters(values: Array) -> Array:
+        return values.view(np.uint32).reshape(-1, width)
+
+    def slot(values: Array) -> Array:
+        return np.einsum("ij,j->i", letters(values), mix) >> (32 - _HASH_BITS)
+
+    table = np.zeros(2**_HASH_BITS, np.int32)
+    table[slot(likely)] = np.arange(len(likely))
+    codes = np.empty(len(text), np.int32)
+
+    def unknown(part: slice) -> Array:
+        table.take(slot(text[part]), out=codes[part], mode="clip")
+        differs = letters(likely).take(codes[part], axis=0) != letters(text[part])
+        return np.flatnonzero(differs.any(axis=1)) + part.start if differs.any() else np.empty(0, np.intp)
+
+    others = np.concatenate(in_chunks(unknown, len(text), 2**14))
+    rest = _from_series(pl.Series(text[others]), title, most)
+    index = {value: code for code, value in enumerate(likely.tolist())}
+    codes[others] = np.array([index.setdefault(value, len(index)) for value in rest.values], int)[rest.codes]
+    return Coded(codes, list(index))
+
+
+def _from_series(series: pl.Series, title: str, most: int) -> Coded:
+    if series.dtype.is_float():
+        series = series.fill_nan(None)
+    if series.null_count() == len(series):
+        return Coded(np.zeros(len(series), np.uint8), [None])
+    likely = series.gather_every(1 + len(series) // _GLANCE).unique().drop_nulls()
+    if len(likely) == 2 and not series.has_nulls():
+        second = series == likely[1]
+        if int(second.sum()) + int((series == likely[0]).sum()) == len(series):
+            return Coded(second.to_numpy().view(np.uint8), likely.to_list())
+    if len(likely) > _GLANCE // 4:
+        check_distinct(series.head(4 * most).drop_nulls().n_unique(), title, most)
+    codes = _positions(series, likely)
+    if codes.null_count() > series.null_count():
+        likely = series.unique().drop_nulls()
+        check_distinct(len(likely), title, most)
+        codes = _positions(series, likely)
+    return Coded(codes.fill_null(len(likely)).to_numpy(), likely.to_list() + [None] * series.has_nulls())
+
+
+def _positions(series: pl.Series, values: pl.Series) -> pl.Series:
+    """Each row's place among `values`, or null."""
+    column = pl.col("labels")
+    if series.dtype in (pl.String, pl.Categorical, pl.Enum):
+        places = column.cast(pl.Enum(values.cast(pl.String)), strict=False).to_physical()
+    else:
+        places = column.replace_strict(values, pl.Series(range(len(values))), default=None)
+    return series.to_frame("labels").lazy().select(places.cast(pl.Int32)).collect().to_series()

@@ -1,0 +1,112 @@
+"""What one label means: whether it is missing, and which class it names."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from numbers import Real
+from typing import Any
+
+from cutline.basics.typed import NUMBER
+from cutline.basics.wording import counted, listed, quoted
+
+_MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "nan", "null"})
+_BOOLEANS = {"true": True, "false": False}
+# No leading zeros: 007 is a code, and stays text.
+_WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,30}))(?:[.,]0*)?(?:[eE][+-]?0+)?")
+_NUMERIC = re.compile(NUMBER)
+
+
+def is_missing(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    # NaN differs from itself, and pandas' NA will not say.
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def looks_missing(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().casefold() in _MISSING_WORDS
+
+
+def tidy(value: Any) -> Any:
+    """Trimmed text with composed accents; a whole float as an integer."""
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value.strip())
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def understood(value: Any) -> Any:
+    """The boolean or whole number that a label spells, or else the tidy label."""
+    value = tidy(value)
+    if not isinstance(value, str):
+        return value
+    whole = _WHOLE.fullmatch(value)
+    return int(whole.group(1)) if whole else _BOOLEANS.get(value.casefold(), value)
+
+
+def folded(value: Any) -> Any:
+    value = understood(value)
+    return value.casefold() if isinstance(value, str) else value
+
+
+def missing_labels(values: Collection[Any], named: Collection[Any]) -> set[Any]:
+    """The values of one column that stand for "no label"; `named` are those that the user listed."""
+    words = {tidy(name) for name in named} | {understood(name) for name in named}
+    missing = {value for value in values if is_missing(value) or tidy(value) in words}
+    suspects = {value for value in values if looks_missing(value)}
+    others = [understood(value) for value in values if value not in missing and value not in suspects]
+    numeric = all(not isinstance(value, str) or _NUMERIC.fullmatch(value) for value in others)
+    return missing | suspects if others and numeric else missing
+
+
+def spellings(values: Collection[Any], from_file: bool) -> dict[Any, Any]:
+    """Each value's label. In a file 1 and 1.0, or TRUE and true, are one label, and text is trimmed."""
+    plain = {value: understood(value) for value in values}
+    if from_file and not any(isinstance(label, str) for label in plain.values()):
+        return plain
+    return {value: tidy(value) if from_file or not isinstance(value, str) else value for value in values}
+
+
+def is_default_pair(labels: Set[Any]) -> bool:
+    """Booleans, 0/1 and -1/1, where the positive class goes without saying."""
+    return labels <= {0, 1} or labels <= {-1, 1}
+
+
+class Matcher:
+    """Finds the class that a typed or predicted label names: exactly, trimmed, or in another letter case."""
+
+    def __init__(self, classes: Iterable[Any]) -> None:
+        self._tables: list[dict[Any, list[Any]]] = [{}, {}, {}]
+        for label in classes:
+            for table, key in zip(self._tables, self._keys(label), strict=True):
+                table.setdefault(key, []).append(label)
+
+    @staticmethod
+    def _keys(label: Any) -> tuple[Any, ...]:
+        return label, str(tidy(label)), folded(label)
+
+    def find(self, label: Any) -> Any:
+        """The class, or None if there is none or more than one."""
+        for table, key in zip(self._tables, self._keys(label), strict=True):
+            if len(found := table.get(key, ())) == 1:
+                return next(iter(found))
+        return None
+
+
+def in_order(labels: Iterable[Any]) -> list[Any]:
+    """Numbers by value, then text with its digits read as numbers, then None."""
+    return sorted(labels, key=_order_key)
+
+
+def _order_key(label: Any) -> tuple[Any, ...]:
+    if isinstance(label, tuple):
+        return tuple(map(_order_key, label))
+    if isinstance(label, Real):
+        return 0, label
+    pieces = re.split(r"([0-9]{1,30})", str(label))
+    return 2 if label is None else 1, [int(p) if i % 2 else p for i, p in enumerate(pieces)], str(label)
+
+
+def with_counts(counts: Mapping[Any, int]) -> str:
+    """Such as "'ok' (9,788 rows) and 'fraud' (212 rows)", commonest first."""
+    ranked: Sequence[Any] = sorted(counts, key=lambda label: (-counts[label], str(label)))
+    return listed([f"{quoted(label, 40)} ({counted(counts[label], 'row')})" for label in ranked])

@@ -1,0 +1,125 @@
+"""Any container of one column, as a NumPy array or a Polars series."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError
+from cutline.basics.wording import quoted
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column of few distinct values: row i holds `values[codes[i]]`. None is a missing value."""
+
+    codes: Array
+    values: list[Any]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+
+Vector: TypeAlias = Array | pl.Series | Coded
+
+
+def as_vector(column: Any, title: str) -> Vector:
+    if isinstance(column, np.ndarray):
+        return _from_numpy(column, title)
+    if isinstance(column, pl.Series):
+        return _from_polars(column, title)
+    if isinstance(column, str):
+        raise InputError(f"{title} is the text {quoted(column)}. To name a column, also pass data=.")
+    if _is_pandas_series(column):
+        return _from_pandas(column, title)
+    if hasattr(column, "__arrow_c_array__") or (hasattr(column, "chunks") and hasattr(column, "type")):
+        return _from_polars(pl.Series(column), title)
+    if hasattr(column, "__array__"):
+        return _from_numpy(np.asarray(column), title)
+    if isinstance(column, Mapping | Set | bytes) or not isinstance(column, Iterable):
+        raise InputError(f"{title} must be a list, an array or a column, but is {type(column).__name__}.")
+    return _from_list(column if isinstance(column, list) else list(column), title)
+
+
+def _is_pandas_series(column: Any) -> bool:
+    return hasattr(column, "iloc") and getattr(column, "ndim", None) == 1
+
+
+def _from_numpy(array: Array, title: str) -> Vector:
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array.reshape(-1) if np.ma.isMaskedArray(array) else np.asarray(array)[:, 0]
+    if array.ndim != 1:
+        hint = " Pass the column of the positive class, such as proba[:, 1]." if array.ndim == 2 else ""
+        raise InputError(f"{title} must be one column, but has the shape {array.shape}.{hint}")
+    if np.ma.isMaskedArray(array):
+        return pl.Series(np.ma.getdata(array)).clone().scatter(np.flatnonzero(np.ma.getmaskarray(array)), None)
+    if array.dtype.kind in "OT":
+        return _from_list(array.tolist(), title)
+    if array.dtype.kind == "S":
+        return np.strings.decode(array, "utf-8", "replace")
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def _from_polars(series: pl.Series, title: str) -> Vector:
+    if series.dtype.is_nested() or series.dtype == pl.Object:
+        return _from_objects(series.to_list(), title)
+    plain = series.dtype == pl.Boolean or series.dtype.is_float() or series.dtype.is_integer()
+    return series.to_numpy() if plain and not series.has_nulls() and series.dtype != pl.Int128 else series
+
+
+def _from_pandas(series: Any, title: str) -> Vector:
+    if isinstance(series.dtype, np.dtype):
+        return _from_numpy(series.to_numpy(), title)
+    if series.dtype.name == "category":
+        values = [*series.cat.categories.tolist(), None]
+        codes = series.cat.codes.to_numpy()
+        return Coded(codes if codes.min(initial=0) >= 0 else np.where(codes < 0, len(values) - 1, codes), values)
+    if getattr(series.dtype, "storage", None) == "pyarrow":
+        return _from_polars(pl.Series(series), title)
+    if hasattr(series.dtype, "numpy_dtype"):
+        filled = series.to_numpy(series.dtype.numpy_dtype, na_value=0)
+        return _from_numpy(np.ma.array(filled, mask=series.isna()) if series.hasnans else filled, title)
+    return _from_list(series.to_numpy(object, na_value=None).tolist(), title)
+
+
+def _from_list(items: list[Any], title: str) -> Vector:
+    if items and type(items[0]) in (bool, int, float, str):
+        try:
+            return _from_polars(pl.Series(items), title)
+        except (TypeError, OverflowError, ValueError):
+            pass  # Mixed types, which Polars refuses and we sort out one by one.
+    return _from_objects(items, title)
+
+
+def _from_objects(items: list[Any], title: str) -> Vector:
+    kinds = set(map(type, items))
+    if len(kinds) == 1 and isinstance(items[0], np.generic):
+        return _from_numpy(np.array(items), title)
+    if any(issubclass(kind, list | tuple | np.ndarray | dict | set) for kind in kinds):
+        try:
+            nested = np.array(items)
+        except ValueError:
+            nested = np.empty(0)
+        if nested.ndim < 2:
+            raise InputError(f"{title} must hold one value in each row, but holds lists or records.")
+        return _from_numpy(nested, title)
+    return np.fromiter(items, object, len(items))
+
+
+def check_alignment(columns: Sequence[tuple[str, Any]]) -> None:
+    """Rows are paired by position, so pandas indexes that disagree mean a mix-up."""
+    indexed = [(title, column.index) for title, column in columns if hasattr(column, "iloc")]
+    for title, index in indexed[1:]:
+        first_title, first = indexed[0]
+        if len(index) != len(first) or index.equals(first):
+            continue
+        # A fresh 0..n-1 index on other rows, as pd.Series(predictions) has, says nothing about order.
+        fresh = any(one.equals(type(one)(range(len(one)))) for one in (index, first) if one.dtype.kind == "i")
+        if not fresh or index.isin(first).all():
+            raise InputError(
+                f"{first_title} and {title} are pandas objects whose indexes differ, so their rows may not "
+                "line up. Align them with .loc[...] or .reindex(...), or pass .to_numpy() to pair by position."
+            )
