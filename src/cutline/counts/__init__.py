@@ -1,0 +1,1 @@
+"""From rows to counts: one sort for each class, and the four cells at any threshold."""

@@ -1,0 +1,120 @@
+"""Both classes within one range of scores. Every ranking statistic is a sum over such parts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cutline.basics.arrays import Array, Value
+from cutline.counts.side import Side
+from cutline.counts.sorting import run_starts, spans
+from cutline.counts.tally import Tally
+
+
+@dataclass(frozen=True)
+class Part:
+    """Equal scores are never split between parts."""
+
+    positives: Side
+    negatives: Side
+    index: int = 0
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.positives, self.negatives
+
+    def tally(self, cuts: Array, peaks: Array) -> Tally:
+        """Over all parts, with the scores from each cut up flagged. The cuts lie in this part's range."""
+        flagged, passed = [], []
+        for side in self.sides:
+            index = side.scores.searchsorted(cuts)
+            names = dict.fromkeys(["cases", *side.sums, *side.above, *side.below])
+            flagged.append({name: side.over(name, index) for name in names if not name.startswith("passed")})
+            passed.append({name: side.under(name, index) for name in names if not name.startswith("flagged")})
+        return Tally.of_decisions(flagged, passed, peaks)
+
+    def cases_above(self, cuts: Array) -> Array:
+        return np.add(*(side.over("cases", side.scores.searchsorted(cuts, "right")) for side in self.sides))
+
+    def distinct_scores(self) -> Array:
+        ordered = np.concatenate([side.scores for side in self.sides])
+        ordered.sort(kind="stable")  # Merges the two sorted runs.
+        starts = run_starts(ordered)
+        return ordered if starts is None else ordered[starts]
+
+    def scores_within(self, low: Array, high: Array, pieces: int) -> Array:
+        """Scores strictly inside each gap: all of a class's if it has at most `pieces`, else that many."""
+        picked = []
+        for side in self.sides:
+            start, stop = side.scores.searchsorted(low, "right"), side.scores.searchsorted(high)
+            length = np.maximum(stop - start, 0)
+            taken = np.minimum(length, pieces)
+            gap = np.repeat(np.arange(len(taken)), taken)
+            step = spans(np.zeros_like(taken), taken)
+            picked.append(side.scores[start[gap] + (2 * step + 1) * length[gap] // (2 * taken[gap])])
+        return np.unique(np.concatenate(picked))
+
+
+class Steps:
+    """The distinct scores of the positives, in ascending order, and where each stands among the negatives."""
+
+    def __init__(self, part: Part) -> None:
+        self.positives, self.negatives = part.sides
+        self._starts = run_starts(self.positives.scores)
+        self.scores = self.positives.scores if self._starts is None else self.positives.scores[self._starts]
+        self.first_tied = self.negatives.scores.searchsorted(self.scores)
+
+    @cached_property
+    def first_higher(self) -> Array:
+        """The same array as `first_tied` where no score is shared between the classes."""
+        negatives = self.negatives.scores
+        if not len(negatives):
+            return self.first_tied
+        tied = np.flatnonzero(negatives.take(self.first_tied, mode="clip") == self.scores)
+        if not len(tied):
+            return self.first_tied
+        higher = self.first_tied.copy()
+        higher[tied] = negatives.searchsorted(self.scores[tied], "right")
+        return higher
+
+    @cached_property
+    def mass(self) -> Value:
+        """The weight of the positives at each step."""
+        weights = self.positives.terms("weight")
+        if self._starts is None:
+            return weights
+        return self._lengths * weights if isinstance(weights, float) else np.add.reduceat(weights, self._starts)
+
+    @cached_property
+    def tp(self) -> Array:
+        return self.positives.over("weight", np.arange(len(self.scores)) if self._starts is None else self._starts)
+
+    @cached_property
+    def fp(self) -> Array:
+        return self.negatives.over("weight", self.first_tied)
+
+    @property
+    def twice_outranked(self) -> Array:
+        """Twice the weight of the negatives below each step, plus that of those tied with it."""
+        lower = self.negatives.under("weight", self.first_tied)
+        if self.first_higher is self.first_tied:
+            return np.add(lower, lower, out=lower)
+        return lower + self.negatives.under("weight", self.first_higher)
+
+    @property
+    def _lengths(self) -> Array:
+        assert self._starts is not None
+        return np.diff(self._starts, append=len(self.positives.scores))
+
+    def total(self, values: Array) -> float:
+        """The sum of a value for each step, over the positives."""
+        return float(values.sum() * self.mass if isinstance(self.mass, float) else (values * self.mass).sum())
+
+    def for_positives(self, values: Array) -> Array:
+        """A value for each step, as one for each entry of the positives."""
+        return values if self._starts is None else np.repeat(values, self._lengths)
+
+    def for_negatives(self, values: Array, firsts: Array) -> Array:
+        """For each entry of the negatives, the sum of `values` over the steps whose `firsts` it has reached."""
+        running = np.concatenate([[0.0], np.cumsum(values)])
+        return np.repeat(running, np.diff(firsts, prepend=0, append=len(self.negatives.scores)))

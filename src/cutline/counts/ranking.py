@@ -1,0 +1,107 @@
+"""A model's sorted scores, held in ranges. An engine supplies the ranges; all else is written here, once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cutline.basics.arrays import Array
+from cutline.basics.threads import in_parallel
+from cutline.counts.part import Part
+from cutline.counts.side import Side, neighbours
+from cutline.counts.tally import Tally, class_peaks, end_to_end, trivial_rules
+from cutline.inputs.rows import Rows, Sums, where
+
+Out = TypeVar("Out")
+
+_ENTRIES_PER_PART = 2**17
+
+
+class Ranking(ABC):
+    # Each class's sums over all its rows.
+    totals: tuple[Sums, Sums]
+    # As in `Tally`.
+    peaks: Array
+    # Ascending, in the scores' type: the lowest score that each part after the first may hold.
+    edges: Array
+    lowest: Any
+    highest: Any
+    # Whether a table with a row for every distinct score can be held.
+    fits_in_memory: bool
+
+    @abstractmethod
+    def map(self, kernel: Callable[[Part], Out], only: Collection[int] | None = None) -> list[Out]:
+        """`kernel` on each part, or on those numbered in `only`, from the lowest scores to the highest.
+
+        A kernel may be pickled and run elsewhere, so it holds small values only and never the ranking.
+        """
+
+    def total(self, name: str) -> tuple[float, float]:
+        positives, negatives = (sums[name if name in sums else "cases"] for sums in self.totals)
+        return positives, negatives
+
+    @cached_property
+    def nothing_flagged(self) -> Tally:
+        return trivial_rules(self.totals, self.peaks)[0]
+
+    def part_of(self, scores: Array) -> Array:
+        return self.edges.searchsorted(scores, "right")
+
+    def tally(self, cuts: Array) -> Tally:
+        """At each of `cuts`, which are of the scores' type and at least one."""
+        home, peaks = self.part_of(cuts), self.peaks
+        found = self.map(lambda part: part.tally(cuts[home == part.index], peaks), set(home.tolist()))
+        if len(found) == 1:
+            return found[0]
+        return end_to_end(found).take(np.argsort(np.argsort(home, kind="stable")))
+
+
+class MemoryRanking(Ranking):
+    fits_in_memory = True
+
+    def __init__(self, positives: Side, negatives: Side, peaks: Array) -> None:
+        self._sides = (positives, negatives)
+        self._entries = len(positives.scores) + len(negatives.scores)
+        self.peaks = peaks
+        self.totals = (positives.totals(), negatives.totals())
+        self.lowest = min(side.scores[0] for side in self._sides if len(side.scores))
+        self.highest = max(side.scores[-1] for side in self._sides if len(side.scores))
+        # Parts that fit the processor's cache, and that threads can share.
+        larger = max(positives.scores, negatives.scores, key=len)
+        self.edges = larger[_ENTRIES_PER_PART::_ENTRIES_PER_PART]
+        if len(self.edges):
+            self.edges = np.unique(self.edges)
+
+    @classmethod
+    def of(cls, rows: Rows, model: str) -> "MemoryRanking":
+        scores = rows.scores[model]
+        scores = scores.view(np.uint8) if scores.dtype.kind == "b" else scores
+
+        def one_class(mask: Array) -> tuple[Side, list[float]]:
+            sums = {name: where(mask, terms) for name, terms in rows.sums.items()}
+            return Side.of(where(mask, scores), sums), class_peaks(sums)
+
+        (positives, high), (negatives, low) = in_parallel(one_class, [rows.positive, ~rows.positive], len(rows))
+        return cls(positives, negatives, np.array([high, low]).T)
+
+    @cached_property
+    def _parts(self) -> list[Part]:
+        if not len(self.edges):
+            return [Part(*self._sides)]
+        positives, negatives = (self._ranges(side) for side in self._sides)
+        return [Part(high, low, index) for index, (high, low) in enumerate(zip(positives, negatives, strict=True))]
+
+    def _ranges(self, side: Side) -> list[Side]:
+        bounds = [0, *side.scores.searchsorted(self.edges).tolist(), len(side.scores)]
+        ranges = [side.slice(start, stop) for start, stop in pairwise(bounds)]
+        around = neighbours([piece.totals() for piece in ranges])
+        return [replace(piece, below=below, above=above) for piece, (below, above) in zip(ranges, around, strict=True)]
+
+    def map(self, kernel: Callable[[Part], Out], only: Collection[int] | None = None) -> list[Out]:
+        if only is None:
+            return in_parallel(kernel, self._parts, self._entries)
+        return [kernel(self._parts[index]) for index in sorted(only)]

@@ -1,0 +1,50 @@
+"""One model's scores: sorted, on the user's scale, and with their rows where clusters need them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cutline.basics.arrays import Array
+from cutline.counts.grid import Grid
+from cutline.counts.ranking import Ranking
+from cutline.counts.sample import Sample
+from cutline.counts.tally import Tally, tally_rows
+from cutline.counts.thresholds import Scale
+from cutline.inputs.rows import Rows
+
+_BLOCKS = 64
+
+
+@dataclass(frozen=True)
+class Scored:
+    ranking: Ranking
+    scale: Scale
+    model: str
+    clustered_rows: Rows | None = None
+
+    @classmethod
+    def of(cls, sample: Sample, model: str, lower_is_positive: bool) -> "Scored":
+        ranking = sample.ranking(model)
+        clustered = sample.rows.copy() if sample.rows is not None and sample.rows.cluster is not None else None
+        return cls(ranking, Scale(ranking.edges.dtype, lower_is_positive), model, clustered)
+
+    @property
+    def within_unit_range(self) -> bool:
+        """Whether the scores can be read as probabilities of the positive class."""
+        return not self.scale.lower_is_positive and bool(self.ranking.lowest >= 0 and self.ranking.highest <= 1)
+
+    @cached_property
+    def blocks(self) -> Grid:
+        """A coarse grid, whose gaps a bootstrap draws instead of rows."""
+        return Grid.even(self.ranking, _BLOCKS)
+
+    def tally(self, cut: Array) -> Tally:
+        """At a cut from `Scale.cut`."""
+        if (rows := self.clustered_rows) is not None:
+            return tally_rows(rows, flagged_rows(rows, self.model, cut))
+        return self.ranking.tally(cut).take(0) if len(cut) else self.ranking.nothing_flagged
+
+
+def flagged_rows(rows: Rows, model: str, cut: Array) -> Array:
+    return rows.scores[model] >= cut[0] if len(cut) else np.zeros(len(rows), bool)

@@ -1,0 +1,86 @@
+"""One class's scores in ascending order, within one range of scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from cutline.basics.arrays import Array, Value, steady
+from cutline.counts.sorting import gather, run_starts, sorted_copy, sorting_order
+from cutline.inputs.rows import Sums
+
+
+@dataclass(frozen=True)
+class Side:
+    scores: Array
+    sums: Sums
+    # The class's totals in the ranges of lower and of higher scores.
+    below: Sums = field(default_factory=dict)
+    above: Sums = field(default_factory=dict)
+    _running: dict[tuple[str, bool], Array] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, scores: Array, sums: Sums) -> "Side":
+        """Sorted into new arrays. Rows that carry sums are pooled by score, which makes their order immaterial."""
+        if not sums:
+            return cls(sorted_copy(scores), {})
+        order, ordered = sorting_order(scores)
+        return cls(ordered, {name: gather(terms, order) for name, terms in sums.items()}).pooled()
+
+    def pooled(self) -> "Side":
+        """With one entry for each distinct score."""
+        if (starts := run_starts(self.scores)) is None:
+            return self
+        add = partial(np.add.reduceat, indices=starts)
+        sums = {name: steady(add, terms) for name, terms in self.sums.items()}
+        sums.setdefault("cases", np.diff(starts, append=len(self.scores)).astype(float))
+        return replace(self, scores=self.scores[starts], sums=sums)
+
+    def slice(self, start: int, stop: int) -> "Side":
+        return Side(self.scores[start:stop], {name: terms[start:stop] for name, terms in self.sums.items()})
+
+    def terms(self, name: str) -> Value:
+        """What each entry adds to a sum: an array, or one number for all."""
+        if name in self.sums:
+            return self.sums[name]
+        return self.sums.get("cases", 1.0) if name in ("cases", "weight", "square") else 0.0
+
+    def totals(self) -> Sums:
+        return {"cases": float(len(self.scores))} | {name: float(terms.sum()) for name, terms in self.sums.items()}
+
+    def under(self, name: str, index: Value) -> Value:
+        """The class's sum over all scores before the entry at `index`."""
+        return self._sum(name, index, self.below, from_top=False)
+
+    def over(self, name: str, index: Value) -> Value:
+        """The class's sum over the entry at `index` and all after it."""
+        return self._sum(name, index, self.above, from_top=True)
+
+    def _sum(self, name: str, index: Value, beyond: Sums, from_top: bool) -> Value:
+        outside: Value = beyond.get(name, beyond.get("cases", 0.0) if name in ("weight", "square") else 0.0)
+        terms = self.terms(name)
+        if isinstance(terms, float):
+            if not terms:
+                return np.full(np.shape(index), outside)
+            return (outside + len(self.scores)) - index if from_top else outside + index
+        if (name, from_top) not in self._running:
+            # Each direction has its own running sum: subtracting from the total would lose small weights.
+            running = np.zeros(len(terms) + 1)
+            step = -1 if from_top else 1
+            np.cumsum(terms[::step], out=running[::step][1:])
+            self._running[name, from_top] = running
+        return self._running[name, from_top].take(index) + outside
+
+
+def neighbours(totals: Sequence[Sums]) -> list[tuple[Sums, Sums]]:
+    """For ranges in ascending order, with these totals: the sums below and above each."""
+    names = list(dict.fromkeys(name for sums in totals for name in sums))
+    table = np.array([[sums.get(name, 0.0) for name in names] for sums in totals])
+    zero = np.zeros((1, len(names)))
+    below = np.concatenate([zero, table.cumsum(axis=0)[:-1]])
+    above = np.concatenate([table[::-1].cumsum(axis=0)[::-1][1:], zero])
+    return [
+        (dict(zip(names, low, strict=True)), dict(zip(names, high, strict=True)))
+        for low, high in zip(below.tolist(), above.tolist(), strict=True)
+    ]

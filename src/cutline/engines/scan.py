@@ -1,0 +1,43 @@
+"""The requested columns, surveyed once and ready to be gone through again, wherever they live."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from cutline.inputs.batch import Batch
+from cutline.inputs.request import Request
+from cutline.inputs.sources import Loaded
+from cutline.inputs.survey import Locate, Survey, survey
+
+Out = TypeVar("Out")
+
+
+class Scan(ABC):
+    survey: Survey
+    # Labels in files are trimmed and merged by rules that arrays and frames are not.
+    from_file: bool
+    locate: Locate
+    paths: tuple[Path, ...]
+    # All rows as one batch, if they are in memory.
+    batch: Batch | None = None
+
+    @abstractmethod
+    def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
+        """`count` each batch, and `add` the results up in any order. Both may be pickled and run elsewhere."""
+
+
+class MemoryScan(Scan):
+    batch: Batch
+
+    def __init__(self, request: Request, loaded: Loaded) -> None:
+        self.batch, self.from_file, self.locate, self.paths = (
+            loaded.batch,
+            loaded.from_file,
+            loaded.locate,
+            loaded.paths,
+        )
+        self.survey = survey(loaded.batch, request)
+
+    def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
+        return count(self.batch)
