@@ -1,0 +1,27 @@
+"""How much each row moves a metric of the scores: the ground for its variance, alone, paired or clustered."""
+
+from typing import NamedTuple
+
+from cutline.basics.arrays import Array
+
+Pair = tuple[float, float]
+
+
+class Whole(NamedTuple):
+    """What a part must know of all the rows. Pairs are (positives, negatives)."""
+
+    value: float
+    mass: Pair
+    # Turns a class's weights into shares of the population.
+    multipliers: Pair
+    # The weight that the jackknife takes away: one case's, or 0 where weights differ.
+    case_weight: Pair
+
+
+class Influence(NamedTuple):
+    """For each entry of a part, the change in the metric for each unit of weight."""
+
+    positives: Array
+    negatives: Array
+    # To be added to the entries of every higher part.
+    carried: Pair = (0.0, 0.0)

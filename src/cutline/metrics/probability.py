@@ -1,0 +1,111 @@
+"""The metrics of scores that claim to be the probability of the positive class."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from cutline.basics.arrays import Array
+from cutline.counts.part import Part
+from cutline.counts.ranking import Ranking
+from cutline.counts.side import Side
+from cutline.metrics.influence import Influence, Pair, Whole
+from cutline.metrics.record import metric
+
+# Of the probabilities of the positive class, and whether the rows are positive.
+Loss = Callable[[Array, bool], Array]
+
+BINS = 10
+
+
+def _squared_error(probability: Array, positive: bool) -> Array:
+    return (positive - probability) ** 2
+
+
+def _surprise(probability: Array, positive: bool) -> Array:
+    with np.errstate(divide="ignore"):
+        return -(np.log(probability) if positive else np.log1p(-probability))
+
+
+def _losses(loss: Loss, part: Part) -> list[Array]:
+    return [loss(side.scores.astype(float, copy=False), side is part.positives) for side in part.sides]
+
+
+def _mean(loss: Loss, ranking: Ranking, multipliers: Pair) -> float:
+    def total(part: Part) -> float:
+        classes = zip(_losses(loss, part), part.sides, multipliers, strict=True)
+        return sum(float((losses * side.terms("weight")).sum()) * share for losses, side, share in classes)
+
+    return math.fsum(ranking.map(total))
+
+
+def _deviations(loss: Loss, part: Part, whole: Whole) -> Influence:
+    positives, negatives = _losses(loss, part)
+    return Influence((positives - whole.value) * whole.multipliers[0], (negatives - whole.value) * whole.multipliers[1])
+
+
+@metric(
+    kind="probability",
+    better=-1,
+    influence=partial(_deviations, _squared_error),
+    answers="How far are the probabilities from what happened, as a mean squared error?",
+    blind_to="Small probabilities: 1 in 100 and 1 in 10,000 score almost alike.",
+    fits="Forecasts that people read as probabilities.",
+    ask="Will anyone act on the number itself, or only on the order?",
+)
+def brier(ranking: Ranking, multipliers: Pair) -> float:
+    return _mean(_squared_error, ranking, multipliers)
+
+
+@metric(
+    kind="probability",
+    better=-1,
+    range=(0.0, math.inf),
+    influence=partial(_deviations, _surprise),
+    answers="How surprising were the outcomes, given the probabilities?",
+    blind_to="The decisions. One confident mistake can outweigh thousands of good calls.",
+    fits="Probabilities that feed a price, a bid or another model.",
+    ask="How bad is it to be sure and wrong?",
+)
+def log_loss(ranking: Ranking, multipliers: Pair) -> float:
+    return _mean(_surprise, ranking, multipliers)
+
+
+def _bin_sums(side: Side, positive: bool) -> Array:
+    edges = np.arange(1, BINS) / BINS
+    bounds = [
+        0,
+        *side.scores.searchsorted(edges.astype(side.scores.dtype) if side.scores.dtype.kind == "f" else edges),
+    ]
+    starts = np.array(bounds)
+    filled = np.diff(starts, append=len(side.scores)) > 0
+    probability = side.scores.astype(float, copy=False)
+    miss = positive - probability
+    sums = np.zeros((3, BINS))
+    if filled.any():
+        square = side.terms("square")
+        terms = (miss * side.terms("weight"), miss * miss * square, probability * (1 - probability) * square)
+        sums[:, filled] = [np.add.reduceat(term, starts[filled]) for term in terms]
+    return sums
+
+
+def bin_gaps(ranking: Ranking, multipliers: Pair) -> tuple[Array, Array]:
+    """For each bin, the outcomes less the probabilities as a share of the population, and its variance."""
+    sums = sum(ranking.map(lambda part: np.array([_bin_sums(part.positives, True), _bin_sums(part.negatives, False)])))
+    shares = np.array(multipliers)[:, None]
+    assert isinstance(sums, np.ndarray)
+    seen, if_calibrated = ((sums[:, row] * shares**2).sum(axis=0) for row in (1, 2))
+    return (sums[:, 0] * shares).sum(axis=0), np.maximum(seen, if_calibrated)
+
+
+@metric(
+    kind="probability",
+    better=-1,
+    answers="Over ten bins of probability, how far is the stated chance from the observed share?",
+    blind_to="Separation: always stating the prevalence scores 0. Small samples inflate it.",
+    fits="A promise that 30% means 30%.",
+    ask="In which range of risk must the numbers be right?",
+)
+def ece(ranking: Ranking, multipliers: Pair) -> float:
+    return float(np.abs(bin_gaps(ranking, multipliers)[0]).sum())

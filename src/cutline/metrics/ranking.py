@@ -1,0 +1,109 @@
+"""The metrics of an ordering, which need no threshold. Each is a sum or a maximum over the parts."""
+
+import math
+
+import numpy as np
+
+from cutline.basics.arrays import ratio
+from cutline.counts.part import Part, Steps
+from cutline.counts.ranking import Ranking
+from cutline.metrics.influence import Influence, Pair, Whole
+from cutline.metrics.record import metric
+
+
+def _wins(part: Part) -> float:
+    steps = Steps(part)
+    return steps.total(steps.twice_outranked) / 2
+
+
+def _placements(part: Part, whole: Whole) -> Influence:
+    """DeLong's placements: the share of the other class that a row is rightly ordered against."""
+    steps, (positives, negatives) = Steps(part), whole.mass
+    half = np.broadcast_to(steps.mass / 2, steps.scores.shape)
+    reached = steps.for_negatives(half, steps.first_tied)
+    reached += reached if steps.first_higher is steps.first_tied else steps.for_negatives(half, steps.first_higher)
+    return Influence(
+        steps.for_positives((steps.twice_outranked / (2 * negatives) - whole.value) / positives),
+        ((part.positives.over("weight", 0) - reached) / positives - whole.value) / negatives,
+    )
+
+
+@metric(
+    kind="ranking",
+    aliases=("auc",),
+    influence=_placements,
+    moves_with_prevalence=False,
+    answers="How often does a random positive score above a random negative?",
+    blind_to="Calibration and costs. It averages over thresholds that you would never use.",
+    fits="Comparing models before the threshold, the costs or the population is known.",
+    ask="Which part of the curve will you work in? A model can win there and lose overall.",
+)
+def roc_auc(ranking: Ranking, multipliers: Pair) -> float:
+    return math.fsum(ranking.map(_wins)) / math.prod(ranking.total("weight"))
+
+
+def _precision_changes(part: Part, whole: Whole) -> Influence:
+    """What leaving one case out does to the precision at each step at or below it."""
+    steps, odds = Steps(part), whole.multipliers[1] / whole.multipliers[0]
+    tp, fp, (positive, negative) = steps.tp, steps.fp * odds, whole.case_weight
+    flagged = tp + fp
+    share = steps.mass / (flagged * whole.mass[0])
+    by_positive = share * ratio(fp, np.maximum(flagged - positive, 0), 0)
+    by_negative = -share * tp * odds / np.maximum(flagged - negative * odds, tp)
+    own = 1 - ratio(fp, np.maximum(flagged - positive, 0), 0)
+    return Influence(
+        steps.for_positives((own - whole.value) / whole.mass[0] + by_positive.cumsum()),
+        steps.for_negatives(by_negative, steps.first_tied),
+        (float(by_positive.sum()), float(by_negative.sum())),
+    )
+
+
+@metric(
+    kind="ranking",
+    influence=_precision_changes,
+    answers="Going down the ranking, what is the precision on average at each positive found?",
+    blind_to="True negatives. A random ranking scores the prevalence, not one half.",
+    fits="Rare positives, and a queue that is worked from the top.",
+    ask="How far down the list will anyone really go?",
+)
+def average_precision(ranking: Ranking, multipliers: Pair) -> float:
+    odds = multipliers[1] / multipliers[0]
+
+    def precisions(part: Part) -> float:
+        steps = Steps(part)
+        return steps.total(steps.tp / (steps.tp + (steps.fp if odds == 1 else steps.fp * odds)))
+
+    return min(1.0, math.fsum(ranking.map(precisions)) / ranking.total("weight")[0])
+
+
+@metric(
+    kind="ranking",
+    range=(0.0, math.inf),
+    moves_with_prevalence=False,
+    answers="In how many positive-negative pairs does the positive score higher, and could that be chance?",
+    blind_to="The size of the effect: with enough rows, a useless difference is significant.",
+    fits="Showing that a marker carries any signal at all.",
+    ask="How much separation would be of use, not just real?",
+)
+def mann_whitney_u(ranking: Ranking, multipliers: Pair) -> float:
+    return math.fsum(ranking.map(_wins))
+
+
+@metric(
+    kind="ranking",
+    moves_with_prevalence=False,
+    answers="What is the widest gap between the two classes' cumulative shares?",
+    blind_to="Every threshold but one, and the direction of the scores.",
+    fits="Credit scoring, where it is the customary measure of separation.",
+    ask="Is the widest gap anywhere near the threshold that you would use?",
+)
+def ks(ranking: Ranking, multipliers: Pair) -> float:
+    positives, negatives = ranking.total("weight")
+
+    def widest(part: Part) -> float:
+        steps = Steps(part)
+        at = steps.tp / positives - steps.fp / negatives
+        just_above = part.negatives.over("weight", steps.first_higher) / negatives - (steps.tp - steps.mass) / positives
+        return float(max(at.max(initial=0), just_above.max(initial=0)))
+
+    return min(1.0, max(ranking.map(widest)))
