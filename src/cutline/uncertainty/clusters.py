@@ -1,0 +1,79 @@
+"""Design effects: how many rows of a cluster are worth one independent row."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cutline.basics.arrays import Array, Value, ratio
+from cutline.counts.tally import FN, FP, Tally
+from cutline.metrics.counts import Counts
+from cutline.metrics.record import Metric
+from cutline.metrics.threshold import expected_cost
+from cutline.uncertainty.amounts import cost_variance
+from cutline.uncertainty.distributions import t_score, z_score
+from cutline.uncertainty.setting import Setting
+
+# An estimated design effect needs this many clusters, and this many that hold an error.
+ENOUGH_CLUSTERS, ENOUGH_ERRORS = 30, 10
+
+
+class Effect(NamedTuple):
+    """By how much clustering inflates the variance that each class brings."""
+
+    factors: Array
+    # Whether the clusters were too few to tell, so that each counts as one case.
+    cautious: bool = False
+
+
+INDEPENDENT = Effect(np.ones(2))
+
+
+def as_one_case(mass: Array, square: float) -> float:
+    """The design effect if the rows of each cluster, which weigh `mass` together, always went the same way."""
+    return max(1.0, float(ratio((mass**2).sum(), square, 1)))
+
+
+def measured(clustered: float, independent: float, clusters: Value) -> float:
+    """The ratio of the variances, enlarged as a t quantile would be, since it is itself an estimate."""
+    inflation = float(t_score(0.025, clusters - 1) / z_score(0.025)) ** 2
+    return max(1.0, inflation * clustered / independent) if independent > 0 else np.inf
+
+
+def too_few(mass: Array, errors: Array) -> bool:
+    return bool(np.count_nonzero(mass) < ENOUGH_CLUSTERS or np.count_nonzero(errors) < ENOUGH_ERRORS)
+
+
+def design_effect(metric: Metric, tally: Tally, setting: Setting, pooled: bool) -> Effect:
+    """`pooled` says that the metric is taken as one proportion of rows of both classes."""
+    if tally.clusters is None:
+        return INDEPENDENT
+    cells, squares = tally.clusters["weight"], tally["square"]
+    if pooled or metric.among in ("positives", "negatives"):
+        assert metric.among is not None
+        mass = getattr(Counts(*cells), metric.among)
+        with np.errstate(invalid="ignore"):
+            shares = np.nan_to_num(metric.formula(Counts(*cells)))[mass > 0]
+        sets = [(mass, getattr(Counts(*squares), metric.among), min(shares, 1 - shares, key=np.count_nonzero))] * 2
+    else:
+        sets = list(zip(tally.clusters.by_class("weight"), tally.by_class("square"), cells[[FN, FP]], strict=True))
+    estimate = _jackknife_effect(metric, tally, setting, min(np.count_nonzero(mass) for mass, _, _ in sets))
+    thin = [too_few(mass, errors) or not np.isfinite(estimate) for mass, _, errors in sets]
+    factors = [
+        as_one_case(mass, square) if few else estimate for (mass, square, _), few in zip(sets, thin, strict=True)
+    ]
+    return Effect(np.array(factors), any(few and factor > 1 for few, factor in zip(thin, factors, strict=True)))
+
+
+def _jackknife_effect(metric: Metric, tally: Tally, setting: Setting, clusters: Value) -> float:
+    assert tally.clusters is not None
+    without = Tally({name: cells[:, None] - tally.clusters[name] for name, cells in tally.sums.items()}, tally.peaks)
+    with np.errstate(invalid="ignore"):
+        values = setting.value(metric, without)
+        clustered = float(values.var() * (len(values) - 1))
+        if metric is expected_cost and setting.costs_vary:
+            independent = float(cost_variance(tally, setting))
+        else:
+            step = 1e-6 * tally["weight"]
+            nudged = setting.value(metric, Tally.of_cases(tally["weight"][:, None] + np.diag(step)))
+            independent = float((ratio(nudged - setting.value(metric, tally), step, 0) ** 2 * tally["square"]).sum())
+    return measured(clustered, independent, clusters) if np.isfinite(clustered + independent) else np.inf

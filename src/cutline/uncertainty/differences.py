@@ -1,0 +1,78 @@
+"""The difference between two estimates, and the one for independent samples."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.basics.arrays import Value
+from cutline.metrics.record import Metric
+from cutline.uncertainty.distributions import HIGH, LOW, normal_p, special
+from cutline.uncertainty.estimate import Estimate
+from cutline.uncertainty.evidence import Evidence
+
+
+class Difference(ABC):
+    """One model's value less another's."""
+
+    value: float
+    method: str
+
+    @abstractmethod
+    def limit(self, alpha: float, side: int, proof: bool = False) -> float:
+        """One-sided, as `Evidence.limit`."""
+
+    def p_value(self) -> float:
+        """Two-sided: the level at which the interval just reaches 0. Far out, the tail is taken as normal."""
+        side, size, furthest = (LOW if self.value > 0 else HIGH), abs(self.value), 7.0
+
+        def reach(z: float) -> float:
+            return abs(self.limit(float(special().ndtr(-z)), side) - self.value)
+
+        if (whole := reach(furthest)) < size:
+            return normal_p(furthest * size / whole) if whole else 0.0
+        low, high = 0.0, furthest
+        for _ in range(14):
+            middle = (low + high) / 2
+            low, high = (middle, high) if reach(middle) < size else (low, middle)
+        return normal_p(low) if math.isfinite(size) else math.nan
+
+    def estimate(self, confidence_level: float) -> Estimate:
+        low, high = (self.limit((1 - confidence_level) / 2, side) for side in (LOW, HIGH))
+        p_value = 1.0 if abs(self.value) < 1e-14 else min(1.0, self.p_value())
+        low, high = min(low, self.value), max(high, self.value)
+        return Estimate(self.value, low, high, self.method, confidence_level=confidence_level, p_value=p_value)
+
+
+def joined_limit(values: Sequence[Value], limits: Sequence[Value], side: int) -> Value:
+    """Of the first value less the second, from one limit of each (Zou and Donner's MOVER)."""
+    with np.errstate(invalid="ignore"):
+        limit = values[0] - values[1] + side * np.hypot(limits[0] - values[0], limits[1] - values[1])
+    return np.where(np.isnan(limit) & ~np.isnan(values[0]) & ~np.isnan(values[1]), side * np.inf, limit)
+
+
+@dataclass
+class Unpaired(Difference):
+    metric: Metric
+    first: Evidence
+    second: Evidence
+
+    def __post_init__(self) -> None:
+        self.value = float(self.first.value(self.metric)) - float(self.second.value(self.metric))
+        self.method = "unpaired"
+
+    def limit(self, alpha: float, side: int, proof: bool = False) -> float:
+        both = ((self.first, side), (self.second, -side))
+        limits = [evidence.limit(self.metric, alpha, towards, proof=proof) for evidence, towards in both]
+        return float(joined_limit([self.first.value(self.metric), self.second.value(self.metric)], limits, side))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted for their number. Undefined ones stay so, and do not count."""
+    adjusted, highest = list(p_values), 0.0
+    defined = sorted((index for index, p in enumerate(p_values) if not math.isnan(p)), key=p_values.__getitem__)
+    for rank, index in enumerate(defined):
+        adjusted[index] = highest = max(highest, min(1.0, p_values[index] * (len(defined) - rank)))
+    return adjusted

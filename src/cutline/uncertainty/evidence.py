@@ -1,0 +1,64 @@
+"""What some rows say about a metric. Intervals, gates and comparisons are all written against this."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Self
+
+import numpy as np
+
+from cutline.basics.arrays import Value
+from cutline.metrics.record import Metric
+from cutline.uncertainty.distributions import HIGH, LOW
+from cutline.uncertainty.estimate import Estimate
+from cutline.uncertainty.setting import Setting
+
+
+class Evidence(ABC):
+    setting: Setting
+
+    @abstractmethod
+    def value(self, metric: Metric) -> Value:
+        """NaN where it is undefined."""
+
+    @abstractmethod
+    def reason(self, metric: Metric) -> str:
+        """Why the value is undefined."""
+
+    @abstractmethod
+    def method(self, metric: Metric) -> str:
+        """The name of the interval's method."""
+
+    @abstractmethod
+    def size(self, metric: Metric) -> tuple[float, str]:
+        """How many cases the metric rests on, and of what: "positives", "negatives", "flagged", "passed" or "rows"."""
+
+    @abstractmethod
+    def under(self, setting: Setting) -> Self:
+        """The same rows, for another population or other costs."""
+
+    @abstractmethod
+    def raw_limit(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
+        """As `limit`, for a prevalence that is taken as known."""
+
+    def limit(self, metric: Metric, alpha: float, side: int, *, proof: bool = False, growth: float = 1) -> Value:
+        """The one-sided limit that the population's value lies beyond with probability `alpha`.
+
+        `proof` asks for the safer kind that decides a status. `growth` imagines that many times the rows.
+        """
+        limit = value = self.value(metric)
+        if np.isnan(value).all():
+            return value
+        outer = np.minimum if side == LOW else np.maximum
+        for setting in self.setting.extremes(metric, alpha):
+            raw = (self if setting is self.setting else self.under(setting)).raw_limit(
+                metric, alpha, side, proof, growth
+            )
+            limit = outer(limit, np.where(np.isnan(raw), side * math.inf, raw))
+        return np.minimum(np.maximum(limit, metric.range[0]), metric.range[1])
+
+    def interval(self, metric: Metric) -> Estimate:
+        level, value = self.setting.confidence_level, float(self.value(metric))
+        if math.isnan(value):
+            return Estimate.undefined(self.reason(metric), level)
+        low, high = (float(self.limit(metric, self.setting.alpha / 2, side)) for side in (LOW, HIGH))
+        return Estimate(value, low, high, self.method(metric), confidence_level=level)

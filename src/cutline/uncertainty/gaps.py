@@ -1,0 +1,68 @@
+"""Each group's gap to the rest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cutline.basics.arrays import Array, ratio
+from cutline.counts.tally import side_by_side
+from cutline.metrics.record import Metric
+from cutline.uncertainty.clusters import Effect
+from cutline.uncertainty.differences import joined_limit
+from cutline.uncertainty.evidence import Evidence
+from cutline.uncertainty.matrix import MatrixEvidence
+
+
+class Groups:
+    """One metric in many groups at once, and in the rest beside each.
+
+    At a threshold the rest is the other groups' rows together. For a metric of scores it is the mean of the other
+    groups' values by their rows, since pooled scores would also rank one group against another.
+    """
+
+    def __init__(self, metric: Metric, each: Sequence[Evidence]) -> None:
+        self._metric, self._each = metric, each
+        matrices = [evidence for evidence in each if isinstance(evidence, MatrixEvidence)]
+        self._own = self._rest = None
+        if matrices:
+            tally, setting = side_by_side([matrix.tally for matrix in matrices]), matrices[0].setting
+            factors = np.array([matrix.effect(metric).factors for matrix in matrices]).T
+            mass = tally.by_class("weight")
+            self._own = MatrixEvidence(tally, setting, {metric: Effect(factors)})
+            rest = replace(tally.each(_others), peaks=tally.peaks.max(axis=-1))
+            self._rest = MatrixEvidence(
+                rest, setting, {metric: Effect(ratio(_others(factors * mass), _others(mass), 1))}
+            )
+        self.values = self._own.value(metric) if self._own else np.array([evidence.value(metric) for evidence in each])
+
+    def limits(self, alpha: float, side: int) -> Array:
+        if self._own:
+            return self._own.limit(self._metric, alpha, side)
+        return np.array([float(evidence.limit(self._metric, alpha, side)) for evidence in self._each])
+
+    def _sizes(self) -> Array:
+        return np.where(np.isfinite(self.values), [evidence.size(self._metric)[0] for evidence in self._each], 0)
+
+    def rest(self) -> Array:
+        if self._rest:
+            return self._rest.value(self._metric)
+        sizes = self._sizes()
+        return ratio(_others(sizes * np.where(sizes > 0, self.values, 0)), _others(sizes))
+
+    def gap_limits(self, alpha: float, side: int) -> Array:
+        if self._rest:
+            of_rest = self._rest.limit(self._metric, alpha, -side)
+        else:
+            sizes = self._sizes()
+            with np.errstate(invalid="ignore"):
+                reaches = np.where(sizes > 0, sizes * (self.limits(alpha, -side) - self.values), 0)
+            of_rest = self.rest() - side * ratio(np.sqrt(_others(reaches**2)), _others(sizes))
+        return joined_limit([self.values, self.rest()], [self.limits(alpha, side), of_rest], side)
+
+
+def _others(values: Array) -> Array:
+    """Along the last axis, the sum of all the others. No subtraction, so an empty rest is exactly 0."""
+    zero = np.zeros_like(values[..., :1])
+    before = np.concatenate([zero, values.cumsum(axis=-1)[..., :-1]], axis=-1)
+    return before + np.concatenate([values[..., ::-1].cumsum(axis=-1)[..., -2::-1], zero], axis=-1)

@@ -1,0 +1,222 @@
+"""The evidence in a model's scores, for the metrics that need no threshold."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from cutline.basics.arrays import Array
+from cutline.counts.part import Part
+from cutline.counts.scored import Scored
+from cutline.counts.sorting import run_starts
+from cutline.metrics.influence import Pair
+from cutline.metrics.probability import bin_gaps, brier, ece, log_loss
+from cutline.metrics.ranking import average_precision, ks, mann_whitney_u, roc_auc
+from cutline.metrics.record import Metric
+from cutline.metrics.threshold import youden_j
+from cutline.uncertainty import bootstrap
+from cutline.uncertainty.clusters import INDEPENDENT, Effect
+from cutline.uncertainty.distributions import (
+    HIGH,
+    LOW,
+    fay_feuer,
+    normal_p,
+    special,
+    t_score,
+    wilson,
+    z_score,
+)
+from cutline.uncertainty.estimate import Estimate
+from cutline.uncertainty.evidence import Evidence
+from cutline.uncertainty.matrix import EMPTY, MatrixEvidence
+from cutline.uncertainty.setting import Setting
+from cutline.uncertainty.spread import Spread, cluster_effect, row_influences, spread_of, whole_of
+
+
+class ScoreEvidence(Evidence):
+    def __init__(self, scored: Scored, setting: Setting) -> None:
+        self.scored, self.ranking, self.setting = scored, scored.ranking, setting
+        self._known: dict[tuple[str, Any], Any] = {}
+
+    def _once(self, what: str, key: Any, compute: Callable[[], Any]) -> Any:
+        if (what, key) not in self._known:
+            self._known[what, key] = compute()
+        return self._known[what, key]
+
+    def under(self, setting: Setting) -> Self:
+        return self._once("under", setting.prevalence, lambda: type(self)(self.scored, setting))
+
+    @property
+    def multipliers(self) -> Pair:
+        return self.setting.multipliers(*self.ranking.total("weight"))
+
+    @cached_property
+    def sizes(self) -> Array:
+        return self.ranking.nothing_flagged.kish_sizes
+
+    def value(self, metric: Metric) -> float:
+        if self.reason(metric):
+            return math.nan
+        setting = self.setting if metric.moves_with_prevalence else Setting()
+        multipliers = setting.multipliers(*self.ranking.total("weight"))
+        return self._once("value", metric, lambda: metric.formula(self.ranking, multipliers))
+
+    def reason(self, metric: Metric) -> str:
+        if metric.kind == "probability" and not self.scored.within_unit_range:
+            if self.scored.scale.lower_is_positive:
+                return "lower scores mean positive, so they are not its probability"
+            return "some scores lie outside [0, 1], so they are not probabilities"
+        if metric is mann_whitney_u and "weight" in self.ranking.totals[0]:
+            return "weighted rows have no count of pairs"
+        positives, negatives = self.ranking.total("cases")
+        if metric.kind == "ranking" or self.setting.prevalence is not None:
+            return EMPTY["positives"] if not positives else EMPTY["negatives"] if not negatives else ""
+        return ""
+
+    def size(self, metric: Metric) -> tuple[float, str]:
+        return sum(self.ranking.total("cases")), "rows"
+
+    def method(self, metric: Metric) -> str:
+        return _METHODS[metric][0] + ("" if self.scored.clustered_rows is None else ", clustered")
+
+    def spread(self, metric: Metric) -> Spread:
+        setting = self.setting if metric.moves_with_prevalence else Setting()
+        return self._once("spread", metric, lambda: spread_of(metric, self.ranking, setting, self.value(metric)))
+
+    def effect(self, metric: Metric) -> Effect:
+        if (rows := self.scored.clustered_rows) is None:
+            return INDEPENDENT
+        # A metric without influences of its own borrows the effect of the nearest one that has them.
+        like = metric if metric.influence else roc_auc if metric.kind == "ranking" else brier
+
+        def estimate() -> Effect:
+            whole = whole_of(self.ranking, self.setting, self.value(like))
+            return cluster_effect(row_influences(like, rows, self.scored.model, whole), rows, self.setting, self.sizes)
+
+        return self._once("effect", like, estimate)
+
+    def raw_limit(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
+        if math.isinf(self.value(metric)):
+            return self.value(metric)
+        return _METHODS[metric][1](self, metric, self.effect(metric).factors / growth, alpha, side)
+
+    def interval(self, metric: Metric) -> Estimate:
+        estimate = super().interval(metric)
+        if metric is mann_whitney_u and estimate.reason is None:
+            return replace(estimate, p_value=self._mann_whitney_p())
+        return estimate
+
+    def delong_interval(self) -> Estimate:
+        estimate = self.interval(roc_auc)
+        if estimate.reason is not None:
+            return estimate
+        variance = float(self.spread(roc_auc).variances @ self.effect(roc_auc).factors)
+        reach = z_score(self.setting.alpha / 2) * math.sqrt(variance)
+        return replace(
+            estimate,
+            low=max(0.0, estimate.value - reach),
+            high=min(1.0, estimate.value + reach),
+            method="delong",
+        )
+
+    def _mann_whitney_p(self) -> float:
+        """Two-sided, by the normal approximation with corrections for ties and for continuity."""
+        cases = np.array(self.ranking.total("cases"))
+        pairs, rows = cases.prod(), cases.sum()
+        variance = pairs / 12 * (rows + 1 - math.fsum(self.ranking.map(_tie_sizes)) / (rows * (rows - 1)))
+        variance *= float(self.effect(roc_auc).factors @ cases[::-1]) / rows
+        excess = abs(self.value(mann_whitney_u) - pairs / 2) - 0.5
+        return normal_p(excess / math.sqrt(variance)) if excess > 0 and variance > 0 else 1.0
+
+    def ks_at_best_block(self) -> tuple[MatrixEvidence, float]:
+        """The matrix where the classes' shares differ most, and how much picking it flatters that gap."""
+
+        def pick() -> tuple[MatrixEvidence, float]:
+            sweep, plain = self.scored.blocks.tally, Setting()
+            gaps = plain.value(youden_j, sweep)
+            again = plain.value(youden_j, bootstrap.redrawn(sweep, self.setting.random(), self.effect(ks).factors))
+            picks = np.nan_to_num(np.abs(again)).argmax(axis=1)
+            picked = again[np.arange(len(picks)), picks]
+            flattery = bootstrap.optimism(np.abs(picked), np.sign(picked) * gaps[picks])
+            best = MatrixEvidence(sweep.take(np.abs(gaps).argmax()), plain, {youden_j: self.effect(ks)})
+            return best, max(flattery, 0.0)
+
+        return self._once("best block", None, pick)
+
+
+def _tie_sizes(part: Part) -> float:
+    """The sum of t³ - t over the runs of t equal scores."""
+    scores = np.concatenate([side.scores for side in part.sides])
+    order = np.argsort(scores, kind="stable")
+    cases = np.concatenate([np.broadcast_to(side.terms("cases"), side.scores.shape) for side in part.sides])[order]
+    if (starts := run_starts(scores[order])) is not None:
+        cases = np.add.reduceat(cases, starts)
+    return float((cases * (cases * cases - 1)).sum())
+
+
+def _auc_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+    """A score interval with Newcombe's variance, enlarged to DeLong's where that is larger."""
+    auc, (positives, negatives) = scores.value(roc_auc), np.maximum(scores.sizes / effect, 1)
+
+    def per_unit(theta: float) -> float:
+        shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
+        return float((1 + ((positives + negatives) / 2 - 1) * shape) / (positives * negatives))
+
+    delong = float(scores.spread(roc_auc).variances @ effect)
+    enlarged = max(1.0, delong / (auc * (1 - auc) * per_unit(auc))) if 0 < auc < 1 else 1.0
+    limit, spread = auc, z_score(alpha) ** 2 * enlarged
+    for _ in range(60):
+        limit, before = wilson(auc, spread * per_unit(limit), side), limit
+        if abs(limit - before) < 1e-15:
+            break
+    return limit * math.prod(scores.ranking.total("cases")) if metric is mann_whitney_u else limit
+
+
+def _precision_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+    """The further of the jackknife's limit on the logit scale, and Wilson's with the positives as cases."""
+    value, positives = scores.value(metric), float(scores.sizes[0] / effect[0])
+    limits = [wilson(value, z_score(alpha) ** 2 / positives, side)]
+    if 0 < value < 1:
+        error = math.sqrt(float(scores.spread(metric).variances @ effect))
+        reach = float(t_score(alpha, positives - 1)) * error / (value * (1 - value))
+        limits.append(float(special().expit(special().logit(value) + side * reach)))
+    return min(limits) if side == LOW else max(limits)
+
+
+def _ks_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+    best, flattery = scores.ks_at_best_block()
+    growth = float(scores.effect(ks).factors[0] / effect[0])
+    gap = float(best.value(youden_j))
+    reach = abs(float(best.limit(youden_j, alpha, side if gap >= 0 else -side, growth=growth)) - gap)
+    return scores.value(ks) + (reach if side == HIGH else -reach - flattery / math.sqrt(growth))
+
+
+def _loss_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+    spread, value = scores.spread(metric), scores.value(metric)
+    heaviest = scores.ranking.peaks[0] * effect
+    # One more confident mistake: as bad as the worst seen, and never less than a loss of 1.
+    largest = max(float((heaviest * scores.multipliers).max()), spread.largest * float(heaviest.min()))
+    return float(fay_feuer(value, float(spread.variances @ effect), largest, alpha, side))
+
+
+def _ece_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+    """Noise in a bin can only add to the ECE on average, so the lower limit takes all of it away."""
+    variances = scores._once("bins", None, lambda: bin_gaps(scores.ranking, scores.multipliers))[1] * effect.max()
+    one_case = float((scores.ranking.peaks[0] * effect * scores.multipliers).max())
+    reach = z_score(alpha) * math.sqrt(variances.sum() + one_case**2)
+    noise = math.sqrt(2 / math.pi) * float(np.sqrt(variances).sum()) + math.sqrt(1 - 2 / math.pi) * reach
+    return scores.value(ece) + (reach if side == HIGH else -max(reach, noise))
+
+
+_METHODS: dict[Metric, tuple[str, Callable[[ScoreEvidence, Metric, Array, float, int], float]]] = {
+    roc_auc: ("score", _auc_limit),
+    mann_whitney_u: ("score", _auc_limit),
+    average_precision: ("jackknife-logit", _precision_limit),
+    ks: ("bootstrap-corrected", _ks_limit),
+    brier: ("gamma", _loss_limit),
+    log_loss: ("gamma", _loss_limit),
+    ece: ("bin-bounds", _ece_limit),
+}
