@@ -1,0 +1,1 @@
+"""From evidence to action: goals, thresholds, gates, sample sizes and costs."""

@@ -1,0 +1,63 @@
+"""The two classifiers that need no model: flagging nothing, and flagging everything."""
+
+import math
+from dataclasses import dataclass
+
+from cutline.counts.tally import Tally
+from cutline.metrics.record import Metric
+from cutline.metrics.threshold import accuracy, expected_cost
+from cutline.uncertainty.differences import Difference
+from cutline.uncertainty.distributions import binomial_at_least
+from cutline.uncertainty.matrix import MatrixEvidence
+from cutline.uncertainty.setting import Setting
+
+
+@dataclass(frozen=True)
+class Baseline:
+    nothing: Tally
+    everything: Tally
+    setting: Setting
+
+    def values(self, metric: Metric) -> tuple[float, float]:
+        return float(self.setting.value(metric, self.nothing)), float(self.setting.value(metric, self.everything))
+
+    @property
+    def accuracy(self) -> float:
+        """Of always answering with the commoner class."""
+        return max(self.values(accuracy))
+
+    @property
+    def cost(self) -> float:
+        """Of the cheaper of the two."""
+        return min(self.values(expected_cost))
+
+    @property
+    def cheaper_rule(self) -> str:
+        nothing, everything = self.values(expected_cost)
+        return "flagging everything" if everything < nothing else "flagging nothing"
+
+    def saved(self, cost: float) -> float:
+        """The share of the cheaper rule's cost that `cost` saves. It has no meaning unless that rule costs something."""
+        return 1 - cost / self.cost if self.cost > 0 else math.nan
+
+    def accuracy_p(self, evidence: MatrixEvidence) -> float:
+        """One-sided, against being no more accurate than the commoner class."""
+        value = float(evidence.value(accuracy))
+        if math.isnan(value):
+            return math.nan
+        if evidence.is_pooled(accuracy):
+            cases = evidence.size(accuracy)[0] / evidence.effect(accuracy).factors[0]
+            return float(binomial_at_least(value * cases, cases, self.accuracy))
+        tail = _Lead(evidence, self.accuracy).p_value() / 2
+        return tail if value > self.accuracy else 1 - tail
+
+
+class _Lead(Difference):
+    """Of the accuracy over a fixed value."""
+
+    def __init__(self, evidence: MatrixEvidence, over: float) -> None:
+        self._evidence, self._over = evidence, over
+        self.value = float(evidence.value(accuracy)) - over
+
+    def limit(self, alpha: float, side: int, proof: bool = False) -> float:
+        return float(self._evidence.limit(accuracy, alpha, side, proof=True)) - self._over

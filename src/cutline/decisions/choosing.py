@@ -1,0 +1,194 @@
+"""The best threshold for a goal, among those where its conditions are proven."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError
+from cutline.basics.options import spelled
+from cutline.counts.scored import Scored
+from cutline.counts.tally import Tally
+from cutline.decisions.gate import Status, Verdict, explained, margin
+from cutline.decisions.goals import Condition, Goal
+from cutline.decisions.proofs import Proof, prove
+from cutline.decisions.search import WORST, Look, Merit, Search
+from cutline.metrics.record import Metric
+from cutline.metrics.threshold import expected_cost
+from cutline.uncertainty.clusters import INDEPENDENT, Effect
+from cutline.uncertainty.matrix import MatrixEvidence
+from cutline.uncertainty.setting import Setting
+
+_ROUNDS_FOR_CLUSTERS = 4
+
+
+def check_metrics(metrics: list[Metric], setting: Setting) -> None:
+    if expected_cost in metrics and setting.costs is None:
+        example = spelled("costs=cl.Costs(fp=20, fn=1)", "--cost fp=20,fn=1")
+        raise InputError(f"expected_cost needs a cost for each kind of error, such as {example}.")
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A threshold of the search, with the score just below it. Either is empty where there is none."""
+
+    cut: Array
+    below: Array
+
+
+class Chooser:
+    """Without an `alpha`, the sample's own values decide."""
+
+    def __init__(self, scored: Scored, setting: Setting, goal: Goal, alpha: float | None) -> None:
+        for metric in goal.metrics:
+            if metric.kind != "threshold":
+                raise InputError(f"{metric.name} does not depend on the threshold, so it cannot choose one. Use check.")
+        check_metrics(goal.metrics, setting)
+        self.scored, self.setting, self.goal, self.alpha = scored, setting, goal, alpha
+        idle = not goal.conditions or goal.objective is expected_cost
+        ranking = scored.ranking
+        self.search = Search(scored.blocks, idle and ranking.highest != math.inf)
+        self.effects: dict[Metric, Effect] = dict.fromkeys(goal.metrics, INDEPENDENT)
+        self._refuse_undefined_objective()
+        self.status, self.pick = self._choose()
+        for _ in range(_ROUNDS_FOR_CLUSTERS if scored.clustered_rows is not None else 0):
+            # A design effect depends on the threshold, so choose again until the one at the choice is covered.
+            if not self._cover_clusters():
+                break
+            self.status, self.pick = self._choose()
+
+    def judge(self, tally: Tally) -> MatrixEvidence:
+        return MatrixEvidence(tally, self.setting, self.effects)
+
+    def objective(self, tally: Tally) -> Array:
+        """Higher is better."""
+        assert self.goal.objective is not None
+        return self.goal.sign * self.setting.value(self.goal.objective, tally)
+
+    def allowed(self, look: Look) -> Array:
+        """Whether every condition is proven."""
+        everywhere = look(lambda tally: tally.flagged_cases) >= 0
+        return np.logical_and.reduce([everywhere, *(proof.holds(look) for proof in self.proofs)])
+
+    def _closeness(self, look: Look) -> Array:
+        return np.fmax(np.min([look(proof.margins) for proof in self.proofs], axis=0), WORST)
+
+    def _refuse_undefined_objective(self) -> None:
+        objective, grid = self.goal.objective, self.search.grid
+        if (
+            objective is not None
+            and not all(grid.ranking.total("cases"))
+            and np.isnan(self.objective(grid.tally)).all()
+        ):
+            reason = self.judge(grid.tally.take(-1)).reason(objective)
+            raise InputError(f"No threshold can be chosen by {objective.name}, as {reason}. Add rows of both classes.")
+
+    def _choose(self) -> tuple[Status, Pick]:
+        search = self.search
+        self.proofs: list[Proof] = [prove(c, self.judge, self.alpha, search) for c in self.goal.conditions]
+        status: Status = "met"
+        found = search.best(self._within(self.allowed))
+        if found is None:
+            status = "unproven" if self.alpha is not None and self._could_hold() else "failed"
+            found = search.best(self._closeness)
+            assert found is not None
+            if self.goal.objective is not None:
+                closest = found[1]
+                found = search.best(self._within(lambda look: self._closeness(look) >= closest - 1e-13))
+        assert found is not None
+        return status, self._pick_at(found[0])
+
+    def _pick_at(self, point: int) -> Pick:
+        below = self.search.next_lower_score(point)
+        return Pick(self.search.grid.scores[max(point - 1, 0) : point], below)
+
+    def _within(self, permitted: Merit) -> Merit:
+        def merit(look: Look) -> Array:
+            value = self._closeness(look) if self.goal.objective is None else np.fmax(look(self.objective), WORST)
+            return np.where(permitted(look), value, -np.inf)
+
+        return merit
+
+    def _could_hold(self) -> bool:
+        """Whether some threshold escapes being refuted. A true one only has its own tests to survive."""
+        assert self.alpha is not None
+        level = self.alpha / len(self.goal.conditions)
+
+        def best_case(condition: Condition, tally: Tally) -> Array:
+            evidence, metric = self.judge(tally), condition.metric
+            margins = margin(condition, evidence.limit(metric, level, condition.sign, proof=True))
+            # A class that is absent refutes nothing.
+            return np.where(np.isnan(margins) & ~tally.by_class("cases").all(axis=0), 0.0, margins)
+
+        def survives(look: Look) -> Array:
+            margins = [look(lambda tally, c=c: best_case(c, tally)) for c in self.goal.conditions]  # type: ignore[misc]
+            return np.where(np.min(margins, axis=0) >= 0, 0.0, -np.inf)
+
+        # Above a top score that one row holds alone there are thresholds that this sample has not seen.
+        lone_top = self.search.grid.tally.flagged_cases[1] == 1
+        return Search(self.search.grid, self.search.may_flag_nothing or lone_top).best(survives, True) is not None
+
+    def _cover_clusters(self) -> bool:
+        """Raise the design effects to those at the pick, and say whether any rose."""
+        at_pick, rose = MatrixEvidence(self.scored.tally(self.pick.cut), self.setting), False
+        for metric, used in self.effects.items():
+            seen = at_pick.effect(metric)
+            if (seen.factors > used.factors * 1.001).any():
+                self.effects[metric] = Effect(np.maximum(seen.factors, used.factors), seen.cautious or used.cautious)
+                rose = True
+        return rose
+
+    @cached_property
+    def tally(self) -> Tally:
+        """At the pick, which for a failed goal is the nearest miss."""
+        return self.scored.tally(self.pick.cut)
+
+    @cached_property
+    def threshold(self) -> float:
+        return self.as_typed(self.pick)
+
+    def as_typed(self, pick: Pick) -> float:
+        scale = self.scored.scale
+        if not len(pick.cut):
+            return scale.beyond
+        return scale.between(pick.cut[0], pick.below[0]) if len(pick.below) else scale.typed(pick.cut[0])
+
+    @cached_property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        return tuple(self._verdict(proof) for proof in self.proofs)
+
+    def _verdict(self, proof: Proof) -> Verdict:
+        condition, evidence = proof.condition, self.judge(replace(self.tally, clusters=None))
+        metric, value = condition.metric, float(evidence.value(condition.metric))
+        holds = bool(proof.holds(lambda quantity: quantity(evidence.tally)))
+        level = proof.level_at(float(self.tally.flagged_cases))
+        if level is None or self.alpha is None:
+            return explained(Verdict(condition, "met" if holds else "failed", value, value), evidence, 1, 1)
+        refuting = self.alpha / len(self.proofs)
+        bound = float(evidence.limit(metric, level, -condition.sign, proof=True))
+        status: Status = "met" if holds else "unproven"
+        if self.status == "failed":
+            if margin(condition, against := float(evidence.limit(metric, refuting, condition.sign, proof=True))) < 0:
+                status, bound = "failed", against
+        elif not holds and margin(condition, bound) >= 0:
+            # No sequence reached this threshold, so the level of a sequence does not apply to it.
+            level /= 20
+            bound = float(evidence.limit(metric, level, -condition.sign, proof=True))
+            bound = bound if margin(condition, bound) < 0 else math.nan
+        return explained(Verdict(condition, status, value, bound), evidence, level, refuting)
+
+    def about_as_good(self, tolerance: float) -> tuple[float, float]:
+        """The lowest and highest threshold that the goal allows, with an objective within `tolerance` of the best."""
+        floor = -np.inf if self.goal.objective is None else float(self.objective(self.tally)) - tolerance
+        ends = [self.threshold]
+        for sign in (-1, 1) if self.status == "met" else ():
+
+            def merit(look: Look, sign: int = sign) -> Array:
+                close = True if self.goal.objective is None else look(self.objective) >= floor
+                return np.where(self.allowed(look) & close, look(lambda tally: sign * tally.flagged_cases), -np.inf)
+
+            if (found := self.search.best(merit)) is not None:
+                ends.append(self.as_typed(self._pick_at(found[0])))
+        return min(ends), max(ends)

@@ -1,0 +1,125 @@
+"""Whether the evidence proves a condition, refutes it, or does neither, and how much more would."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from cutline.basics.arrays import Value
+from cutline.decisions.goals import Condition
+from cutline.decisions.sample_size import least_cases
+from cutline.uncertainty.estimate import json_number
+from cutline.uncertainty.evidence import Evidence
+
+Status = Literal["met", "unproven", "failed"]
+# A one-sided limit, given its level and its side.
+Limit = Callable[[float, int], float]
+
+_MOST_CASES = 1e13
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`bound` is the limit that refutes a failed condition, and otherwise the one that has to meet the target."""
+
+    condition: Condition
+    status: Status
+    value: float
+    bound: float
+    # How many cases of which kind it rests on.
+    cases: float = math.nan
+    of: str = "rows"
+    # If unproven: how many would settle it, should the rates stay as they are; and the fewest that could prove it.
+    needed: int | None = None
+    minimum: int | None = None
+    reason: str | None = None
+    # The group or the model, where there are several.
+    subject: str | None = None
+
+    @property
+    def metric(self) -> str:
+        return self.condition.metric.name
+
+    @property
+    def holds_in_sample(self) -> bool:
+        return bool(margin(self.condition, self.value) >= 0)
+
+    def to_dict(self) -> dict[str, Any]:
+        condition = self.condition
+        facts = {"metric": condition.metric.name, "operator": condition.operator, "target": condition.target}
+        facts |= {"value": json_number(self.value), "bound": json_number(self.bound), "status": self.status}
+        if self.status == "unproven":
+            facts |= {"needed": self.needed, "minimum": self.minimum, "of": self.of}
+        return facts | ({"reason": self.reason} if self.reason else {})
+
+
+def margin(condition: Condition, value: Value) -> Value:
+    """By how much a value or a bound clears the target: from 0 up where it does. Rounding cannot fail it."""
+    unit = 1.0 if math.isfinite(condition.metric.range[1]) else abs(condition.target) or 1.0
+    return condition.sign * (value - condition.target) / unit + 1e-13
+
+
+def overall(statuses: Iterable[Status]) -> Status:
+    found = set(statuses)
+    return "failed" if "failed" in found else "unproven" if "unproven" in found else "met"
+
+
+def decide(condition: Condition, value: float, limit: Limit | None, alpha: float, tests: int) -> Verdict:
+    """All conditions must be proven, so each may use the whole `alpha`; any of `tests` could fail by chance.
+
+    Without `limit` the sample's value decides.
+    """
+    if limit is None:
+        return Verdict(condition, "met" if margin(condition, value) >= 0 else "failed", value, value)
+    if math.isnan(value):
+        return Verdict(condition, "unproven", value, value)
+    bound = limit(alpha, -condition.sign)
+    if margin(condition, bound) >= 0:
+        return Verdict(condition, "met", value, bound)
+    if margin(condition, refuting := limit(alpha / tests, condition.sign)) < 0:
+        return Verdict(condition, "failed", value, refuting)
+    return Verdict(condition, "unproven", value, bound)
+
+
+def judge(condition: Condition, evidence: Evidence, guarantee: bool, tests: int, alpha: float | None = None) -> Verdict:
+    metric, alpha = condition.metric, alpha or evidence.setting.alpha
+
+    def limit(level: float, side: int) -> float:
+        return float(evidence.limit(metric, level, side, proof=True))
+
+    verdict = decide(condition, float(evidence.value(metric)), limit if guarantee else None, alpha, tests)
+    return explained(verdict, evidence, alpha, alpha / tests)
+
+
+def explained(verdict: Verdict, evidence: Evidence, alpha: float, refuting_alpha: float) -> Verdict:
+    """With what it rests on and, if unproven, how much data would settle it."""
+    condition, metric = verdict.condition, verdict.condition.metric
+    cases, of = evidence.size(metric)
+    facts: dict[str, Any] = {"cases": cases, "of": of}
+    if math.isnan(verdict.value):
+        facts["reason"] = evidence.reason(metric)
+    if verdict.status == "unproven":
+        if metric.among is not None and (of != "rows" or metric.among == "total"):
+            facts["minimum"] = least_cases(condition, alpha)
+        proving = verdict.holds_in_sample
+        level, side = (alpha, -condition.sign) if proving else (refuting_alpha, condition.sign)
+
+        def settled(size: int) -> bool:
+            bound = evidence.limit(metric, level, side, proof=True, growth=size / cases)
+            return bool(margin(condition, bound) >= 0) == proving
+
+        facts["needed"] = facts.get("minimum") if math.isnan(verdict.value) else least(settled, math.floor(cases))
+    return Verdict(**(vars(verdict) | facts))
+
+
+def least(settled: Callable[[int], bool], unsettled: int) -> int | None:
+    """The least size above `unsettled` that settles the matter, to four digits, or None if none would."""
+    high = 4 * max(unsettled, 1)
+    while not settled(high):
+        if high > _MOST_CASES:
+            return None
+        unsettled, high = high, 16 * high
+    while high - unsettled > max(1, high // 20_000):
+        middle = (unsettled + high) // 2
+        unsettled, high = (unsettled, middle) if settled(middle) else (middle, high)
+    return high

@@ -1,0 +1,140 @@
+"""The thresholds at which a condition is proven, although all of them were looked at.
+
+A metric that moves one way with the threshold is tested in that order, so each test has the whole alpha: the
+order-statistic bound of Tong, Feng and Li. A share of the flagged or the passed rows is tested in sequences that
+start at k, 2k, 4k... rows. Any other is tested at the smaller level that holds for all thresholds at once.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cutline.basics.arrays import Array
+from cutline.counts.tally import Tally
+from cutline.decisions.gate import margin
+from cutline.decisions.goals import Condition
+from cutline.decisions.search import Look, Search, flagging_between, in_gaps
+from cutline.uncertainty.distributions import z_score
+from cutline.uncertainty.matrix import MatrixEvidence
+
+Judge = Callable[[Tally], MatrixEvidence]
+
+
+@dataclass
+class Proof:
+    """Without an `alpha`, the sample's own values decide."""
+
+    condition: Condition
+    judge: Judge
+    alpha: float | None
+    # For sequences: the ranges of flagged cases that are proven, each with the level that it was tested at.
+    stretches: list[tuple[float, float, float]] | None = field(default=None)
+
+    def margins(self, tally: Tally, alpha: float | None = None) -> Array:
+        evidence, metric = self.judge(tally), self.condition.metric
+        if self.alpha is None:
+            return margin(self.condition, evidence.value(metric))
+        return margin(self.condition, evidence.limit(metric, alpha or self.alpha, -self.condition.sign, proof=True))
+
+    def holds(self, look: Look) -> Array:
+        if self.stretches is None:
+            return look(self.margins) >= 0
+        nowhere = look(lambda tally: tally.flagged_cases) < 0
+        return np.logical_or.reduce([nowhere, *(flagging_between(look, low, high) for low, high, _ in self.stretches)])
+
+    def level_at(self, flagged: float) -> float | None:
+        return next((level for low, high, level in self.stretches or () if low <= flagged <= high), self.alpha)
+
+
+def prove(condition: Condition, judge: Judge, alpha: float | None, search: Search) -> Proof:
+    metric = condition.metric
+    if alpha is None or metric.monotone:
+        return Proof(condition, judge, alpha)
+    if metric.among in ("flagged", "passed") and condition.sign == metric.better:
+        return _in_sequences(condition, judge, alpha, search)
+    return Proof(condition, judge, simultaneous_level(alpha, _span(Proof(condition, judge, None), search)))
+
+
+def simultaneous_level(alpha: float, span: float) -> float:
+    """For a statistic followed over `span` on the log-odds scale of the ranks (Miller and Siegmund, 1982)."""
+    level = alpha
+    for _ in range(20):
+        level = alpha / (1 + span * z_score(min(level, 0.25)) ** 2 / 2)
+    return level
+
+
+def _span(in_sample: Proof, search: Search) -> float:
+    """Over the thresholds that meet the condition in the sample, since no other can be proven."""
+    ends = []
+    for sign in (-1, 1):
+        found = search.best(lambda look, sign=sign: np.where(  # type: ignore[misc]
+            in_sample.holds(look), look(lambda tally: sign * tally.flagged_cases), -np.inf))  # fmt: skip
+        if found is None:
+            return 0.0
+        cases = search.grid.tally["cases"][:, found[0]] + 1
+        ends.append(np.log(cases[:2] / cases[2:]))
+    return float((ends[1] - ends[0]).max())
+
+
+def _in_sequences(condition: Condition, judge: Judge, alpha: float, search: Search) -> Proof:
+    """Each sequence has an equal share of alpha. It stops at its first failure, or hands its share on."""
+    from_top = condition.metric.among == "flagged"
+    rows = sum(search.grid.ranking.total("cases"))
+    starts = _starts(Proof(condition, judge, alpha), search.grid.ranking.nothing_flagged, from_top)
+    proof = Proof(condition, judge, alpha / max(len(starts), 1), [])
+    assert proof.alpha is not None and proof.stretches is not None
+    level = proof.alpha
+    for start, stop in zip(starts, [*starts[1:], math.inf], strict=False):
+        first, last, unbroken = _run(proof, search, from_top, start, stop, level)
+        if first <= last:
+            proof.stretches.append((first, last, level) if from_top else (rows - last, rows - first, level))
+        level = level + proof.alpha if unbroken else proof.alpha
+    return proof
+
+
+def _starts(proof: Proof, nothing_flagged: Tally, from_top: bool) -> list[float]:
+    """k, 2k, 4k..., where k is the fewest rows that prove the condition if all of them are right."""
+    assert proof.alpha is not None
+    cases = nothing_flagged.by_class("cases")
+    right = cases[0 if from_top else 1]
+    sizes = np.unique(np.ceil(np.geomspace(1, max(right, 1), 400)).clip(max=right))
+    share = sizes / max(right, 1)
+    taken = np.array([share, 0 * share] if from_top else [1 + 0 * share, 1 - share])
+    flawless = nothing_flagged.each(
+        lambda cells: np.concatenate([cells[2:, None] * taken, cells[2:, None] * (1 - taken)])
+    )
+    sequences = 1
+    while True:
+        provable = np.flatnonzero(proof.margins(flawless, proof.alpha / sequences) >= 0)
+        if not len(provable):
+            return []
+        fewest = float(sizes[provable[0]])
+        if (fitting := int(math.log2(cases.sum() / fewest)) + 1) <= sequences:
+            return [fewest * 2**doubling for doubling in range(fitting)]
+        sequences = fitting
+
+
+def _run(
+    proof: Proof, search: Search, from_top: bool, start: float, stop: float, level: float
+) -> tuple[float, float, bool]:
+    """The first and last size that a sequence proves, and whether it got to the next one's start."""
+
+    def size(tally: Tally) -> Array:
+        return tally.flagged_cases if from_top else tally["cases"][2] + tally["cases"][3]
+
+    while True:
+        grid = search.grid
+        sizes = size(grid.tally)
+        points = np.flatnonzero((sizes >= start) & (sizes < stop))[:: 1 if from_top else -1]
+        failures = np.flatnonzero(~(proof.margins(grid.tally.take(points), level) >= 0)) if len(points) else points
+        end = sizes[points[failures[0]]] if len(failures) else stop
+        near, far = np.minimum(sizes[:-1], sizes[1:]), np.maximum(sizes[:-1], sizes[1:])
+        gaps = np.flatnonzero(grid.splittable & (far > start) & (near < end))
+        if len(gaps):
+            gaps = gaps[~(in_gaps(grid.corners(gaps))(lambda tally: -proof.margins(tally, level)) <= 0)]
+        if not len(gaps):
+            return start, end - 0.5, not len(failures)
+        # Only the first failure matters, so the gaps nearest to the start go first.
+        search.open((gaps if from_top else gaps[::-1])[:256])

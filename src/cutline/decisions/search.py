@@ -1,0 +1,89 @@
+"""An exact search over every distinct score that counts only near the answer (branch and bound).
+
+Between two thresholds of the grid the counts lie in a box, so a metric can be no better there than at the box's
+corners. A gap is opened only while its corners could change the answer.
+"""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from cutline.basics.arrays import Array
+from cutline.counts.grid import Grid
+from cutline.counts.tally import Tally
+
+Quantity = Callable[[Tally], Array]
+
+_PIECES = 12
+_GAPS_AT_ONCE = 4096
+# An undefined objective is the worst there is, but is still allowed.
+WORST = -np.finfo(float).max
+
+
+class Look(Protocol):
+    def __call__(self, quantity: Quantity) -> Array:
+        """A quantity at the thresholds in view; or, for gaps, the most that it can be inside each."""
+
+
+# How good the thresholds are, from quantities that it must rise with. Minus infinity rules one out.
+Merit = Callable[[Look], Array]
+
+
+def at_points(tally: Tally) -> Look:
+    return lambda quantity: quantity(tally)
+
+
+def in_gaps(corners: Tally) -> Look:
+    def most(quantity: Quantity) -> Array:
+        values = quantity(corners)
+        undefined = np.isnan(values)
+        # Next to an undefined corner anything can happen.
+        return np.where(undefined.any(axis=0) & ~undefined.all(axis=0), np.inf, values.max(axis=0))
+
+    return most
+
+
+class Search:
+    def __init__(self, grid: Grid, may_flag_nothing: bool) -> None:
+        self.grid, self.may_flag_nothing = grid, may_flag_nothing
+
+    def open(self, gaps: Array) -> None:
+        # Every round is a job on a cluster, so there it pays to take many thresholds at once.
+        self.grid = self.grid.refined(gaps, _PIECES if self.grid.ranking.fits_in_memory else 8 * _PIECES)
+
+    def best(self, merit: Merit, any_will_do: bool = False) -> tuple[int, float] | None:
+        """The point of the grid with the highest merit, and that merit. None if all are ruled out."""
+        while True:
+            values = np.array(merit(at_points(self.grid.tally)), float)
+            values[0] = values[0] if self.may_flag_nothing else -np.inf
+            top = values.max()
+            slack = 1e-13 * abs(top) + 1e-15 * np.abs(values[np.abs(values) < 1e300]).max(initial=0)
+            slack = slack if abs(top) < 1e300 else 0.0
+            first, point = self._among_equals(values >= top - slack)
+            if top > -np.inf and any_will_do:
+                return point, float(top)
+            gaps = np.flatnonzero(self.grid.splittable)
+            reach = merit(in_gaps(self.grid.corners(gaps))) if len(gaps) else np.empty(0)
+            could_tie = (reach >= top - slack) & (reach > -np.inf) & ((gaps < first) | (gaps == point))
+            worth = (reach > top + slack) | could_tie
+            if not worth.any():
+                return (point, float(top)) if top > -np.inf else None
+            self.open(gaps[worth][np.argsort(-reach[worth], kind="stable")[:_GAPS_AT_ONCE]])
+
+    def _among_equals(self, tied: Array) -> tuple[int, int]:
+        """The one that flags fewest; and from it, the last that catches more without another false alarm."""
+        first = int(tied.argmax())
+        false_alarms = self.grid.tally["cases"][1]
+        return first, int(np.flatnonzero(tied & (false_alarms == false_alarms[first]))[-1])
+
+    def next_lower_score(self, point: int) -> Array:
+        """The score just below a point's, as an array of one or of none. The point keeps its number."""
+        while point < len(self.grid.scores) and self.grid.splittable[point]:
+            self.open(np.array([point]))
+        return self.grid.scores[point : point + 1]
+
+
+def flagging_between(look: Look, fewest: float, most: float) -> Array:
+    """Whether the number of cases flagged can lie in that range."""
+    return (look(lambda tally: tally.flagged_cases) >= fewest) & (look(lambda tally: -tally.flagged_cases) >= -most)
