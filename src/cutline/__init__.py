@@ -1,0 +1,65 @@
+"""Which classifier, at which threshold, for which population, at what cost, and how sure are we?
+
+>>> import cutline as cl
+>>> cl.evaluate([1, 0, 1, 0], [0.8, 0.6, 0.4, 0.2]).roc_auc
+0.75
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cutline.basics.errors import InputError as InputError
+    from cutline.basics.finding import Finding as Finding
+    from cutline.inputs.costs import Costs as Costs
+    from cutline.results.calibration import Calibration as Calibration
+    from cutline.results.check import Check as Check
+    from cutline.results.choice import Choice as Choice
+    from cutline.results.comparison import Comparison as Comparison
+    from cutline.results.confusion import Confusion as Confusion
+    from cutline.results.entry import compare as compare
+    from cutline.results.entry import confusion as confusion
+    from cutline.results.entry import evaluate as evaluate
+    from cutline.results.entry import slices as slices
+    from cutline.results.evaluation import Evaluation as Evaluation
+    from cutline.results.plan import Plan as Plan
+    from cutline.results.plan import plan as plan
+    from cutline.results.slices import Slices as Slices
+    from cutline.uncertainty.estimate import Estimate as Estimate
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that the command can answer --help, or catch Ctrl-C, before NumPy and Polars are in.
+_HOMES = {
+    "InputError": "basics.errors",
+    "Finding": "basics.finding",
+    "Costs": "inputs.costs",
+    "Calibration": "results.calibration",
+    "Check": "results.check",
+    "Choice": "results.choice",
+    "Comparison": "results.comparison",
+    "Confusion": "results.confusion",
+    "compare": "results.entry",
+    "confusion": "results.entry",
+    "evaluate": "results.entry",
+    "slices": "results.entry",
+    "Evaluation": "results.evaluation",
+    "Plan": "results.plan",
+    "plan": "results.plan",
+    "Slices": "results.slices",
+    "Estimate": "uncertainty.estimate",
+}
+__all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'cutline' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"cutline.{_HOMES[name]}"), name)
+        return globals()[name]

@@ -1,0 +1,5 @@
+"""`python -m cutline`."""
+
+from cutline.command.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,78 @@
+"""The small languages of option values: cells, costs, labels and thresholds."""
+
+import csv
+import re
+from collections.abc import Sequence
+
+from cutline.basics.errors import InputError
+from cutline.basics.typed import number
+from cutline.basics.wording import listed, quoted
+from cutline.inputs.costs import CELLS, Costs
+
+_LONGEST = 100_000
+
+
+def split(text: str, what: str) -> list[str]:
+    """At commas, except inside double quotes."""
+    try:
+        if len(text) <= _LONGEST:
+            return [piece.strip() for piece in next(csv.reader([text], skipinitialspace=True), [])]
+    except csv.Error:
+        pass
+    raise InputError(f"{what} takes one line of at most {_LONGEST:,} characters, but got {quoted(text)}.")
+
+
+def assignments(texts: Sequence[str], what: str, example: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for piece in (piece for text in texts for piece in split(text, what) if piece):
+        name, equals, value = (part.strip() for part in piece.rpartition("="))
+        if not (name and equals and value):
+            hint = " Write numbers without commas." if piece[:1].isdigit() else ""
+            raise InputError(f"{what} reads like {example}, but has {quoted(piece)}.{hint}")
+        if name in found:
+            raise InputError(f"{what} gives {quoted(name)} twice.")
+        found[name] = value
+    return found
+
+
+def _cells(texts: Sequence[str], what: str, example: str) -> dict[str, str]:
+    given = assignments(texts, what, example)
+    cells = {name.lower(): value for name, value in given.items()}
+    if not cells or len(cells) < len(given) or not cells.keys() <= set(CELLS):
+        raise InputError(
+            f"{what} names each of tp, fp, fn and tn once, as in {example}, but got {quoted(','.join(texts))}."
+        )
+    return cells
+
+
+def parse_costs(texts: Sequence[str]) -> Costs | None:
+    return Costs(**_cells(texts, "--cost", "fp=5,fn=amount")) if texts else None
+
+
+def parse_counts(text: str) -> tuple[str | None, dict[str, str]]:
+    """The name before a colon, if there is one, and the four cells as typed."""
+    name, colon, rest = text.rpartition(":")
+    cells = _cells([rest], "--counts", "tp=158,fp=14,fn=22,tn=264")
+    if absent := [cell for cell in CELLS if cell not in cells]:
+        raise InputError(f"--counts needs all four cells, but {quoted(text)} lacks {listed(absent)}.")
+    if grouped := next((value for value in cells.values() if re.fullmatch(r"[0-9]{1,3}\.[0-9]{3}", value)), None):
+        raise InputError(f"Counts are whole numbers without separators, but one is {quoted(grouped)}.")
+    return name.strip() if colon else None, cells
+
+
+def parse_thresholds(texts: Sequence[str], several_models: bool) -> float | dict[str, float] | None:
+    if several_models and any("=" in text for text in texts):
+        given = assignments(texts, "--threshold", "old=0.5,new=0.42")
+        return {name: number(value, f"The threshold of {quoted(name)}") for name, value in given.items()}
+    if len(texts) > 1:
+        raise InputError(
+            "--threshold is given more than once." + " Name each model's, as in a=0.5,b=0.4." * several_models
+        )
+    return number(texts[0], "The threshold") if texts else None
+
+
+def parse_renames(texts: Sequence[str]) -> dict[str, str] | None:
+    """One for each option, as a label may hold commas."""
+    if broken := [text for text in texts if not text.rpartition("=")[2].strip() or "=" not in text]:
+        raise InputError(f"--map reads like 'Spam.=spam', but got {quoted(broken[0])}.")
+    return {text.rpartition("=")[0]: text.rpartition("=")[2] for text in texts} or None

@@ -1,0 +1,1 @@
+"""The objects that users hold. They are immutable, and derive their values on first use."""

@@ -1,0 +1,116 @@
+"""What all results share. This is the one module that reaches forward, to the views, and only when asked."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cutline.basics.finding import Finding
+from cutline.inputs.binary import Classes
+from cutline.metrics.names import find, lookup
+from cutline.metrics.record import Kind, Metric, of_kind
+from cutline.uncertainty.estimate import Estimate, json_number
+from cutline.uncertainty.evidence import Evidence
+
+SCHEMA = 1
+
+
+@dataclass(frozen=True)
+class About:
+    """What is known of the rows besides their counts."""
+
+    classes: Classes = field(default_factory=Classes)
+    dropped: int = 0
+    findings: tuple[Finding, ...] = ()
+    # The files that were read, which no output may replace.
+    paths: tuple[Path, ...] = ()
+
+
+class Result(ABC):
+    _about: About = About()
+
+    def _set(self, **state: Any) -> None:
+        vars(self).update(state)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"Results cannot be changed, so {name} cannot be set.")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"Results cannot be changed, so {name} cannot be deleted.")
+
+    @abstractmethod
+    def table(self) -> pl.DataFrame:
+        """The result as a Polars frame."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON holds it."""
+
+    def __repr__(self) -> str:
+        from cutline.views.terminal import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from cutline.views.notebook import as_html
+
+        return as_html(self)
+
+
+class Measured(Result):
+    """A result whose metrics read as attributes and by name."""
+
+    _kinds: tuple[Kind, ...]
+
+    @abstractmethod
+    def _evidence_for(self, metric: Metric) -> Evidence:
+        """Raises an InputError that says how to get a metric of another kind."""
+
+    def __getitem__(self, name: str) -> float:
+        metric = lookup(name)
+        return float(self._evidence_for(metric).value(metric))
+
+    def __getattr__(self, name: str) -> float:
+        metric = None if name.startswith("_") else find(name)
+        if metric is None:
+            return object.__getattribute__(self, name)
+        try:
+            evidence = self._evidence_for(metric)
+        except ValueError as error:
+            raise AttributeError(str(error)) from None
+        return float(evidence.value(metric))
+
+    def __dir__(self) -> Iterable[str]:
+        names = (name for metric in of_kind(*self._kinds) for name in (metric.name, *metric.aliases))
+        return [*super().__dir__(), *filter(str.isidentifier, names)]
+
+
+def estimates_table(estimates: Mapping[str, Estimate]) -> pl.DataFrame:
+    schema = {"metric": str, "value": float, "low": float, "high": float, "method": str, "reason": str}
+    rows = [(name, e.value, e.low, e.high, e.method, e.reason) for name, e in estimates.items()]
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def json_label(label: Any) -> Any:
+    return label if label is None or isinstance(label, str | int) else str(label)
+
+
+def whole(count: float) -> float:
+    """A count as an integer, unless weights made it fractional."""
+    return int(count) if count == int(count) and count < 2**63 else float(count)
+
+
+def wide_row(estimates: Mapping[str, Estimate]) -> dict[str, float]:
+    """Three columns for each metric: its name, and that with `_low` and `_high`."""
+    return {
+        name + suffix: end
+        for name, estimate in estimates.items()
+        for suffix, end in (("", estimate.value), ("_low", estimate.low), ("_high", estimate.high))
+    }
+
+
+def json_rows(table: pl.DataFrame) -> list[dict[str, Any]]:
+    return [{name: json_number(value) for name, value in row.items()} for row in table.to_dicts()]

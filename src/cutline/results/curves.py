@@ -1,0 +1,94 @@
+"""The tables that run along a model's thresholds."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cutline.basics import limits
+from cutline.basics.arrays import Array, ratio
+from cutline.basics.errors import InputError
+from cutline.counts.grid import Grid
+from cutline.counts.hull import hull
+from cutline.counts.part import Part
+from cutline.counts.scored import Scored
+from cutline.counts.tally import Tally
+from cutline.decisions.baseline import Baseline
+from cutline.decisions.cost_curves import cost_ranges, error_costs, net_benefit
+from cutline.inputs.costs import CELLS
+from cutline.metrics.record import Metric
+from cutline.metrics.threshold import fpr, sensitivity
+from cutline.results.summary import sample_prevalence
+from cutline.uncertainty.setting import Setting
+
+RATES = {"fpr": fpr, "tpr": sensitivity}
+RISKS = np.arange(1, 100) / 100
+
+
+def frame(thresholds: Any, tally: Tally, setting: Setting, metrics: Mapping[str, Metric]) -> pl.DataFrame:
+    cells = tally["weight"] if tally.weighted else tally["cases"].astype(np.int64)
+    values = {name: setting.value(metric, tally) for name, metric in metrics.items()}
+    return pl.DataFrame({"threshold": thresholds, **dict(zip(CELLS, cells, strict=True)), **values})
+
+
+def curve(scored: Scored, setting: Setting, metrics: Mapping[str, Metric]) -> pl.DataFrame:
+    ranking, scale, peaks = scored.ranking, scored.scale, scored.ranking.peaks
+    most = limits.CURVE_POINTS_BEYOND_MEMORY
+    if not ranking.fits_in_memory and (distinct := sum(ranking.map(lambda part: len(part.distinct_scores())))) > most:
+        grid = Grid.even(ranking, most // 10)
+        warnings.warn(f"The curve is thinned to {len(grid.scores):,} of {distinct:,} thresholds.", stacklevel=3)
+        thinned = frame(scale.shown(grid.scores), grid.tally.take(slice(1, None)), setting, metrics)
+        return thinned.with_columns(thinned=True)
+
+    def rows(part: Part) -> pl.DataFrame:
+        cuts = part.distinct_scores()
+        return frame(scale.shown(cuts), part.tally(cuts, peaks), setting, metrics).reverse()
+
+    return pl.concat([piece for piece in ranking.map(rows)[::-1] if len(piece)], rechunk=False)
+
+
+def hull_table(scored: Scored, setting: Setting) -> pl.DataFrame:
+    if not all(scored.ranking.total("cases")):
+        raise InputError("A ROC hull needs rows of both classes, but these rows hold only one.")
+    scores, tally = hull(scored.ranking)
+    thresholds = [scored.scale.typed(score) for score in scores]
+    # Integers that a float would round stay integers, and so cannot stand beside an infinity.
+    exact = all(float(threshold) == threshold for threshold in thresholds)
+    return frame(
+        [scored.scale.beyond, *map(float, thresholds)] if exact else [None, *thresholds],
+        tally,
+        setting,
+        RATES,
+    )
+
+
+def with_cost_ranges(corners: pl.DataFrame, baseline: Baseline) -> pl.DataFrame:
+    """For a table of hull corners, those that are cheapest somewhere, and where."""
+    setting = baseline.setting
+    miss, alarm = error_costs(setting, baseline.nothing, baseline.everything)
+    prevalence = setting.prevalence or sample_prevalence(baseline)
+    ranges = cost_ranges(corners["fpr"].to_numpy(), corners["tpr"].to_numpy(), prevalence, float(ratio(miss, alarm)))
+    rules = ["flag nothing", *["model"] * (len(corners) - 2), "flag everything"]
+    table = corners.with_columns(pl.Series("rule", rules), **ranges)
+    return table.filter(pl.col("probability_cost_to") > pl.col("probability_cost_from"))
+
+
+def decision_curve(scored: Scored, setting: Setting, risks: Array) -> pl.DataFrame:
+    ranking = scored.ranking
+    shares = np.array(setting.multipliers(*ranking.total("weight")))[:, None]
+    if scored.within_unit_range and scored.scale.dtype.kind == "f":
+        thresholds, tally = pl.Series(risks), ranking.tally(risks.astype(scored.scale.dtype))
+        tp, fp = tally["weight"][:2] * shares
+    else:
+        corners = hull_table(scored, setting)
+        tp, fp = corners.select("tp", "fp").to_numpy().T * shares
+        best = net_benefit(tp, fp, risks[:, None]).argmax(axis=1)
+        thresholds, tp, fp = corners["threshold"].gather(best), tp[best], fp[best]
+    positives, negatives = np.array(ranking.total("weight")) * shares[:, 0]
+    benefits = {
+        "net_benefit": net_benefit(tp, fp, risks),
+        "flag_everything": net_benefit(positives, negatives, risks),
+    }
+    return pl.DataFrame({"risk": risks, "threshold": thresholds, **benefits, "flag_nothing": np.zeros(len(risks))})

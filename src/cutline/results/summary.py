@@ -1,0 +1,73 @@
+"""The JSON object of one binary classifier."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from cutline.basics.arrays import ratio
+from cutline.basics.finding import Finding
+from cutline.decisions.baseline import Baseline
+from cutline.inputs.costs import CELLS
+from cutline.metrics.record import Metric, of_kind
+from cutline.metrics.threshold import expected_cost
+from cutline.results.base import SCHEMA, About, json_label, whole
+from cutline.uncertainty.estimate import Estimate, json_number
+from cutline.uncertainty.matrix import MatrixEvidence
+from cutline.uncertainty.setting import Setting
+
+
+def threshold_metrics(setting: Setting) -> list[Metric]:
+    return [metric for metric in of_kind("threshold") if metric is not expected_cost or setting.costs is not None]
+
+
+def sample_prevalence(baseline: Baseline) -> float:
+    mass = baseline.nothing.by_class("weight")
+    return float(ratio(mass[0], mass.sum()))
+
+
+def summary(
+    about: About,
+    baseline: Baseline,
+    threshold: float | None,
+    matrix: MatrixEvidence | None,
+    estimates: Mapping[str, Estimate],
+    findings: Iterable[Finding],
+) -> dict[str, Any]:
+    setting, (positives, negatives) = baseline.setting, baseline.nothing.by_class("cases")
+    facts = {
+        "schema": SCHEMA,
+        "rows": whole(positives + negatives),
+        "positives": whole(positives),
+        "negatives": whole(negatives),
+        "dropped": about.dropped,
+        "positive_label": json_label(about.classes.positive),
+        "negative_label": json_label(about.classes.negative),
+        "sample_prevalence": json_number(sample_prevalence(baseline)),
+        "prevalence": json_number(setting.prevalence or sample_prevalence(baseline)),
+        "confidence_level": setting.confidence_level,
+        "threshold": json_number(threshold),
+        "confusion": None if matrix is None else dict(zip(CELLS, map(whole, matrix.tally["weight"]), strict=True)),
+        "metrics": {name: estimate.to_dict() for name, estimate in estimates.items()},
+        "baseline": _baseline(baseline, matrix),
+        "findings": [finding.to_dict() for finding in findings],
+    }
+    if setting.costs is not None:
+        facts["costs"] = setting.costs.to_dict()
+    if setting.prevalence_estimate is not None:
+        facts["prevalence_estimate"] = setting.prevalence_estimate.to_dict()
+    return facts
+
+
+def _baseline(baseline: Baseline, matrix: MatrixEvidence | None) -> dict[str, Any]:
+    facts = {
+        "accuracy": baseline.accuracy,
+        "p_value": None if matrix is None else baseline.accuracy_p(matrix),
+    }
+    if baseline.setting.costs is not None:
+        facts["expected_cost"] = baseline.cost
+        facts["savings"] = None if matrix is None else baseline.saved(float(matrix.value(expected_cost)))
+    values = {metric.name: baseline.values(metric) for metric in threshold_metrics(baseline.setting)}
+    rules = {
+        rule: {name: json_number(both[index]) for name, both in values.items()}
+        for index, rule in enumerate(("flag_nothing", "flag_everything"))
+    }
+    return {name: json_number(fact) for name, fact in facts.items()} | rules
