@@ -16,7 +16,7 @@ _ROWS_IN_CACHE = 2**16
 def in_parallel(work: Callable[[Item], Out], items: Sequence[Item], rows: float) -> list[Out]:
     """`work` on each item; `rows` is the size of the whole job."""
     if len(items) < 2 or CORES < 2 or rows < _ROWS_WORTH_A_THREAD:
-        return [work(item) for item in items]
+        return list(map(work, items))
     # A pool for each job, as one that was kept would not survive a fork.
     with ThreadPoolExecutor(min(CORES, len(items))) as pool:
         return list(pool.map(work, items))

@@ -21,13 +21,13 @@ class Grid:
     # Descending, from the highest score to the lowest.
     scores: Array
     tally: Tally
-    # The cases with a higher score than each of `scores`.
+    # Each class's cases with a higher score than each of `scores`.
     above: Array
 
     @classmethod
     def ends(cls, ranking: Ranking) -> "Grid":
         nothing = ranking.nothing_flagged.each(lambda cells: cells[:, None])
-        empty = cls(ranking, ranking.edges[:0], nothing, np.empty(0))
+        empty = cls(ranking, ranking.edges[:0], nothing, np.empty((2, 0)))
         return empty.including(np.array([ranking.lowest, ranking.highest], ranking.edges.dtype))
 
     @classmethod
@@ -53,7 +53,7 @@ class Grid:
     @cached_property
     def splittable(self) -> Array:
         """For each gap, whether it holds other scores."""
-        return self.above > self.tally.flagged_cases[:-1]
+        return self.above.sum(axis=0) > self.tally.flagged_cases[:-1]
 
     def evenly_spaced(self, points: int) -> Array:
         """The places in `scores` of about that many thresholds, with as much of both classes between each two."""
@@ -65,11 +65,14 @@ class Grid:
         """With up to `pieces` more thresholds of each class in each of the splittable `gaps`."""
         if not len(gaps):
             return self
-        low, high = self.scores[gaps], self.scores[gaps - 1]
-        first, last = self.ranking.part_of(low), self.ranking.part_of(high)
-        pieces = max(1, -(-pieces // int((last - first).max() + 1)))
-        parts = set(spans(first, last + 1).tolist())
-        return self._with(lambda part: part.scores_within(low, high, pieces), parts)
+        # By rank, so that the grid is the same however the scores are held.
+        ranks = []
+        for start, stop in zip(self.tally["cases"][:2, gaps], self.above[:, gaps], strict=True):
+            taken = np.minimum(stop - start, pieces).astype(np.intp)
+            gap = np.repeat(np.arange(len(gaps)), taken)
+            ranks.append(start[gap] + np.floor((spans(0 * taken, taken) + 0.5) * (stop - start)[gap] / taken[gap]))
+        first, last = self.ranking.part_of(self.scores[gaps]), self.ranking.part_of(self.scores[gaps - 1])
+        return self._with(lambda part: part.scores_at(ranks), set(spans(first, last + 1).tolist()))
 
     def including(self, scores: Array) -> "Grid":
         """With these scores, which occur, among its thresholds."""
@@ -88,7 +91,7 @@ class Grid:
         scores, order = np.unique(np.concatenate([self.scores, *cuts]), return_index=True)
         order = order[::-1]
         tally = end_to_end([self.tally, *tallies]).take(np.concatenate([[0], order + 1]))
-        return Grid(self.ranking, scores[::-1], tally, np.concatenate([self.above, *above])[order])
+        return Grid(self.ranking, scores[::-1], tally, np.concatenate([self.above, *above], axis=1)[:, order])
 
     def corners(self, gaps: Array) -> Tally:
         """The four extremes that the counts inside each gap lie between, on a middle axis.

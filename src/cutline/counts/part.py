@@ -1,17 +1,18 @@
 """Both classes within one range of scores. Every ranking statistic is a sum over such parts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cutline.basics.arrays import Array, Value
+from cutline.basics.lazy import lazy
 from cutline.counts.side import Side
-from cutline.counts.sorting import run_starts, spans
+from cutline.counts.sorting import run_lengths, run_starts
 from cutline.counts.tally import Tally
 
 
-@dataclass(frozen=True)
+@dataclass
 class Part:
     """Equal scores are never split between parts."""
 
@@ -34,7 +35,8 @@ class Part:
         return Tally.of_decisions(flagged, passed, peaks)
 
     def cases_above(self, cuts: Array) -> Array:
-        return np.add(*(side.over("cases", side.scores.searchsorted(cuts, "right")) for side in self.sides))
+        """For each class, on the first axis."""
+        return np.array([side.over("cases", side.scores.searchsorted(cuts, "right")) for side in self.sides])
 
     def distinct_scores(self) -> Array:
         ordered = np.concatenate([side.scores for side in self.sides])
@@ -42,17 +44,9 @@ class Part:
         starts = run_starts(ordered)
         return ordered if starts is None else ordered[starts]
 
-    def scores_within(self, low: Array, high: Array, pieces: int) -> Array:
-        """Scores strictly inside each gap: all of a class's if it has at most `pieces`, else that many."""
-        picked = []
-        for side in self.sides:
-            start, stop = side.scores.searchsorted(low, "right"), side.scores.searchsorted(high)
-            length = np.maximum(stop - start, 0)
-            taken = np.minimum(length, pieces)
-            gap = np.repeat(np.arange(len(taken)), taken)
-            step = spans(np.zeros_like(taken), taken)
-            picked.append(side.scores[start[gap] + (2 * step + 1) * length[gap] // (2 * taken[gap])])
-        return np.unique(np.concatenate(picked))
+    def scores_at(self, ranks: Sequence[Array]) -> Array:
+        """The scores of those cases that lie in this part. Each class's cases are counted from its top, from 0."""
+        return np.unique(np.concatenate([side.scores_at(own) for side, own in zip(self.sides, ranks, strict=True)]))
 
 
 class Steps:
@@ -64,20 +58,20 @@ class Steps:
         self.scores = self.positives.scores if self._starts is None else self.positives.scores[self._starts]
         self.first_tied = self.negatives.scores.searchsorted(self.scores)
 
-    @cached_property
+    @lazy
     def first_higher(self) -> Array:
         """The same array as `first_tied` where no score is shared between the classes."""
         negatives = self.negatives.scores
         if not len(negatives):
             return self.first_tied
-        tied = np.flatnonzero(negatives.take(self.first_tied, mode="clip") == self.scores)
+        tied = (negatives.take(self.first_tied, mode="clip") == self.scores).nonzero()[0]
         if not len(tied):
             return self.first_tied
         higher = self.first_tied.copy()
         higher[tied] = negatives.searchsorted(self.scores[tied], "right")
         return higher
 
-    @cached_property
+    @lazy
     def mass(self) -> Value:
         """The weight of the positives at each step."""
         weights = self.positives.terms("weight")
@@ -85,11 +79,11 @@ class Steps:
             return weights
         return self._lengths * weights if isinstance(weights, float) else np.add.reduceat(weights, self._starts)
 
-    @cached_property
+    @lazy
     def tp(self) -> Array:
         return self.positives.over("weight", np.arange(len(self.scores)) if self._starts is None else self._starts)
 
-    @cached_property
+    @lazy
     def fp(self) -> Array:
         return self.negatives.over("weight", self.first_tied)
 
@@ -104,11 +98,12 @@ class Steps:
     @property
     def _lengths(self) -> Array:
         assert self._starts is not None
-        return np.diff(self._starts, append=len(self.positives.scores))
+        return run_lengths(self._starts, len(self.positives.scores))
 
     def total(self, values: Array) -> float:
         """The sum of a value for each step, over the positives."""
-        return float(values.sum() * self.mass if isinstance(self.mass, float) else (values * self.mass).sum())
+        mass = self.mass
+        return float(np.add.reduce(values)) * mass if type(mass) is float else float(np.add.reduce(values * mass))
 
     def for_positives(self, values: Array) -> Array:
         """A value for each step, as one for each entry of the positives."""

@@ -3,17 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 
 from cutline.basics.arrays import Array
+from cutline.basics.lazy import lazy
 from cutline.basics.threads import in_parallel
 from cutline.counts.part import Part
 from cutline.counts.side import Side, neighbours
-from cutline.counts.tally import Tally, class_peaks, end_to_end, trivial_rules
+from cutline.counts.tally import UNIT_PEAKS, Tally, class_peaks, end_to_end, trivial_rules
 from cutline.inputs.rows import Rows, Sums, where
 
 Out = TypeVar("Out")
@@ -41,10 +41,10 @@ class Ranking(ABC):
         """
 
     def total(self, name: str) -> tuple[float, float]:
-        positives, negatives = (sums[name if name in sums else "cases"] for sums in self.totals)
-        return positives, negatives
+        positives, negatives = self.totals
+        return positives[name if name in positives else "cases"], negatives[name if name in negatives else "cases"]
 
-    @cached_property
+    @lazy
     def nothing_flagged(self) -> Tally:
         return trivial_rules(self.totals, self.peaks)[0]
 
@@ -68,10 +68,11 @@ class MemoryRanking(Ranking):
         self._entries = len(positives.scores) + len(negatives.scores)
         self.peaks = peaks
         self.totals = (positives.totals(), negatives.totals())
-        self.lowest = min(side.scores[0] for side in self._sides if len(side.scores))
-        self.highest = max(side.scores[-1] for side in self._sides if len(side.scores))
+        high, low = positives.scores, negatives.scores
+        high, low = high if len(high) else low, low if len(low) else high
+        self.lowest, self.highest = min(high[0], low[0]), max(high[-1], low[-1])
         # Parts that fit the processor's cache, and that threads can share.
-        larger = max(positives.scores, negatives.scores, key=len)
+        larger = high if len(high) > len(low) else low
         self.edges = larger[_ENTRIES_PER_PART::_ENTRIES_PER_PART]
         if len(self.edges):
             self.edges = np.unique(self.edges)
@@ -81,14 +82,19 @@ class MemoryRanking(Ranking):
         scores = rows.scores[model]
         scores = scores.view(np.uint8) if scores.dtype.kind == "b" else scores
 
+        masks = [rows.positive, ~rows.positive]
+        if not rows.sums:
+            positives, negatives = in_parallel(lambda mask: Side.of(where(mask, scores), {}), masks, len(scores))
+            return cls(positives, negatives, UNIT_PEAKS)
+
         def one_class(mask: Array) -> tuple[Side, list[float]]:
             sums = {name: where(mask, terms) for name, terms in rows.sums.items()}
             return Side.of(where(mask, scores), sums), class_peaks(sums)
 
-        (positives, high), (negatives, low) = in_parallel(one_class, [rows.positive, ~rows.positive], len(rows))
+        (positives, high), (negatives, low) = in_parallel(one_class, masks, len(scores))
         return cls(positives, negatives, np.array([high, low]).T)
 
-    @cached_property
+    @lazy
     def _parts(self) -> list[Part]:
         if not len(self.edges):
             return [Part(*self._sides)]

@@ -16,7 +16,7 @@ from cutline.inputs.rows import Rows
 _BLOCKS = 64
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scored:
     ranking: Ranking
     scale: Scale

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, steady
-from cutline.counts.sorting import gather, run_starts, sorted_copy, sorting_order
+from cutline.counts.sorting import gather, run_lengths, run_starts, sorted_copy, sorting_order
 from cutline.inputs.rows import Sums
 
 
-@dataclass(frozen=True)
+@dataclass
 class Side:
     scores: Array
     sums: Sums
@@ -34,7 +34,7 @@ class Side:
             return self
         add = partial(np.add.reduceat, indices=starts)
         sums = {name: steady(add, terms) for name, terms in self.sums.items()}
-        sums.setdefault("cases", np.diff(starts, append=len(self.scores)).astype(float))
+        sums.setdefault("cases", run_lengths(starts, len(self.scores)).astype(float))
         return replace(self, scores=self.scores[starts], sums=sums)
 
     def slice(self, start: int, stop: int) -> "Side":
@@ -47,7 +47,18 @@ class Side:
         return self.sums.get("cases", 1.0) if name in ("cases", "weight", "square") else 0.0
 
     def totals(self) -> Sums:
-        return {"cases": float(len(self.scores))} | {name: float(terms.sum()) for name, terms in self.sums.items()}
+        totals = {"cases": float(len(self.scores))}
+        for name, terms in self.sums.items():
+            totals[name] = float(terms.sum())
+        return totals
+
+    def scores_at(self, ranks: Array) -> Array:
+        """Of those `ranks`, counted in cases from the class's top, that lie in this range."""
+        ranks = ranks - self.above.get("cases", 0.0)
+        ranks = ranks[ranks >= 0]
+        if "cases" in self.sums:
+            ranks = self._running_sum("cases", from_top=True)[::-1].searchsorted(ranks, "right") - 1
+        return self.scores[::-1][ranks[ranks < len(self.scores)].astype(np.intp)]
 
     def under(self, name: str, index: Value) -> Value:
         """The class's sum over all scores before the entry at `index`."""
@@ -64,13 +75,16 @@ class Side:
             if not terms:
                 return np.full(np.shape(index), outside)
             return (outside + len(self.scores)) - index if from_top else outside + index
+        return self._running_sum(name, from_top).take(index) + outside
+
+    def _running_sum(self, name: str, from_top: bool) -> Array:
         if (name, from_top) not in self._running:
             # Each direction has its own running sum: subtracting from the total would lose small weights.
-            running = np.zeros(len(terms) + 1)
+            running = np.zeros(len(self.scores) + 1)
             step = -1 if from_top else 1
-            np.cumsum(terms[::step], out=running[::step][1:])
+            np.cumsum(self.terms(name)[::step], out=running[::step][1:])
             self._running[name, from_top] = running
-        return self._running[name, from_top].take(index) + outside
+        return self._running[name, from_top]
 
 
 def neighbours(totals: Sequence[Sums]) -> list[tuple[Sums, Sums]]:

@@ -9,13 +9,25 @@ import polars as pl
 from cutline.basics.arrays import Array
 from cutline.basics.threads import in_chunks
 
-_LARGE = 500_000
+_SMALL, _LARGE = 2_000, 500_000
 
 
 def sorted_copy(values: Array) -> Array:
+    if len(values) < _SMALL:
+        values = values.copy()
+        values.sort()
+        return values
+    for step in (1, -1):
+        # Exports are often ordered by score already.
+        if _ascending(values[:: step * (len(values) // 16)]) and _ascending(values[::step]):
+            return values[::step].copy()
     if len(values) >= _LARGE and values.dtype.char not in "eg" and _polars_sorts_faster(values.dtype):
         return pl.Series(values).sort().to_numpy()
     return np.sort(values)
+
+
+def _ascending(values: Array) -> bool:
+    return bool((values[1:] >= values[:-1]).all())
 
 
 @cache
@@ -32,7 +44,7 @@ def sorting_order(values: Array) -> tuple[Array, Array]:
     Sorting values is several times faster than `argsort`, so each row's number rides in the low bits of its
     key. The few rows that the shortened keys leave out of order are then sorted properly.
     """
-    if len(values) < 2_000 or values.dtype.char == "g":
+    if len(values) < _SMALL or values.dtype.char == "g":
         order = np.argsort(values)
         return order, values[order]
     row_bits = (len(values) - 1).bit_length()
@@ -78,8 +90,19 @@ def spans(starts: Array, stops: Array) -> Array:
     return np.arange(lengths.sum()) + np.repeat(stops - lengths.cumsum(), lengths)
 
 
+def run_lengths(starts: Array, end: int) -> Array:
+    lengths = np.empty_like(starts)
+    np.subtract(starts[1:], starts[:-1], out=lengths[:-1])
+    lengths[-1] = end - starts[-1]
+    return lengths
+
+
 def run_starts(ordered: Array) -> Array | None:
     """Where each run of equal values begins, or None if all values differ."""
-    fresh = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=fresh[1:])
-    return None if fresh.all() else np.flatnonzero(fresh)
+    repeats = ordered[1:] == ordered[:-1]
+    if not np.count_nonzero(repeats):
+        return None
+    fresh = np.empty(len(ordered), bool)
+    fresh[0] = True
+    np.logical_not(repeats, out=fresh[1:])
+    return fresh.nonzero()[0]

@@ -11,6 +11,7 @@ from cutline.inputs.rows import Rows, Sums, where
 
 TP, FP, FN, TN = range(4)
 PEAKS = ("weight", "loss", "gain")
+UNIT_PEAKS = np.array([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0]])
 COST_SUMS = ("loss", "loss2", "gain", "gain2")
 
 
@@ -29,7 +30,7 @@ class Tally:
 
     @classmethod
     def of_cases(cls, cells: Any) -> "Tally":
-        return cls({"cases": np.asarray(cells, float)}, np.array([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0]]))
+        return cls({"cases": np.asarray(cells, float)}, UNIT_PEAKS)
 
     @classmethod
     def of_decisions(cls, flagged: Sequence[Sums], passed: Sequence[Sums], peaks: Array) -> "Tally":

@@ -11,7 +11,7 @@ from cutline.basics.arrays import Array
 from cutline.inputs.rows import reverse_order
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scale:
     dtype: np.dtype[Any]
     lower_is_positive: bool = False
@@ -66,12 +66,16 @@ class Scale:
         high = Fraction(str(ends[1])) if math.isfinite(ends[1]) else finite + reach
         middle = (low + high) / 2
         coarsest = len(str(math.ceil(max(abs(low), abs(high))))) if high - low > 1e-3 else 0
+        found = []
         for exponent in range(coarsest, -345 if self.dtype.kind == "f" else -1, -1):
             unit = Fraction(10) ** exponent
-            lower = math.floor(middle / unit) * unit
-            for candidate in sorted((lower + unit, lower), key=lambda value: abs(value - middle)):
-                if low <= candidate <= high and abs(candidate) < 1.79e308:
+            for multiple in (math.floor(middle / unit) + 1, math.floor(middle / unit)):
+                if low <= (candidate := multiple * unit) <= high and abs(candidate) < 1.79e308:
                     threshold = float(candidate) if self.dtype.kind == "f" else int(candidate)
                     if len(cut := self.cut(threshold)) and passed < cut[0] <= flagged:
-                        return threshold
+                        digits = len(str(abs(multiple)).rstrip("0") or "0")
+                        found.append((digits, abs(candidate - middle), threshold))
+            if found and exponent <= 0:
+                # Of those with the fewest decimal places, the fewest significant digits.
+                return min(found, key=lambda ranked: ranked[:2])[2]
         return self.typed(flagged)

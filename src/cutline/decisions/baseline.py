@@ -37,7 +37,7 @@ class Baseline:
         return "flagging everything" if everything < nothing else "flagging nothing"
 
     def saved(self, cost: float) -> float:
-        """The share of the cheaper rule's cost that `cost` saves. It has no meaning unless that rule costs something."""
+        """The share of the cheaper rule's cost that `cost` saves. Undefined unless that rule costs something."""
         return 1 - cost / self.cost if self.cost > 0 else math.nan
 
     def accuracy_p(self, evidence: MatrixEvidence) -> float:

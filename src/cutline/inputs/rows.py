@@ -21,7 +21,7 @@ from cutline.inputs.request import CLUSTER, FREQUENCY, TRUTH, WEIGHT, Key, Reque
 Sums: TypeAlias = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rows:
     """Higher scores always mean positive here, and predicted labels are boolean scores.
 

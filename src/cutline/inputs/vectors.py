@@ -12,7 +12,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
 
 
-@dataclass(frozen=True)
+@dataclass
 class Coded:
     """A column of few distinct values: row i holds `values[codes[i]]`. None is a missing value."""
 
@@ -27,6 +27,8 @@ Vector: TypeAlias = Array | pl.Series | Coded
 
 
 def as_vector(column: Any, title: str) -> Vector:
+    if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "bfiuU" and column.dtype.isnative:
+        return column
     if isinstance(column, np.ndarray):
         return _from_numpy(column, title)
     if isinstance(column, pl.Series):

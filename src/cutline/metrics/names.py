@@ -12,6 +12,8 @@ _BY_NAME = {name: known for known in METRICS.values() for name in (known.name, *
 
 
 def find(name: str) -> Metric | None:
+    if name in _BY_NAME:
+        return _BY_NAME[name]
     plain = name.strip().lower().replace("-", "_").replace(" ", "_")
     if (beta := _F_BETA.fullmatch(plain)) and float(beta[1]) > 0:
         return f_beta(float(beta[1]))

@@ -66,12 +66,13 @@ def _precision_changes(part: Part, whole: Whole) -> Influence:
     fits="Rare positives, and a queue that is worked from the top.",
     ask="How far down the list will anyone really go?",
 )
-def average_precision(ranking: Ranking, multipliers: Pair) -> float:
+def average_precision(ranking: Ranking, multipliers: Pair, alarms_on_top: float = 0) -> float:
     odds = multipliers[1] / multipliers[0]
 
     def precisions(part: Part) -> float:
         steps = Steps(part)
-        return steps.total(steps.tp / (steps.tp + (steps.fp if odds == 1 else steps.fp * odds)))
+        flagged = steps.tp + (steps.fp if odds == 1 else steps.fp * odds)
+        return steps.total(steps.tp / (flagged + alarms_on_top if alarms_on_top else flagged))
 
     return min(1.0, math.fsum(ranking.map(precisions)) / ranking.total("weight")[0])
 

@@ -122,13 +122,14 @@ def of_probabilities(scores: ScoreEvidence) -> Iterator[Finding]:
     prevalence = scores.multipliers[0] * scores.ranking.total("weight")[0]
     tolerated = min(MISCALIBRATED, min(prevalence, 1 - prevalence) / 4)
     if scores.value(ece) > tolerated and scores.limit(ece, scores.setting.alpha / 2, LOW) > tolerated:
-        message = f"The scores cannot be taken at face value as probabilities: they are off by {figure(scores.value(ece))} on average."
+        off = figure(scores.value(ece))
+        message = f"As probabilities, the scores cannot be taken at face value: they are off by {off} on average."
         yield Finding("miscalibrated", message)
 
 
 def of_clusters(effects: Iterable[Effect]) -> Iterator[Finding]:
     if any(effect.cautious for effect in effects):
-        message = "Too few clusters, or too few with an error, to measure how alike their rows are, so each counts as one case."
+        message = "There are too few clusters, or too few with an error, so each cluster counts as one case."
         yield Finding("few-clusters", message)
 
 

@@ -12,7 +12,8 @@ _SHORTFALL = 1.5
 
 def multipliers(sizes: Array, random: np.random.Generator, replicates: int = REPLICATES) -> Array:
     """For blocks that hold `sizes` cases, how many times over each is drawn, on a new next-to-last axis."""
-    sizes = sizes[..., None, :]
+    # Rounded, since the sampler takes another path for 10 than for 9.999999999999998.
+    sizes = sizes[..., None, :].round(6)
     return ratio(random.poisson(sizes, (*sizes.shape[:-2], replicates, sizes.shape[-1])), sizes, 1)
 
 

@@ -11,6 +11,7 @@ from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
 from cutline.uncertainty.amounts import cost_variance
 from cutline.uncertainty.distributions import t_score, z_score
+from cutline.uncertainty.rates import slopes
 from cutline.uncertainty.setting import Setting
 
 # An estimated design effect needs this many clusters, and this many that hold an error.
@@ -36,7 +37,18 @@ def as_one_case(mass: Array, square: float) -> float:
 def measured(clustered: float, independent: float, clusters: Value) -> float:
     """The ratio of the variances, enlarged as a t quantile would be, since it is itself an estimate."""
     inflation = float(t_score(0.025, clusters - 1) / z_score(0.025)) ** 2
-    return max(1.0, inflation * clustered / independent) if independent > 0 else np.inf
+    return max(1.0, inflation * clustered / independent) if 0 < independent < np.inf else np.inf
+
+
+def measured_from(pulls: Array, independent: float, clusters: Value) -> float:
+    """From each cluster's pull on an estimate. Where a few make most of the variance, they count as few."""
+    if len(pulls) < 2 or not np.isfinite(pulls).all():
+        return np.inf
+    squares = (pulls - pulls.mean()) ** 2
+    unevenness = float((ratio(squares, squares.sum(), 0) ** 2).sum()) - 1 / len(pulls)
+    # Satterthwaite's degrees of freedom.
+    effective = min(clusters, 1 + 2 / max(unevenness, 1e-12))
+    return measured(float(squares.sum()) * len(pulls) / (len(pulls) - 1), independent, effective)
 
 
 def too_few(mass: Array, errors: Array) -> bool:
@@ -69,11 +81,8 @@ def _jackknife_effect(metric: Metric, tally: Tally, setting: Setting, clusters: 
     without = Tally({name: cells[:, None] - tally.clusters[name] for name, cells in tally.sums.items()}, tally.peaks)
     with np.errstate(invalid="ignore"):
         values = setting.value(metric, without)
-        clustered = float(values.var() * (len(values) - 1))
         if metric is expected_cost and setting.costs_vary:
             independent = float(cost_variance(tally, setting))
         else:
-            step = 1e-6 * tally["weight"]
-            nudged = setting.value(metric, Tally.of_cases(tally["weight"][:, None] + np.diag(step)))
-            independent = float((ratio(nudged - setting.value(metric, tally), step, 0) ** 2 * tally["square"]).sum())
-    return measured(clustered, independent, clusters) if np.isfinite(clustered + independent) else np.inf
+            independent = float((slopes(metric, tally, setting) ** 2 * tally["square"]).sum())
+    return measured_from(values * (1 - 1 / len(values)), independent, clusters)

@@ -14,7 +14,7 @@ from cutline.uncertainty.amounts import cost_limit
 from cutline.uncertainty.clusters import Effect, design_effect
 from cutline.uncertainty.distributions import clopper_pearson
 from cutline.uncertainty.evidence import Evidence
-from cutline.uncertainty.rates import SMALL_CELL, effective_cells, formula_limit
+from cutline.uncertainty.rates import SMALL_CELL, effective_cells, formula_limit, uneven_weight_effect
 from cutline.uncertainty.setting import Setting
 
 CLASSES = ("positives", "negatives")
@@ -98,4 +98,6 @@ class MatrixEvidence(Evidence):
         sizes = self.class_sizes(proof) / effect
         if metric.among in CLASSES:
             return clopper_pearson(self.value(metric), sizes[CLASSES.index(metric.among)], alpha, side)
+        if self.tally.weighted and not proof:
+            sizes = sizes / uneven_weight_effect(metric, self.tally, self.setting, self.class_sizes(proof))
         return formula_limit(metric, self.tally, self.setting, sizes, alpha, side, proof)

@@ -12,7 +12,7 @@ from cutline.inputs.rows import Rows
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
-from cutline.uncertainty.clusters import as_one_case, measured, too_few
+from cutline.uncertainty.clusters import as_one_case, measured_from, too_few
 from cutline.uncertainty.differences import Difference
 from cutline.uncertainty.distributions import (
     LOW,
@@ -111,9 +111,7 @@ class PairedDecisions(Difference):
         relevant = np.repeat(np.abs(slopes).reshape(2, 4).any(axis=1), 4)
         mass, disagreements = relevant @ cells, (relevant & _DISAGREE) @ cells
         pulls = slopes @ cells
-        estimate = measured(
-            float(pulls.var() * clusters), float(slopes**2 @ self._square), np.count_nonzero(disagreements)
-        )
+        estimate = measured_from(pulls, float(slopes**2 @ self._square), np.count_nonzero(disagreements))
         if too_few(mass, disagreements) or not math.isfinite(estimate):
             return as_one_case(mass, float(relevant @ self._square))
         return estimate
@@ -126,7 +124,10 @@ class PairedDecisions(Difference):
             # Each cell is a gamma with its own mean and variance, and those of the added case.
             mean = self._mass + added * self._heaviest * self._effect
             scale = ratio((self._square + added * self._heaviest**2 * self._effect) * self._effect, mean, 0)
-            cells = self._setting.random().standard_gamma(ratio(mean, scale, 0)[:, None], (8, _DRAWS)) * scale[:, None]
+            cells = (
+                self._setting.random().standard_gamma(ratio(mean, scale, 0).round(6)[:, None], (8, _DRAWS))
+                * scale[:, None]
+            )
             draws = self._difference(cells, setting)
             self._known[side, setting.prevalence] = np.sort(draws[np.isfinite(draws)])
         return self._known[side, setting.prevalence]

@@ -24,6 +24,25 @@ def effective_cells(tally: Tally, sizes: Array) -> Array:
     return tally["weight"] * np.concatenate([scale, scale])
 
 
+def slopes(metric: Metric, tally: Tally, setting: Setting) -> Array:
+    """How the metric moves with each cell's weight."""
+    cells = tally["weight"] / tally["weight"].sum(axis=0)
+    step = 1e-5 * cells
+    nudges = np.eye(4).reshape(4, 4, *[1] * (cells.ndim - 1)) * step
+    up, down = (setting.value(metric, Tally.of_cases(cells[:, None] + sign * nudges)) for sign in (1, -1))
+    with np.errstate(invalid="ignore"):
+        return ratio(up - down, 2e-5 * tally["weight"], 0)
+
+
+def uneven_weight_effect(metric: Metric, tally: Tally, setting: Setting, sizes: Array) -> Value:
+    """Weights that depend on the score tie a class's rate to its size. By how much does that add to the variance?"""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        pulls = slopes(metric, tally, setting) ** 2
+        case_mass = ratio(tally.by_class("weight"), sizes, 0)
+        modelled = (pulls * tally["weight"] * np.concatenate([case_mass, case_mass])).sum(axis=0)
+        return np.fmax(1, ratio((pulls * tally["square"]).sum(axis=0), modelled, 1))
+
+
 def formula_limit(
     metric: Metric, tally: Tally, setting: Setting, sizes: Array, alpha: float, side: int, proof: bool
 ) -> Value:

@@ -39,6 +39,7 @@ from cutline.uncertainty.spread import Spread, cluster_effect, row_influences, s
 class ScoreEvidence(Evidence):
     def __init__(self, scored: Scored, setting: Setting) -> None:
         self.scored, self.ranking, self.setting = scored, scored.ranking, setting
+        self._values: dict[Metric, float] = {}
         self._known: dict[tuple[str, Any], Any] = {}
 
     def _once(self, what: str, key: Any, compute: Callable[[], Any]) -> Any:
@@ -58,11 +59,9 @@ class ScoreEvidence(Evidence):
         return self.ranking.nothing_flagged.kish_sizes
 
     def value(self, metric: Metric) -> float:
-        if self.reason(metric):
-            return math.nan
-        setting = self.setting if metric.moves_with_prevalence else Setting()
-        multipliers = setting.multipliers(*self.ranking.total("weight"))
-        return self._once("value", metric, lambda: metric.formula(self.ranking, multipliers))
+        if metric not in self._values:
+            self._values[metric] = math.nan if self.reason(metric) else metric.formula(self.ranking, self.multipliers)
+        return self._values[metric]
 
     def reason(self, metric: Metric) -> str:
         if metric.kind == "probability" and not self.scored.within_unit_range:
@@ -131,6 +130,14 @@ class ScoreEvidence(Evidence):
         excess = abs(self.value(mann_whitney_u) - pairs / 2) - 0.5
         return normal_p(excess / math.sqrt(variance)) if excess > 0 and variance > 0 else 1.0
 
+    def precision_with_one_more_alarm(self) -> float:
+        """Where each negative stands for many, a top of the ranking that happens to hold none flatters the model."""
+        positive, negative = self.ranking.peaks[0] * self.multipliers
+        unseen = max(0.0, negative - positive) / self.multipliers[0] / 2
+        if unseen < 1e-9 * self.ranking.peaks[0, 0]:
+            return self.value(average_precision)
+        return self._once("one more", None, lambda: average_precision.formula(self.ranking, self.multipliers, unseen))
+
     def ks_at_best_block(self) -> tuple[MatrixEvidence, float]:
         """The matrix where the classes' shares differ most, and how much picking it flatters that gap."""
 
@@ -178,11 +185,12 @@ def _auc_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: floa
 def _precision_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
     """The further of the jackknife's limit on the logit scale, and Wilson's with the positives as cases."""
     value, positives = scores.value(metric), float(scores.sizes[0] / effect[0])
-    limits = [wilson(value, z_score(alpha) ** 2 / positives, side)]
+    centre = value if side == HIGH else scores.precision_with_one_more_alarm()
+    limits = [wilson(centre, z_score(alpha) ** 2 / positives, side)]
     if 0 < value < 1:
         error = math.sqrt(float(scores.spread(metric).variances @ effect))
         reach = float(t_score(alpha, positives - 1)) * error / (value * (1 - value))
-        limits.append(float(special().expit(special().logit(value) + side * reach)))
+        limits.append(float(special().expit(special().logit(centre) + side * reach)))
     return min(limits) if side == LOW else max(limits)
 
 

@@ -13,7 +13,7 @@ from cutline.counts.tally import cluster_codes
 from cutline.inputs.rows import Rows, where
 from cutline.metrics.influence import Whole
 from cutline.metrics.record import Metric
-from cutline.uncertainty.clusters import Effect, as_one_case, measured, too_few
+from cutline.uncertainty.clusters import Effect, as_one_case, measured_from, too_few
 from cutline.uncertainty.setting import Setting
 
 
@@ -77,12 +77,16 @@ def row_influences(metric: Metric, rows: Rows, model: str, whole: Whole) -> list
     orders, sides = [], []
     for mask in (rows.positive, ~rows.positive):
         order, scores = sorting_order(where(mask, rows.scores[model]))
-        weights = {name: gather(where(mask, rows.sums[name]), order) for name in rows.sums.keys() & {"cases", "weight"}}
+        names = rows.sums.keys() & {"cases", "weight"}
         orders.append(order)
-        sides.append(Side(scores, weights))
+        sides.append(Side(scores, {name: gather(where(mask, rows.sums[name]), order) for name in names}))
+    # Pooling makes the sums of fractional weights the same in any order of the rows.
+    pooled = [side.pooled() if "weight" in side.sums else side for side in sides]
     influences = [np.empty(len(order)) for order in orders]
-    for out, order, values in zip(influences, orders, metric.influence(Part(sides[0], sides[1]), whole), strict=False):
-        out[order] = values
+    for index, values in enumerate(metric.influence(Part(pooled[0], pooled[1]), whole)[:2]):
+        if pooled[index] is not sides[index]:
+            values = values[pooled[index].scores.searchsorted(sides[index].scores)]
+        influences[index][orders[index]] = values
     return influences
 
 
@@ -116,9 +120,8 @@ def cluster_effect(influences: list[Array], rows: Rows, setting: Setting, sizes:
     centred = _centred(influences, rows, setting)
     pulls = [sums_by(code, clusters, own * w) for code, own, w in zip(codes, centred, weights, strict=True)]
     masses = [sums_by(code, clusters, w) for code, w in zip(codes, weights, strict=True)]
-    clustered = float(((pulls[0] + pulls[1]) ** 2).sum()) * clusters / max(clusters - 1, 1)
     independent = float(row_variances(influences, rows, setting, sizes).sum())
-    estimate = measured(clustered, independent, min(np.count_nonzero(mass) for mass in masses))
+    estimate = measured_from(pulls[0] + pulls[1], independent, min(np.count_nonzero(mass) for mass in masses))
     factors, cautious = [], False
     for code, own, mass, size in zip(codes, centred, masses, sizes, strict=True):
         # Rows without an error all have the same influence.

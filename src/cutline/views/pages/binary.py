@@ -57,7 +57,9 @@ def evaluation_page(evaluation: Evaluation, everything: bool) -> Page:
     page: Page
     if matrix is None or matrix.threshold is None:
         choose = spelled(".choose(goal)", "`cutline choose`")
-        pointer = f"No threshold was given, so only the ranking is judged. Give {option('threshold')}, or let {choose} find one."
+        pointer = (
+            f"Without a threshold, only the ranking is judged. Give {option('threshold')}, or let {choose} find one."
+        )
         page = [
             Text(_ranking_sentence(evaluation), "lead"),
             Text(rows_line(evaluation)),
@@ -107,11 +109,7 @@ def _accuracy_test(matrix: Confusion) -> Page:
     baseline = matrix._baseline
     if math.isnan(p_value := baseline.accuracy_p(matrix._evidence)):
         return []
-    return [
-        Text(
-            f"Accuracy against always saying the commoner class ({figure(baseline.accuracy)}): {p_text(p_value)}, one-sided."
-        )
-    ]
+    return [Text(f"Accuracy above the majority class's {figure(baseline.accuracy)}: {p_text(p_value)}, one-sided.")]
 
 
 def _when_costs_are_unknown(evaluation: Evaluation) -> Page:
@@ -152,7 +150,8 @@ def _calibration_details(calibration: Calibration) -> Page:
         Text(f"{verdict}: over ten bins, the probabilities are off by {figure(calibration.ece)}.", "lead"),
         Table(["", "value", interval_title(estimates["brier"].confidence_level), "if calibrated"], rows),
         Text(
-            f"The Brier score is {figure(parts['uncertainty'])} for uncertainty, less {figure(parts['discrimination'])} "
+            f"The Brier score is {figure(parts['uncertainty'])} for uncertainty, "
+            f"less {figure(parts['discrimination'])} "
             f"for discrimination, plus {figure(parts['miscalibration'])} for miscalibration."
         ),
         *undefined_notes(estimates),

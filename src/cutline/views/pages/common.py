@@ -79,7 +79,8 @@ def rows_line(model: Confusion | Evaluation) -> str:
     line += f"; {about.dropped:,} more dropped for missing values." if about.dropped else "."
     if (estimate := setting.prevalence_estimate) is not None:
         stated = f"an estimated {percent(estimate.value)} ({percent(estimate.low)} to {percent(estimate.high)})"
-        line += f" Counts are the test set's; metrics are for {stated} {names[0]}, assuming that only the class mix has changed."
+        line += f" Counts are the test set's; metrics are for {stated} {names[0]}"
+        line += ", assuming that only the class mix has changed."
     elif setting.prevalence is not None:
         line += f" Counts are the test set's; metrics are for a prevalence of {percent(setting.prevalence)}."
     return line
