@@ -1,0 +1,1 @@
+"""Seeded simulations on populations whose truth is known."""
