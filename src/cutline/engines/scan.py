@@ -26,6 +26,9 @@ class Scan(ABC):
     def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
         """`count` each batch, and `add` the results up in any order. Both may be pickled and run elsewhere."""
 
+    def close(self) -> None:  # noqa: B027  Rows in memory have nothing to let go of.
+        """Remove temporary data now, and not only when nothing refers to it any more."""
+
 
 class MemoryScan(Scan):
     batch: Batch

@@ -1,25 +1,32 @@
 """Scores without labels, ranked like any others."""
 
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from cutline.basics.errors import InputError
-from cutline.counts.ranking import MemoryRanking, Ranking
+from cutline.counts.ranking import Ranking
 from cutline.counts.thresholds import Scale
+from cutline.engines.prepare import sample_of, scan
+from cutline.inputs.batch import Batch
 from cutline.inputs.request import Key, Request
 from cutline.inputs.rows import Rows
-from cutline.inputs.sources import load_source, open_source
-from cutline.inputs.survey import check_values, survey
+from cutline.inputs.survey import check_values
+
+_MODEL = "unlabelled"
 
 
 def rank_unlabelled(scores: Any, data: Any, scale: Scale, drop_missing: bool) -> Ranking:
-    request = Request(truth=None, scores={"unlabelled": scores}, drop_missing=drop_missing, labelled=False)
-    loaded = load_source(request, open_source(request, data, None))
-    check_values(survey(loaded.batch, request), request, {}, loaded.locate)
-    numbers = loaded.batch.numbers[Key("score", "unlabelled")]
-    values = numbers.values if numbers.missing is None else numbers.values[~numbers.missing]
-    if not len(values):
-        raise InputError("No unlabelled rows are left: every score is missing.")
-    values = scale.held(values)
-    return MemoryRanking.of(Rows(np.zeros(len(values), bool), {"": values}, {}), "")
+    def rows_of(batch: Batch) -> tuple[Rows, int]:
+        numbers = batch.numbers[Key("score", _MODEL)]
+        values = numbers.values if numbers.missing is None else numbers.values[~numbers.missing]
+        return Rows(np.zeros(len(values), bool), {_MODEL: scale.held(values)}, {}), batch.rows - len(values)
+
+    request = Request(truth=None, scores={_MODEL: scores}, drop_missing=drop_missing, labelled=False)
+    with closing(scan(request, data, None)) as scanned:
+        check_values(scanned.survey, request, {}, scanned.locate)
+        sample, rows, _ = sample_of(scanned, request, rows_of)
+        if not rows:
+            raise InputError("No unlabelled rows are left: every score is missing.")
+        return sample.ranking(_MODEL)

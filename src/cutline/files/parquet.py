@@ -1,7 +1,9 @@
 """Parquet files."""
 
+import copy
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Self
 
 import polars as pl
 
@@ -11,6 +13,7 @@ from cutline.files.reader import Piece, Reader, Request
 from cutline.files.sources import Source
 
 PIECE_ROWS = 2**20
+_PIECE_CELLS = 2**23
 
 
 class ParquetReader(Reader):
@@ -22,11 +25,18 @@ class ParquetReader(Reader):
         self.header, self._types = schema.names(), schema.dtypes()
 
     @cached_property
-    def _rows(self) -> int:
-        return self._scan.select(pl.len()).collect().item()
+    def _span(self) -> range:
+        return range(self._scan.select(pl.len()).collect().item())
 
     def estimated_rows(self) -> int:
-        return self._rows
+        return len(self._span)
+
+    def shares(self, rows: int) -> list[Self]:
+        shares = []
+        for start in range(0, len(self._span), rows):
+            shares.append(copy.copy(self))
+            shares[-1]._span = self._span[start : start + rows]
+        return shares
 
     def stored_type(self, place: int) -> pl.DataType:
         kind = self._types[place]
@@ -42,7 +52,8 @@ class ParquetReader(Reader):
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         scan = self._scan.select(pl.nth(place).cast(self.stored_type(place)) for place in request.places)
-        step = max(self._rows, 1) if request.at_once else PIECE_ROWS
-        for start in range(0, self._rows, step):
-            frame = scan.slice(start, step).collect()
+        piece_rows = min(PIECE_ROWS, _PIECE_CELLS // len(request.places))
+        step = max(len(self._span) if request.at_once else piece_rows, 1)
+        for start in self._span[::step]:
+            frame = scan.slice(start, min(step, self._span.stop - start)).collect()
             yield Piece(dict(zip(request.places, frame, strict=True)), range(start + 1, start + len(frame) + 1))

@@ -1,9 +1,10 @@
 """What the readers of all formats have in common."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -45,6 +46,12 @@ class Reader(ABC):
 
     def estimated_rows(self) -> int:
         return self.source.estimated_lines()
+
+    def shares(self, rows: int) -> list[Self]:
+        """Readers that together give this one's rows, and that work in any folder. Text cannot be parted."""
+        whole = copy.copy(self)
+        whole.source = replace(self.source, path=self.source.path.absolute())
+        return [whole]
 
     def stored_type(self, place: int) -> pl.DataType:
         return pl.String()

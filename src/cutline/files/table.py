@@ -1,5 +1,6 @@
 """Several files as one table."""
 
+import copy
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +18,7 @@ from cutline.files.sources import Source, find_sources, reading
 from cutline.files.wanted import Wanted, folded
 
 BATCH_ROWS = 1_000_000
+_BATCH_CELLS = 2**22
 
 
 def open_files(sources: Sequence[str | os.PathLike[str]], wanted: Wanted, *, sheet: str | None = None) -> "FileTable":
@@ -33,7 +35,8 @@ class FileTable:
 
     def __init__(self, sources: Sequence[Source], wanted: Wanted, sheet: str | None) -> None:
         self.paths: tuple[Path, ...] = tuple(source.path for source in sources if not source.is_copy)
-        self._wanted = wanted
+        self.from_pipe = len(self.paths) < len(sources)
+        self._may_be_empty = False
         self._names = listed([source.name for source in sources], 3, "or")
         self._parts: list[Part] = []
         for source in sources:
@@ -41,7 +44,7 @@ class FileTable:
                 if reader := open_reader(source, wanted, sheet):
                     self._parts.append(Part(reader, wanted))
         if not self._parts:
-            raise self._no_rows()
+            raise self.no_rows()
         first = self._parts[0]
         for part in self._parts[1:]:
             _align(part, first)
@@ -64,17 +67,28 @@ class FileTable:
         return _stacked(list(self._pieces(at_once=True)))
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """The rows of `read`, a million or two at a time."""
+        """The rows of `read`, a million or two at a time, or fewer of many columns."""
         held: list[dict[str, pl.Series]] = []
         rows = 0
         for piece in self._pieces(at_once=False):
             held.append(piece)
             rows += len(piece[self._columns[0]])
-            if rows >= BATCH_ROWS:
+            if rows >= BATCH_ROWS or rows * len(self._columns) >= _BATCH_CELLS:
                 yield _stacked(held)
                 held, rows = [], 0
         if held:
             yield _stacked(held)
+
+    def shares(self, rows: int) -> Iterator["FileTable"]:
+        """Tables for other processes to read, in order: one for each file or, if its format allows, for each `rows`."""
+        self._numbers  # noqa: B018  Settled on all the files, before they are parted.
+        for part in self._parts:
+            with reading(part.name):
+                readers = part.reader.shares(rows)
+            for reader in readers:
+                share, own = copy.copy(self), copy.copy(part)
+                own.reader, share._parts, share._may_be_empty = reader, [own], True
+                yield share
 
     def locate(self, row: int) -> str:
         """Where a row of `read`, counted from 0, stands in its file. This reads the files again."""
@@ -104,10 +118,10 @@ class FileTable:
                         piece[name] = text.str.strip_chars().replace("", None) if name in self._rest else text
                     empty = False
                     yield piece
-        if empty:
-            raise self._no_rows()
+        if empty and not self._may_be_empty:
+            raise self.no_rows()
 
-    def _no_rows(self) -> InputError:
+    def no_rows(self) -> InputError:
         return InputError(f"There are no data rows in {self._names}. A file needs a header and rows below it.")
 
 
@@ -133,10 +147,10 @@ def _lacking(names: Iterable[str], others: Iterable[str]) -> list[str]:
 
 
 def _stacked(pieces: list[dict[str, pl.Series]]) -> pl.DataFrame:
-    return pl.DataFrame({name: _joined([piece[name] for piece in pieces]) for name in pieces[0]})
+    return pl.DataFrame({name: joined([piece[name] for piece in pieces]) for name in pieces[0]})
 
 
-def _joined(columns: list[pl.Series]) -> pl.Series:
+def joined(columns: list[pl.Series]) -> pl.Series:
     """One column from its pieces, in a type that holds the numbers of them all."""
     kinds = {column.dtype for column in columns if column.count()} or {columns[0].dtype}
     if len(kinds) == 1:

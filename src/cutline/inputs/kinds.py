@@ -3,22 +3,19 @@
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.inputs.batch import check_column, column_names
 from cutline.inputs.coding import as_coded
 from cutline.inputs.labels import is_missing, looks_missing
+from cutline.inputs.sources import glance
 from cutline.inputs.vectors import Coded, Vector, as_vector
-
-_GLANCE = 10_000
 
 
 def holds_decisions(column: Any, truth: Any, data: Any) -> bool:
     """Text and booleans are labels. So are integers, if the truth has every one of them."""
-    if isinstance(data, pl.LazyFrame):
-        data = data.head(_GLANCE).collect()
+    data = glance(data, column, truth)
     vector = _vector(column, data)
     if isinstance(vector, np.ndarray) and vector.dtype.kind == "f":
         return False

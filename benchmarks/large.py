@@ -1,0 +1,147 @@
+"""Beyond memory and on Spark: `python -m benchmarks.large`. The data is synthetic, and is removed afterwards."""
+
+import argparse
+import json
+import math
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import cutline as cl
+from benchmarks.data import scored
+from benchmarks.timing import Row, seconds
+from cutline.inputs.sources import Files
+
+_ROWS_AT_ONCE = 1_000_000
+
+_WINDOW_QUERY = """
+with tied as (
+    select score, count(*) filter (truth) as positives, count(*) filter (not truth) as negatives
+    from read_parquet($path) group by score
+), ranked as (
+    select positives, negatives, sum(negatives) over (order by score rows unbounded preceding) as up_to from tied
+)
+select sum(positives * (up_to - negatives / 2)) / (sum(positives) * sum(negatives)) from ranked
+"""
+
+# A process inherits the peak of the one that starts it, so a small one stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+@contextmanager
+def parquet(folder, rows, prevalence):
+    """One file in which all scores differ."""
+    path = folder / f"{rows}.parquet"
+    schema = pa.schema({"truth": pa.bool_(), "score": pa.float64()})
+    with pq.ParquetWriter(path, schema, use_dictionary=False) as writer:
+        for start in range(0, rows, _ROWS_AT_ONCE):
+            writer.write_table(pa.table(list(scored(min(_ROWS_AT_ONCE, rows - start), prevalence, start)), schema))
+    try:
+        yield str(path)
+    finally:
+        path.unlink()
+
+
+def speed_up(work, ours, peer, tolerance=1e-9):
+    own, answer = seconds(ours, budget=8)
+    took, theirs = seconds(peer, budget=20)
+    if not math.isclose(answer, theirs, rel_tol=tolerance):
+        raise AssertionError(f"{work}: cutline gives {answer}, and the peer {theirs}")
+    print(f"  {work}: {own:.2f} s against {took:.2f} s", file=sys.stderr, flush=True)
+    return took / own
+
+
+def window_auc(path):
+    with duckdb.connect(config={"temp_directory": f"{path}.spill"}) as connection:
+        connection.execute("set enable_progress_bar = false")
+        return connection.execute(_WINDOW_QUERY, {"path": path}).fetchone()[0]
+
+
+def streamed_auc(path):
+    """Streamed at any scale, as the full size would be by itself."""
+    return cl.evaluate("truth", "score", data=Files([path], "stream")).roc_auc
+
+
+def against_duckdb(folder, scale):
+    rows = round(50e6 * scale)
+    for prevalence, target in ((0.05, 4), (0.5, 2)):
+        work = f"Exact AUC of {_millions(rows)} Parquet rows at {prevalence:.0%} prevalence, against DuckDB"
+        with parquet(folder, rows, prevalence) as path:
+            yield Row(work, target, speed_up(work, lambda: streamed_auc(path), lambda: window_auc(path)))
+
+
+def command(folder, rows, prevalence):
+    """The seconds and the peak bytes of `cutline evaluate`, and its AUC."""
+    with parquet(folder, rows, prevalence) as path:
+        arguments = ["-m", "cutline", "evaluate", path, "--truth", "truth", "--score", "score", "--json"]
+        launch = [sys.executable, "-c", _LAUNCHER, sys.executable, *arguments]
+        took, output = seconds(lambda: subprocess.run(launch, check=True, stdout=subprocess.PIPE, text=True).stdout, 8)
+    printed, _, peak = output.rstrip().rpartition("\n")
+    result = json.loads(printed)
+    if result["rows"] != rows:
+        raise AssertionError(f"cutline counted {result['rows']} of {rows} rows")
+    print(f"  cutline evaluate, {_millions(rows)} rows: {took:.1f} s, {int(peak) / 1e9:.2f} GB", file=sys.stderr)
+    return took, int(peak), result["metrics"]["roc_auc"]
+
+
+def growth(folder, scale):
+    small, large = round(20e6 * scale), round(200e6 * scale)
+    for prevalence in (0.05, 0.5):
+        (short, _, rough), (long, peak, close) = (command(folder, rows, prevalence) for rows in (small, large))
+        # Both samples come from one population.
+        if abs(rough["value"] - close["value"]) > 2 * (rough["high"] - rough["low"]):
+            raise AssertionError(f"The AUC is {rough} on {small} rows, but {close} on {large}")
+        work = f"`cutline evaluate` on {_millions(large)} Parquet rows at {prevalence:.0%}"
+        yield Row(f"{work}: peak memory", 1500, peak / 1e6, at_most=True, unit=" MB")
+        yield Row(f"{work}: time against {_millions(small)}", 12, long / short, at_most=True)
+
+
+def against_mllib(folder, scale):
+    from pyspark.ml.evaluation import BinaryClassificationEvaluator
+
+    from cutline.engines.spark_input import start_session
+
+    rows, session = round(10e6 * scale), start_session("local[*]")
+    work = f"Exact AUC of {_millions(rows)} rows on the same Spark, against MLlib"
+    # Without bins, MLlib is exact too.
+    evaluator = BinaryClassificationEvaluator(rawPredictionCol="score", labelCol="truth", numBins=0)
+    try:
+        with parquet(folder, rows, 0.05) as path:
+            frame = session.read.parquet(path).selectExpr("cast(truth as double) as truth", "score")
+            contenders = (lambda data: cl.evaluate("truth", "score", data=data).roc_auc, evaluator.evaluate)
+            for contender in contenders:
+                contender(frame.sample(0.01, seed=0))  # Neither pays for starting Spark's workers.
+            yield Row(work, 4, speed_up(work, lambda: contenders[0](frame), lambda: contenders[1](frame)))
+    finally:
+        session.stop()
+
+
+def _millions(rows):
+    return f"{rows / 1e6:g}M"
+
+
+BENCHMARKS = {"duckdb": against_duckdb, "growth": growth, "spark": against_mllib}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.large", description=__doc__)
+    parser.add_argument("--scale", type=float, default=1.0, help="the share of the rows to use, for a quick trial")
+    parser.add_argument("--only", choices=BENCHMARKS, action="append", help="run just this benchmark")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="cutline-bench-") as folder:
+        rows = [row for name in options.only or BENCHMARKS for row in BENCHMARKS[name](Path(folder), options.scale)]
+    print("| Work | Target | Measured | Met |", "|---|---|---|---|", *rows, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""One pass over validated rows: how many there are, their matrices, and the scores that ranges are drawn from."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from cutline.basics.arrays import Array
+from cutline.basics.threads import in_chunks
+from cutline.counts.sample import class_totals
+from cutline.counts.tally import Tally, added, tally_rows
+from cutline.inputs.groups import check_groups
+from cutline.inputs.rows import Rows, Sums
+
+_MIXERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9)
+
+
+@dataclass(frozen=True)
+class Census:
+    dropped: int
+    # The rows of each group code. Without groups, all have the code 0.
+    groups: Counter[int]
+    # For each model with scores, some of them with their `group` and `rows`. One may be listed several times.
+    marks: dict[str, pl.DataFrame]
+    # For each model with predicted labels.
+    tallies: dict[str, Tally]
+    totals: tuple[Sums, Sums]
+
+    @classmethod
+    def of(cls, rows: Rows, dropped: int, predicted: Collection[str], spacing: int, draw: int = 0) -> "Census":
+        """One in `spacing` distinct scores becomes a mark. Each `draw` picks others."""
+        groups = Counter({0: len(rows)})
+        if rows.group is not None:
+            groups = Counter(dict(pl.Series(rows.group).value_counts().iter_rows()))
+        check_groups(len(groups))
+        marks = {name: _marks(rows, name, spacing, draw) for name in rows.scores if name not in predicted}
+        tallies = {name: tally_rows(rows, rows.scores[name]) for name in predicted}
+        return cls(dropped, groups, marks, tallies, class_totals(rows) if predicted else ({}, {}))
+
+    def __add__(self, other: "Census") -> "Census":
+        groups = self.groups + other.groups
+        check_groups(len(groups))
+        return Census(
+            self.dropped + other.dropped,
+            groups,
+            {name: own.vstack(other.marks[name]) for name, own in self.marks.items()},
+            {name: added([own, other.tallies[name]]) for name, own in self.tallies.items()},
+            (sum_of([self.totals[0], other.totals[0]]), sum_of([self.totals[1], other.totals[1]])),
+        )
+
+
+def sum_of(totals: Collection[Sums]) -> Sums:
+    names = dict.fromkeys(name for sums in totals for name in sums)
+    return {name: float(np.sum([sums.get(name, 0.0) for sums in totals])) for name in names}
+
+
+def _marks(rows: Rows, model: str, spacing: int, draw: int) -> pl.DataFrame:
+    """Picked by a hash of the score, so that the ranges do not depend on the rows' order or partitioning."""
+    scores = rows.scores[model]
+    bits, highest = scores.view(f"u{scores.itemsize}"), np.uint64((2**64 - 1) // spacing)
+
+    def pick(part: slice) -> Array:
+        mixed = np.add(bits[part], np.uint64((draw + 1) * _MIXERS[0] % 2**64), dtype=np.uint64)
+        for mixer in _MIXERS:
+            mixed ^= mixed >> np.uint64(32)
+            mixed *= np.uint64(mixer)
+        return np.flatnonzero(mixed <= highest) + part.start
+
+    picked = np.concatenate([np.empty(0, np.intp), *in_chunks(pick, len(scores), 2**17)])
+    group = np.zeros(len(picked), np.int64) if rows.group is None else rows.group[picked]
+    marks = pl.DataFrame({"group": group, "score": scores[picked]})
+    return marks.group_by("group", "score").agg(rows=pl.len().cast(pl.Int64))

@@ -1,0 +1,30 @@
+"""How much is held at once. A cell is one number, or one label, of one row."""
+
+from cutline.inputs.request import Request
+
+# An evaluation in memory peaks at about 35 bytes a cell.
+CELLS_IN_MEMORY = 2**25
+BATCH_CELLS = 2**21
+RANGE_CELLS = 2**21
+# Blocks of small groups that are kept at hand, so that each group's many small questions need no job of their own.
+BYTES_AT_HAND = 2**27
+MOST_THREADS = 4
+
+_SUMS_OF = {"weight": 2, "frequency": 1, "cost": 4}
+
+
+def rows_in_memory(request: Request) -> int:
+    return CELLS_IN_MEMORY // _width(request)
+
+
+def batch_rows(request: Request) -> int:
+    return max(1, BATCH_CELLS // _width(request))
+
+
+def range_rows(request: Request) -> int:
+    """A range holds one model's scores, with the sums of their rows."""
+    return max(1, RANGE_CELLS // (2 + sum(_SUMS_OF.get(key.role, 0) for key in request.columns())))
+
+
+def _width(request: Request) -> int:
+    return sum(4 if key.role == "cost" else 1 for key in request.columns())
