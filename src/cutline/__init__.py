@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from cutline.results.entry import compare as compare
     from cutline.results.entry import confusion as confusion
     from cutline.results.entry import evaluate as evaluate
+    from cutline.results.entry import multiclass as multiclass
     from cutline.results.entry import slices as slices
     from cutline.results.evaluation import Evaluation as Evaluation
+    from cutline.results.multiclass import Multiclass as Multiclass
     from cutline.results.plan import Plan as Plan
     from cutline.results.plan import plan as plan
     from cutline.results.slices import Slices as Slices
@@ -42,8 +44,10 @@ _HOMES = {
     "compare": "results.entry",
     "confusion": "results.entry",
     "evaluate": "results.entry",
+    "multiclass": "results.entry",
     "slices": "results.entry",
     "Evaluation": "results.evaluation",
+    "Multiclass": "results.multiclass",
     "Plan": "results.plan",
     "plan": "results.plan",
     "Slices": "results.slices",

@@ -49,7 +49,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: Sequence[str]) -> int:
     options = parse(arguments)
     with _progress(), _termination_as_interrupt():
-        from cutline.command.run import run
+        if options.command == "fit":
+            from cutline.command.fit import run
+        else:
+            from cutline.command.run import run
 
         text, code = run(options)
     print(text, flush=True)

@@ -15,7 +15,7 @@ _EXAMPLES = """examples:
       --goal 'maximize recall where specificity >= 0.99'
   cutline evaluate --counts tp=158,fp=14,fn=22,tn=264 --prevalence 2%"""
 # Their values may start with a minus sign, which argparse would take for another option.
-_SIGNED = ("--threshold", "--positive", "--labels", "--missing", "--map")
+_SIGNED = ("--threshold", "--positive", "--labels", "--missing", "--map", "--cost-matrix", "--priors")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -150,11 +150,24 @@ def _rows(parser: argparse.ArgumentParser, labels: bool = True) -> None:
     population.add_argument(
         "--frequency",
         metavar="COL",
-        help="how many observed cases a row stands for; for a down-sampled class use --prevalence or --weight, never this",
+        help="how many observed cases a row stands for; for a down-sampled class use --prevalence or --weight, "
+        "never this",
     )
     population.add_argument("--cluster", metavar="COL", help="names rows that are not independent, such as a patient's")
     _confidence(population)
     population.add_argument("--seed", metavar="N", type=int, default=0, help="for the bootstraps (default 0)")
+    if labels:
+        _many_classes(parser)
+
+
+def _many_classes(parser: argparse.ArgumentParser) -> None:
+    many = parser.add_argument_group("many classes (--pred without --positive, --proba or --matrix)")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    many.add_argument("--proba", metavar="'p_*'", help="columns of probabilities; the star is the class", **repeated)
+    many.add_argument("--matrix", metavar="ROWS", help="counts in place of a file: '50,2,3;4,40,1;0,5,45'", **repeated)
+    many.add_argument("--priors", metavar="SHARES", help="the classes' shares where the model will run: a=70%%,b=30%%")
+    many.add_argument("--cost-matrix", metavar="ROWS", help="a row for each true class, in the order of --labels")
+    many.add_argument("--decide", choices=("likeliest", "cheapest"), help="which class --proba predicts for a row")
 
 
 def _confidence(group: Any) -> None:
@@ -280,6 +293,26 @@ def _plan(parser: argparse.ArgumentParser) -> None:
     _output(parser, charts=False)
 
 
+def _fit(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="a table of features, in any format that evaluate reads")
+    add("--truth", metavar="COL", required=True, help="the column of true labels")
+    add("--positive", metavar="LABEL", help="the class that you are looking for; not needed for 0/1 or true/false")
+    add("--output", metavar="FILE", required=True, help="the scores to write, as .csv, .tsv or .parquet")
+    add("--test", metavar="CONDITION", help="the rows to hold out and score, such as 'rgroup < 10'")
+    add("--folds", metavar="K", type=int, help="score every row by a model of the other folds (default 10)")
+    add("--cluster", metavar="COL", help="names rows that must share a fold, such as a patient's")
+    add("--ignore", metavar="COL", action="append", default=[], help="not a feature, but copied; may be repeated")
+    add("--categorical", metavar="COL", action="append", default=[], help="numbers that are codes; may be repeated")
+    add("--penalty", metavar="X", help="the strength of a ridge penalty on standardised features (default: none)")
+    add("--one-vs-rest", action="store_true", help="count every other class as negative")
+    add("--drop-missing", action="store_true", help="leave out the rows with a missing label or cluster")
+    add("--missing", metavar="TEXT", action="append", help="a text label that means missing; may be repeated")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--seed", metavar="N", type=int, default=0, help="for the folds (default 0)")
+    add("--json", action="store_true", help="print the summary as JSON")
+
+
 def _explain(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("metric", nargs="?", metavar="METRIC")
     parser.add_argument("--json", action="store_true", help="print it as JSON")
@@ -288,7 +321,7 @@ def _explain(parser: argparse.ArgumentParser) -> None:
 _COMMANDS = {
     "evaluate": (
         "Judge one classifier, with intervals and a baseline.",
-        "FILE... --truth COL (--score COL | --pred COL) [options]",
+        "FILE... --truth COL (--score COL | --pred COL | --proba 'p_*') [options]",
         _evaluate,
     ),
     "choose": (
@@ -298,7 +331,7 @@ _COMMANDS = {
     ),
     "check": (
         f"Gate a release on a requirement. {_STATUSES}",
-        "FILE... --truth COL (--score COL | --pred COL) --require REQUIREMENT [options]",
+        "FILE... --truth COL (--score COL | --pred COL | --proba 'p_*') --require REQUIREMENT [options]",
         _check,
     ),
     "plan": ("Say how many cases to label to prove a requirement.", "REQUIREMENT [options]", _plan),
@@ -306,6 +339,11 @@ _COMMANDS = {
         "Rank classifiers and test their differences. For typed matrices, repeat --counts NAME:CELLS.",
         "FILE... --truth COL --score A --score B [options]",
         _compare,
+    ),
+    "fit": (
+        "Score a table of features with a logistic regression. No row is scored by a model that saw it.",
+        "FILE --truth COL [--test CONDITION | --folds K] --output FILE [options]",
+        _fit,
     ),
     "report": (
         "Write one HTML page that a sponsor can explore. It takes what evaluate, choose or compare takes.",

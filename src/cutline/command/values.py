@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from cutline.basics.errors import InputError
 from cutline.basics.typed import number
@@ -55,9 +55,32 @@ def parse_counts(text: str) -> tuple[str | None, dict[str, str]]:
     cells = _cells([rest], "--counts", "tp=158,fp=14,fn=22,tn=264")
     if absent := [cell for cell in CELLS if cell not in cells]:
         raise InputError(f"--counts needs all four cells, but {quoted(text)} lacks {listed(absent)}.")
-    if grouped := next((value for value in cells.values() if re.fullmatch(r"[0-9]{1,3}\.[0-9]{3}", value)), None):
-        raise InputError(f"Counts are whole numbers without separators, but one is {quoted(grouped)}.")
+    _refuse_grouped(cells.values())
     return name.strip() if colon else None, cells
+
+
+def _refuse_grouped(counts: Iterable[str]) -> None:
+    if grouped := next((value for value in counts if re.fullmatch(r"[0-9]{1,3}\.[0-9]{3}|.*%", value)), None):
+        raise InputError(f"Counts are whole numbers without separators, but one is {quoted(grouped)}.")
+
+
+def parse_matrix(text: str, what: str) -> tuple[str | None, list[list[float]]]:
+    """The name before a colon, if there is one, and rows that semicolons or line ends part."""
+    name, colon, rest = text.rpartition(":")
+    rows = [split(row, what) for row in re.split("[;\n]", rest) if row.strip()]
+    if len(rows) < 2 or any(len(row) != len(rows) for row in rows):
+        raise InputError(
+            f"{what} is square, with a row for each true class, as in '50,2,3; 4,40,1; 0,5,45', but is {quoted(text)}."
+        )
+    if what == "--matrix":
+        _refuse_grouped(cell for row in rows for cell in row)
+    return name.strip() if colon else None, [[number(cell, f"Each cell of {what}") for cell in row] for row in rows]
+
+
+def parse_priors(text: str | None) -> dict[str, str] | list[str] | None:
+    if text is None:
+        return None
+    return assignments([text], "--priors", "cat=70%,dog=20%,fox=10%") if "=" in text else split(text, "--priors")
 
 
 def parse_thresholds(texts: Sequence[str], several_models: bool) -> float | dict[str, float] | None:

@@ -1,21 +1,26 @@
 """From scanned rows of many classes to the cells of their matrix."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
-from cutline.basics.options import option
+from cutline.basics.options import option, spelled
+from cutline.basics.progress import announce
 from cutline.counts.cells import GROUP, Cells, count_cells, joined
-from cutline.engines.scan import Scan
-from cutline.inputs.batch import Batch
+from cutline.engines.prepare import scan
+from cutline.engines.scan import MemoryScan, Scan
+from cutline.inputs.batch import Batch, column_names, load
 from cutline.inputs.coding import recode
 from cutline.inputs.multiclass import ClassReading
+from cutline.inputs.probabilities import Probabilities, by_pattern
 from cutline.inputs.request import CLUSTER, WEIGHT, Key, Request
 from cutline.inputs.rows import complete_rows, weigh
+from cutline.inputs.sources import Loaded, column_list, is_lazy, is_spark, lazy_names, named_columns, names_files
 
 
 @dataclass(frozen=True)
@@ -29,14 +34,46 @@ class ClassSample:
         return ClassSample(self.cells.take(which), {name: p[:, which] for name, p in self.probabilities.items()})
 
 
+def scan_classes(
+    request: Request, models: Mapping[str, Any], data: Any, sheet: str | None
+) -> tuple[Scan, Request, dict[str, Probabilities]]:
+    """`request` with the columns of each model of probabilities, which may be a pattern such as 'p_*', scanned."""
+    patterns = [model for model in models.values() if isinstance(model, str)]
+    files, names = None, []
+    if patterns and names_files(data) and getattr(data, "engine", "auto") in ("auto", "memory"):
+        from cutline.files import Wanted, open_files
+
+        wanted = Wanted(*named_columns(request), pattern=patterns[0], rest=len(patterns) > 1)
+        files = open_files(data if isinstance(data, list | tuple) else [data], wanted, sheet=sheet)
+        announce("Reading")
+        data = files.read()
+    elif models and (is_spark(data) or getattr(data, "engine", "auto") in ("stream", "spark")):
+        raise _not_in_memory("probabilities")
+    if patterns:
+        names = [
+            n for n in (lazy_names(data) if is_lazy(data) else column_names(data)) if n not in column_list(request)
+        ]
+    found = {
+        name: Probabilities.of(by_pattern(model, names) if isinstance(model, str) else model, name)
+        for name, model in models.items()
+    }
+    request = replace(request, scores={key: own for model in found.values() for key, own in model.columns.items()})
+    if files is None:
+        return scan(request, data, sheet), request, found
+    return MemoryScan(request, Loaded(load(request, data), True, files.locate, files.paths)), request, found
+
+
+def _not_in_memory(what: str) -> InputError:
+    return InputError(
+        f"Many classes with {what} need all rows in memory, and these are streamed or on Spark. "
+        f"Evaluate the predicted labels alone, or {spelled('pass data= a frame in memory', 'add --engine memory')}."
+    )
+
+
 def class_sample(scanned: Scan, request: Request, reading: ClassReading) -> tuple[ClassSample, int]:
     """And how many rows were dropped for a missing value."""
     if scanned.batch is None and (reading.columns or request.cluster is not None):
-        what = "probabilities" if reading.columns else option("cluster")
-        raise InputError(
-            f"Many classes with {what} need all rows in memory, and these are streamed or on Spark. "
-            f"Evaluate predicted labels without {option('cluster')}, or load the rows first."
-        )
+        raise _not_in_memory("probabilities" if reading.columns else option("cluster"))
     if reading.columns:
         assert scanned.batch is not None
         sample, dropped = _with_probabilities(scanned.batch, reading)

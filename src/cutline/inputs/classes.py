@@ -45,11 +45,15 @@ def relabelled(label_of: dict[Any, Any], rows: dict[Any, int], missing: dict[Key
     return Truth(label_of, counts, missing)
 
 
-def onto_labels(truth: Truth, labels: Sequence[Any], found: Survey, title: str) -> Truth:
-    """The truth in terms of the classes that the user listed."""
+def check_listed_once(labels: Sequence[Any]) -> None:
     if len(set(labels)) < len(labels):
         twice = next(label for label, times in Counter(labels).items() if times > 1)
         raise InputError(f"Each class may be listed once, but {option('labels')} has {quoted(twice)} twice.")
+
+
+def onto_labels(truth: Truth, labels: Sequence[Any], found: Survey, title: str) -> Truth:
+    """The truth in terms of the classes that the user listed."""
+    check_listed_once(labels)
     matcher = Matcher(labels)
     if others := {label: rows for label, rows in truth.counts.items() if matcher.find(label) is None}:
         raise InputError(f"{title} has classes that {option('labels')} does not list: {with_counts(others)}.")

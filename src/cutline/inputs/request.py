@@ -1,5 +1,6 @@
 """What the user asked to evaluate: which column plays which role, and how to read the labels."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -7,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from cutline.basics.errors import InputError
-from cutline.basics.wording import quoted
+from cutline.basics.wording import printable, quoted
 from cutline.inputs.costs import CELLS, Costs, RowCost
 
 Role = Literal["truth", "prediction", "group", "score", "weight", "frequency", "cost", "cluster"]
@@ -86,6 +87,8 @@ def _title(key: Key, column: Any) -> str:
         return f"Column {quoted(column)}"
     if key.role == "cost":
         return f"The cost {key.name}"
+    if key.role == "score" and re.fullmatch("(.+ )?column [0-9]+", key.name):
+        return f"y_pred {printable(key.name)}"
     argument = _ARGUMENTS.get(key.role, key.role)
     return f"{argument} {quoted(key.name)}" if key.name else argument
 

@@ -13,13 +13,12 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.options import option
 from cutline.basics.wording import listed, nearest, printable, quoted
-from cutline.counts.hull import corners_of
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.gate import Status, Verdict, decide, margin
 from cutline.decisions.goals import Condition, parse_goal, parse_requirement
 from cutline.metrics.names import lookup
 from cutline.metrics.record import Metric
-from cutline.results import curves, findings
+from cutline.results import cheapest_models, findings
 from cutline.results.base import SCHEMA, Result, json_rows, wide_row
 from cutline.results.check import Check
 from cutline.results.choice import Choice
@@ -36,7 +35,6 @@ _OF_SCORES = ("roc_auc", "average_precision")
 _OF_DECISIONS = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "precision", "f1")
 # With more models than this, only the leading metric is tested for every pair.
 _MODELS_IN_FULL = 8
-_UNLIKE = "the test sets differ in prevalence, so state one to compare at"
 
 
 class Comparison(Result):
@@ -48,12 +46,15 @@ class Comparison(Result):
     (['new', 'old'], 0.75, None)
     """
 
-    _models: dict[str, Model]
+    # The option that states the mix of the classes.
+    _mix = "prevalence"
+    _lookup = staticmethod(lookup)
+    _models: dict[str, Any]
     _pairing: Pairing
     _choices: dict[str, Choice]
 
     def __init__(
-        self, models: Mapping[str, Model], pairing: Pairing, choices: Mapping[str, Choice] | None = None
+        self, models: Mapping[str, Any], pairing: Pairing, choices: Mapping[str, Choice] | None = None
     ) -> None:
         self._set(_models=dict(models), _pairing=pairing, _choices=dict(choices or {}))
         self._set(_about=self._first._about)
@@ -80,7 +81,7 @@ class Comparison(Result):
 
     @property
     def paired(self) -> bool:
-        return self._pairing.sample is not None
+        return self._pairing.paired
 
     @property
     def choices(self) -> dict[str, Choice]:
@@ -144,7 +145,7 @@ class Comparison(Result):
     def _obstacle(self, metric: Metric, *names: str) -> str | None:
         """Why these models have no comparable value of a metric, if they have none."""
         if metric.moves_with_prevalence and self._unlike_populations:
-            return _UNLIKE
+            return f"the test sets differ in {self._mix}, so state the {self._mix} to compare at"
         failed = [name for name in names if name in self._choices and self._choices[name].status == "failed"]
         return f"no threshold of {quoted(failed[0])} meets the goal" if failed and metric.kind == "threshold" else None
 
@@ -172,7 +173,7 @@ class Comparison(Result):
         (0.0, 1.0)
         """
         difference, level = (
-            self._at(threshold)._difference(lookup(metric), a, b),
+            self._at(threshold)._difference(self._lookup(metric), a, b),
             self._setting.confidence_level,
         )
         if isinstance(difference, str):
@@ -187,15 +188,18 @@ class Comparison(Result):
         >>> cmp.check("roc_auc >= -0.01", baseline="old").status
         'unproven'
         """
-        conditions, at = parse_requirement(requirement, differences=True), self._at(threshold)
+        conditions, at = parse_requirement(requirement, self._lookup, differences=True), self._at(threshold)
         others = [name for name in self._models if self[baseline] is not self._models[name]]
         tests = len(conditions) * len(others)
         verdicts = [at._verdict(c, name, baseline, guarantee, tests) for name in others for c in conditions]
         return Check(at, verdicts, guarantee, findings.of_guarantee(self._first._clustered, guarantee), baseline)
 
+    def _rows(self, name: str) -> float:
+        return float(self[name]._baseline.nothing["cases"].sum())
+
     def _verdict(self, condition: Condition, name: str, baseline: str, guarantee: bool, tests: int) -> Verdict:
         difference = self._difference(condition.metric, name, baseline)
-        rows = float(self[name]._baseline.nothing["cases"].sum())
+        rows = self._rows(name)
         if isinstance(difference, str):
             verdict = decide(condition, math.nan, (lambda *_: math.nan) if guarantee else None, 0, tests)
             return replace(verdict, subject=name, reason=difference, cases=rows)
@@ -233,7 +237,7 @@ class Comparison(Result):
         return [
             name
             for name in dict.fromkeys(names)
-            if not (lookup(name).moves_with_prevalence and self._unlike_populations)
+            if not (self._lookup(name).moves_with_prevalence and self._unlike_populations)
         ]
 
     @property
@@ -244,10 +248,16 @@ class Comparison(Result):
     @property
     def _better(self) -> int:
         goal = parse_goal(next(iter(self._choices.values())).goal) if self._choices else None
-        return lookup(self.metric).better if goal is None else goal.sign if goal.objective else goal.conditions[0].sign
+        return (
+            self._lookup(self.metric).better
+            if goal is None
+            else goal.sign
+            if goal.objective
+            else goal.conditions[0].sign
+        )
 
     def _estimate(self, name: str, metric: str) -> Estimate:
-        if reason := self._obstacle(lookup(metric), name):
+        if reason := self._obstacle(self._lookup(metric), name):
             return Estimate.undefined(reason, self._setting.confidence_level)
         return self._shown[name].interval(metric)
 
@@ -257,7 +267,8 @@ class Comparison(Result):
 
         def standing(name: str) -> tuple[int, float]:
             status = self._choices[name].status if self._choices else "met"
-            value = self._shown[name][self.metric]
+            metric = self._lookup(self.metric)
+            value = float(self._shown[name]._evidence_for(metric).value(metric))
             return ("met", "unproven", "failed").index(status), math.inf if math.isnan(value) else -self._better * value
 
         return sorted(self._models, key=standing)
@@ -321,34 +332,18 @@ class Comparison(Result):
         >>> cl.compare({"a": a, "b": b}).cost_curve()["model"].to_list()
         ['b', 'a']
         """
-        if not all(model._baseline.nothing.by_class("cases").all() for model in self._models.values()):
-            raise InputError("A cost curve needs rows of both classes, but a test set holds only one.")
-        points: list[tuple[Any, ...]] = [(None, None, 0.0, 0.0), (None, None, 1.0, 1.0)]
-        for name, model in self._models.items():
-            own = model.hull().select("threshold", "fpr", "tpr").rows() if isinstance(model, Evaluation) else None
-            points += [(name, *point) for point in own or [(None, model.fpr, model.sensitivity)]]
-        schema = {"model": str, "threshold": float, "fpr": float, "tpr": float}
-        table = pl.DataFrame(points, schema=schema, orient="row").sort("fpr", "tpr", maintain_order=True)
-        # Each point must catch more than all before it; the last, flagging everything, closes the hull.
-        rising = (pl.col("tpr") > pl.col("tpr").cum_max().shift(fill_value=-1)) | (pl.col("fpr") + pl.col("tpr") == 2)
-        table = table.filter(rising)
-        corners = corners_of(table["fpr"].to_numpy(), table["tpr"].to_numpy())
-        return curves.with_cost_ranges(table[corners], self._first._baseline)
+        if not self._has_cost_curve:
+            raise InputError("A cost curve needs a binary problem, with rows of both classes in each test set.")
+        return cheapest_models.cost_curve(self._models)
+
+    @property
+    def _has_cost_curve(self) -> bool:
+        return all(model._baseline.nothing.by_class("cases").all() for model in self._models.values())
 
     @cached_property
     def never_best(self) -> list[str]:
         """The models that are not cheapest on these rows for any costs or prevalence, not even in a tie."""
-        curve = self.cost_curve()
-        winning = set(curve.filter(rule="model").select("fpr", "tpr").rows())
-
-        def points(model: Model) -> set[tuple[float, ...]]:
-            return (
-                set(model.hull().select("fpr", "tpr").rows())
-                if isinstance(model, Evaluation)
-                else {(model.fpr, model.sensitivity)}
-            )
-
-        return [name for name, model in self._models.items() if not points(model) & winning]
+        return cheapest_models.never_best(self._models, self.cost_curve())
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -357,7 +352,10 @@ class Comparison(Result):
         each = {name: tuple(f for f in own if f.code != "miscalibrated") for name, own in each.items()}
         shared = [finding for finding in next(iter(each.values())) if all(finding in own for own in each.values())]
         if self._unlike_populations:
-            message = f"The test sets differ in prevalence, so only metrics that do not depend on it are compared: give a {option('prevalence')} for the rest."
+            message = (
+                f"The test sets differ in {self._mix}, so only metrics that do not depend on the mix of the classes "
+                f"are compared: give {option(self._mix)} for the rest."
+            )
             shared.insert(0, Finding("prevalences-differ", message))
         own = [
             Finding(f.code, f"{printable(name)}: {f.message}")
@@ -385,7 +383,6 @@ class Comparison(Result):
         return pl.DataFrame(rows, infer_schema_length=None)
 
     def to_dict(self) -> dict[str, Any]:
-        both_classes = all(model._baseline.nothing.by_class("cases").all() for model in self._models.values())
         facts = {
             "schema": SCHEMA,
             "confidence_level": self._setting.confidence_level,
@@ -395,8 +392,8 @@ class Comparison(Result):
             "winner": self.winner,
             "models": {name: (self._choices.get(name) or model).to_dict() for name, model in self._models.items()},
             "differences": json_rows(self.differences()),
-            "cost_curve": json_rows(self.cost_curve()) if both_classes else None,
-            "never_best": self.never_best if both_classes else None,
+            "cost_curve": json_rows(self.cost_curve()) if self._has_cost_curve else None,
+            "never_best": self.never_best if self._has_cost_curve else None,
             "findings": [finding.to_dict() for finding in self.findings],
         }
         return facts | ({"status": self.status} if self._choices else {})

@@ -33,6 +33,10 @@ class Pairing:
         self.sample = sample
         self._influences: dict[tuple[Metric, str], list[Array]] = {}
 
+    @property
+    def paired(self) -> bool:
+        return self.sample is not None
+
     def difference(self, metric: Metric, pair: Mapping[str, Model], choices: Mapping[str, Choice]) -> Difference:
         """Each of `pair` is at the threshold to compare it at. `choices` has those that were picked on these rows."""
         first, second = (model._evidence_for(metric) for model in pair.values())

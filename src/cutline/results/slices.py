@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.wording import figure, listed, nearest, quoted
@@ -41,12 +42,13 @@ class Slices(Result):
     (['north', 'south'], 1.0, 0.5)
     """
 
-    _groups: dict[Any, Model]
-    _pooled: Callable[[], Model]
+    _lookup = staticmethod(lookup)
+    _groups: dict[Any, Any]
+    _pooled: Callable[[], Any]
     # What the groups were made from, such as the column's name.
     by: str
 
-    def __init__(self, groups: Mapping[Any, Model], pooled: Callable[[], Model], by: str) -> None:
+    def __init__(self, groups: Mapping[Any, Any], pooled: Callable[[], Any], by: str) -> None:
         """All rows are ranked together only if someone asks."""
         self._set(_groups=dict(groups), _pooled=pooled, by=by)
         self._set(_about=self._first._about)
@@ -92,7 +94,7 @@ class Slices(Result):
     def items(self) -> list[tuple[Any, Any]]:
         return list(self._groups.items())
 
-    def _changed(self, change: Callable[[Any], Model]) -> Self:
+    def _changed(self, change: Callable[[Any], Any]) -> Self:
         return type(self)(
             {g: change(model) for g, model in self._groups.items()}, lambda: change(self.overall), self.by
         )
@@ -129,8 +131,21 @@ class Slices(Result):
         return self.threshold is not None or not self._scored
 
     def _named(self, metrics: tuple[str, ...]) -> dict[str, Metric]:
+        return {name: self._lookup(name) for name in metrics or self._all_metrics}
+
+    @property
+    def _all_metrics(self) -> list[str]:
         at_threshold = [metric.name for metric in threshold_metrics(self._first._setting)] * self._decided
-        return {name: lookup(name) for name in metrics or [*_OF_SCORES * self._scored, *at_threshold]}
+        return [*_OF_SCORES * self._scored, *at_threshold]
+
+    @property
+    def _counts(self) -> dict[str, Array]:
+        cases = np.array([model._baseline.nothing.by_class("cases") for model in self._groups.values()], np.int64)
+        return {"rows": cases.sum(axis=1), "positives": cases[:, 0]}
+
+    @property
+    def _smaller_classes(self) -> Array:
+        return np.array([model._baseline.nothing.kish_sizes.min() for model in self._groups.values()])
 
     def _across(self, metric: Metric) -> Groups:
         if metric not in (known := vars(self).setdefault("_known", {})):
@@ -147,14 +162,7 @@ class Slices(Result):
         [('north', 1.0), ('south', 0.0)]
         """
         at, level = self._at(threshold), self._first._setting.alpha / 2
-        cases = np.array([model._baseline.nothing.by_class("cases") for model in self._groups.values()]).astype(
-            np.int64
-        )
-        columns: dict[str, Any] = {
-            "group": list(self._names),
-            "rows": cases.sum(axis=1),
-            "positives": cases[:, 0],
-        }
+        columns: dict[str, Any] = {"group": list(self._names), **self._counts}
         for name, metric in at._named(metrics).items():
             across = at._across(metric)
             columns |= {
@@ -169,6 +177,12 @@ class Slices(Result):
         """Metrics that a group's own prevalence cannot move."""
         return ("roc_auc",) * self._scored + ("sensitivity", "specificity") * self._decided
 
+    @property
+    def _usual(self) -> tuple[str, ...]:
+        """Those that a short summary shows."""
+        priced = self._first._setting.costs is not None
+        return self._watched + (("precision",) + ("expected_cost",) * priced) * self._decided
+
     def gaps(self, *metrics: str, threshold: float | None = None) -> pl.DataFrame:
         """Each group minus the rest. `worse` marks those behind beyond chance, allowing for all the gaps examined.
 
@@ -180,7 +194,7 @@ class Slices(Result):
         at, alpha = self._at(threshold), self._first._setting.alpha
         named = at._named(metrics or at._watched)
         examined = max(1, sum(int(np.isfinite(at._across(metric).values).sum()) for metric in named.values()))
-        smaller_class = np.array([model._baseline.nothing.kish_sizes.min() for model in self._groups.values()])
+        smaller_class = self._smaller_classes
         pieces = []
         for name, metric in named.items():
             across = at._across(metric)
@@ -211,17 +225,8 @@ class Slices(Result):
         at, rows = self._at(threshold), []
         for name, metric in at._named(metrics).items():
             values = pl.Series(at._across(metric).values).drop_nans()
-            rows.append(
-                (
-                    name,
-                    at._shown.overall[name],
-                    values.mean(),
-                    values.std(),
-                    values.min(),
-                    values.max(),
-                    len(values),
-                )
-            )
+            pooled = float(at._shown.overall._evidence_for(metric).value(metric))
+            rows.append((name, pooled, values.mean(), values.std(), values.min(), values.max(), len(values)))
         schema = {"metric": str} | dict.fromkeys(("pooled", "mean", "sd", "min", "max"), float) | {"groups": int}
         return pl.DataFrame(rows, schema=schema, orient="row")
 
@@ -246,7 +251,7 @@ class Slices(Result):
         >>> by_region.check("recall >= 0.5", threshold=0.5, guarantee=False).status
         'failed'
         """
-        conditions, at = parse_requirement(requirement), self._at(threshold)
+        conditions, at = parse_requirement(requirement, self._lookup), self._at(threshold)
         check_metrics([condition.metric for condition in conditions], self._first._setting)
         tests = len(conditions) * len(self)
         verdicts = [

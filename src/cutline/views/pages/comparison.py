@@ -15,9 +15,9 @@ from cutline.views.pages.common import (
     finding_blocks,
     interval_title,
     ranges,
-    rows_line,
     span,
 )
+from cutline.views.pages.multiclass import any_rows_line
 
 _MOST_RANGES = 8
 
@@ -38,7 +38,8 @@ def verdict(comparison: Comparison) -> str:
         low, high = sorted((abs(leads[0]["low"]), abs(leads[0]["high"])))
         rivals = listed([quoted(lead["b"]) for lead in leads], 4)
         margin = f"{'by' if len(leads) == 1 else 'ahead of the next by'} {figure(abs(leads[0]['value']))}"
-        return f"{best} is better than {rivals} on {metric}, {margin} ({figure(low)} to {figure(high)}, {p_text(leads[0]['p_adjusted'])})."
+        evidence = f"{figure(low)} to {figure(high)}, {p_text(leads[0]['p_adjusted'])}"
+        return f"{best} is better than {rivals} on {metric}, {margin} ({evidence})."
     lead = next(lead for lead in leads if lead not in beaten)
     other = quoted(lead["b"])
     if lead["reason"]:
@@ -65,7 +66,7 @@ def comparison_page(comparison: Comparison, everything: bool) -> Page:
     ]
     if len(comparison) > 2:
         page.append(Text("The p-values allow for the number of pairs; the intervals are for each pair alone.", "aside"))
-    if all(comparison[name]._baseline.nothing.by_class("cases").all() for name in comparison):
+    if comparison._has_cost_curve:
         page += _winners(comparison, everything)
     return [
         *page,
@@ -77,7 +78,7 @@ def comparison_page(comparison: Comparison, everything: bool) -> Page:
 def _context(comparison: Comparison) -> str:
     first, setting = comparison._first, comparison._setting
     if comparison.paired:
-        line = rows_line(first)
+        line = any_rows_line(first)
     else:
         line = "Separate test sets, so the tests are unpaired."
         line += f" Metrics are for a prevalence of {percent(setting.prevalence)}." if setting.prevalence else ""
@@ -93,11 +94,8 @@ def _context(comparison: Comparison) -> str:
 
 def _models_table(comparison: Comparison) -> Table:
     decided = "sensitivity" in comparison._metrics
-    others = [
-        name
-        for name in ("sensitivity", "specificity") * decided + ("average_precision",) * (not decided)
-        if name != comparison.metric
-    ]
+    usual = ("sensitivity", "specificity") if decided else ("average_precision", "accuracy", "macro_f1", "kappa")
+    others = [name for name in usual if name != comparison.metric and name in comparison._metrics]
     table = comparison.table(comparison.metric, *others[: 1 if comparison.choices else 2])
     facts = ["threshold"] * (decided and table["threshold"].null_count() < len(table)) + ["status"] * bool(
         comparison.choices

@@ -9,7 +9,6 @@ from cutline.decisions.gate import Verdict
 from cutline.inputs.binary import Classes
 from cutline.results.check import Check
 from cutline.results.choice import Choice
-from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
 from cutline.results.plan import Need, Plan
 from cutline.results.slices import Slices
@@ -27,6 +26,7 @@ from cutline.views.pages.common import (
     span,
     times,
 )
+from cutline.views.pages.multiclass import any_rows_line
 
 _MOST_VERDICTS = 20
 _NOTHING_PROVEN = "Only this sample's values were used, so nothing is proven for new data."
@@ -65,7 +65,8 @@ def _unproven(verdict: Verdict, classes: Classes, baseline: str | None = None) -
         return f"{claim} cannot be judged, as {verdict.reason}."
     if not verdict.holds_in_sample:
         more = f" About {verdict.needed:,} like them would settle it." if verdict.needed else ""
-        return f"{claim} does not hold on these rows ({beside(verdict.value, target)}), but {rows} cannot rule it out.{more}"
+        seen = beside(verdict.value, target)
+        return f"{claim} does not hold on these rows ({seen}), but {rows} cannot rule it out.{more}"
     proves = (
         "cannot prove it" if not math.isfinite(verdict.bound) else f"can only prove {beside(verdict.bound, target)}"
     )
@@ -81,9 +82,9 @@ def _unproven(verdict: Verdict, classes: Classes, baseline: str | None = None) -
 def _verdicts_table(verdicts: Sequence[Verdict], guarantee: bool, everything: bool) -> Page:
     ordered = sorted(verdicts, key=lambda verdict: ("failed", "unproven", "met").index(verdict.status))
     shown = verdicts if everything or len(verdicts) <= _MOST_VERDICTS else ordered[:_MOST_VERDICTS]
-    named = verdicts[0].subject is not None
+    named = any(verdict.subject is not None for verdict in verdicts)
     rows = [
-        [printable(v.subject)] * named
+        [printable(v.subject or "")] * named
         + [str(v.condition), beside(v.value, v.condition.target)]
         + [beside(v.bound, v.condition.target)] * guarantee
         + [v.status]
@@ -102,12 +103,14 @@ def check_page(check: Check, everything: bool) -> Page:
     classes = model._about.classes
     open_ones = [verdict for verdict in check.conditions if verdict.status == check.status]
     first, others = open_ones[0], len(open_ones) - 1
+    classes = Classes(first.subject, None) if check._each == "class" and first.subject is not None else classes
     confidence = f"at {percent(model._setting.confidence_level)} confidence"
     if check.status == "met":
         claims = listed(list(dict.fromkeys(str(verdict.condition) for verdict in check.conditions)))
-        scope = " in every group" * isinstance(subject, Slices)
+        scope = f" in every {check._each}" * any(verdict.subject is not None for verdict in check.conditions)
         if check.baseline is not None:
-            scope = f" for {listed(list(dict.fromkeys(quoted(v.subject) for v in open_ones)))} minus {quoted(check.baseline)}"
+            models = listed(list(dict.fromkeys(quoted(verdict.subject) for verdict in open_ones)))
+            scope = f" for {models} minus {quoted(check.baseline)}"
         lead = (
             f"Met: the data prove {claims}{scope}, {confidence}."
             if check.guarantee
@@ -117,17 +120,18 @@ def check_page(check: Check, everything: bool) -> Page:
         lead = f"Unproven: {_unproven(first, classes, check.baseline)}"
     else:
         value = f"undefined, as {first.reason}" if first.reason else beside(first.value, first.condition.target)
-        at_best = f", and {'at most' if first.condition.sign > 0 else 'at least'} {beside(first.bound, first.condition.target)} {confidence}"
+        end = "at most" if first.condition.sign > 0 else "at least"
+        at_best = f", and {end} {beside(first.bound, first.condition.target)} {confidence}"
         lead = f"Failed: {_claim(first, check.baseline)} does not hold. It is {value}{at_best * check.guarantee}."
     if others and check.status != "met":
         lead += f" {counted(others, 'more condition')} {'is' if others == 1 else 'are'} {check.status} too."
     page: Page = [Text(lead, "lead"), *([] if check.guarantee else [Text(_NOTHING_PROVEN)])]
     page += _verdicts_table(check.conditions, check.guarantee, everything)
-    if isinstance(model, Confusion | Evaluation) and getattr(subject, "paired", True):
+    if getattr(subject, "paired", True):
         flagged = ""
         if isinstance(model, Evaluation) and model._given_threshold is not None and check.baseline is None:
             flagged = f"Flagged: {rule(model, model._given_threshold)}. "
-        page.append(Text(flagged + rows_line(model)))
+        page.append(Text(flagged + any_rows_line(model)))
     return page + finding_blocks(check.findings, None if everything else 5)
 
 
@@ -142,7 +146,8 @@ def choice_lead(choice: Choice) -> str:
     idle = matrix.tp + matrix.fp == 0
     if choice.status == "unproven":
         first = next((verdict for verdict in choice.conditions if verdict.status != "met"), choice.conditions[0])
-        return f"Unproven: {_unproven(first, evaluation._about.classes)} The safest threshold here, {threshold}, {effect(matrix)}."
+        safest = f"The safest threshold here, {threshold}, {effect(matrix)}."
+        return f"Unproven: {_unproven(first, evaluation._about.classes)} {safest}"
     action = (
         f"flag nothing (threshold {threshold})."
         if idle
@@ -185,7 +190,8 @@ def choice_page(choice: Choice, everything: bool) -> Page:
         page.append(
             Text(
                 f"It stays within 10% of the best cost while a miss costs {ratios} false alarms "
-                f"(now {times(leeway.stated_ratio)}), or while the prevalence is {shares} (now {percent(evaluation.prevalence)})."
+                f"(now {times(leeway.stated_ratio)}), or while the prevalence is {shares} "
+                f"(now {percent(evaluation.prevalence)})."
             )
         )
     return page + finding_blocks(choice.findings)

@@ -5,7 +5,8 @@ from cutline.basics.wording import counted, listed, printable, quoted
 from cutline.results.evaluation import Evaluation
 from cutline.results.slices import Slices
 from cutline.views.blocks import Page, Table, Text
-from cutline.views.pages.common import cell, finding_blocks, interval_title, rows_line, rule, span
+from cutline.views.pages.common import cell, finding_blocks, interval_title, rule, span
+from cutline.views.pages.multiclass import any_rows_line
 
 _MOST_GROUPS = 12
 
@@ -15,11 +16,12 @@ def verdict(slices: Slices) -> str:
     groups = f"{counted(len(slices), 'group')} by {printable(slices.by)}"
     if not worse:
         return f"Of {groups}, none is worse than the rest beyond chance."
-    return f"Of {groups}, {listed([quoted(name) for name in worse], 5)} {'is' if len(worse) == 1 else 'are'} worse than the rest beyond chance."
+    named = listed([quoted(name) for name in worse], 5)
+    return f"Of {groups}, {named} {'is' if len(worse) == 1 else 'are'} worse than the rest beyond chance."
 
 
 def slices_page(slices: Slices, everything: bool) -> Page:
-    overall, context = slices.overall, rows_line(slices.overall)
+    overall, context = slices.overall, any_rows_line(slices.overall)
     if isinstance(overall, Evaluation):
         if slices.threshold is None:
             context += f" Only the ranking is judged: give {option('threshold')} for more."
@@ -27,10 +29,7 @@ def slices_page(slices: Slices, everything: bool) -> Page:
             assumed = " (threshold assumed)" * (overall._given_threshold is None)
             context = f"Flagged: {rule(overall, slices.threshold)}{assumed}. {context}"
     page: Page = [Text(verdict(slices), "lead"), Text(context)]
-    extra = ("precision",) * slices._decided + ("expected_cost",) * (
-        slices._decided and overall._setting.costs is not None
-    )
-    metrics = list(slices._named(() if everything else (*slices._watched, *extra)))
+    metrics = list(slices._named(() if everything else slices._usual))
     page += [_in_full(slices, metrics)] if everything or len(slices) <= 4 else _side_by_side(slices, metrics)
     spread = slices.spread(*metrics).select("metric", "pooled", "mean", "sd", "min", "max").rows()
     if len(slices) > 2:
@@ -73,7 +72,8 @@ def _in_full(slices: Slices, metrics: list[str]) -> Table:
     for metric in metrics:
         watched = metric in slices._watched
         gaps = (slices._gaps.filter(metric=metric) if watched else slices.gaps(metric)).select("gap", "worse").rows()
-        for (group, count, _, value, low, high), (gap, worse) in zip(slices.table(metric).rows(), gaps, strict=True):
+        table = slices.table(metric).drop("positives", strict=False)
+        for (group, count, value, low, high), (gap, worse) in zip(table.rows(), gaps, strict=True):
             title = metric if len(rows) % len(slices) == 0 else ""
             rows.append(
                 [

@@ -1,0 +1,101 @@
+"""A model that is given by a column of probabilities for each class."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutline.basics import limits
+from cutline.basics.errors import InputError
+from cutline.basics.options import option
+from cutline.basics.wording import counted, listed, quoted
+from cutline.inputs.batch import column_names
+from cutline.inputs.labels import Matcher
+from cutline.inputs.request import Key
+
+
+@dataclass(frozen=True)
+class Probabilities:
+    # By the names that they have among a request's scores.
+    columns: dict[str, Any]
+    # What each column is called, if anything. That may be its class.
+    names: Sequence[Any] = ()
+    # Whether the names must be the classes. Otherwise their order may stand in.
+    by_name: bool = False
+
+    @classmethod
+    def of(cls, given: Any, model: str) -> "Probabilities":
+        """From an array, a frame, a dictionary of columns by class, or a list of column names."""
+        names: Sequence[Any] = ()
+        if isinstance(given, Mapping) or hasattr(given, "columns"):
+            names = column_names(given)
+            columns = [given[name] for name in names]
+        elif isinstance(given, list | tuple) and isinstance(given[0], str):
+            names = columns = list(given)
+        else:
+            columns = list(_as_table(given).T)
+        if not 2 <= len(columns) <= limits.CLASSES:
+            raise InputError(
+                f"Probabilities need a column for each of 2 to {limits.CLASSES:,} classes, but have {len(columns):,}."
+            )
+        keyed = {f"{model} column {place}".lstrip(): column for place, column in enumerate(columns, 1)}
+        return cls(keyed, names, isinstance(given, Mapping))
+
+    def names_all(self, labels: Collection[Any]) -> bool:
+        matcher = Matcher(self.names)
+        return all(matcher.find(label) is not None for label in labels)
+
+    def columns_for(self, labels: Sequence[Any]) -> list[Key]:
+        keys, matcher = [Key("score", name) for name in self.columns], Matcher(self.names)
+        found = [matcher.find(label) for label in labels]
+        if None not in found and len(set(found)) == len(keys) == len(labels):
+            key_of = dict(zip(self.names, keys, strict=True))
+            return [key_of[name] for name in found]
+        # Names that are partly classes show that the order was not meant to decide.
+        named = self.by_name or any(isinstance(name, str) for name in found)
+        if named or len(keys) != len(labels):
+            have = f"are for {listed([quoted(n) for n in self.names])}" if named else f"are {len(keys):,}"
+            raise InputError(
+                f"Each class needs one column of probabilities, but the columns {have}, and the "
+                f"{len(labels):,} classes are {listed([quoted(label) for label in labels])}. "
+                f"Give a column for each, or list the classes with {option('labels')}."
+            )
+        return keys
+
+
+def _as_table(given: Any) -> Any:
+    try:
+        table = given if isinstance(given, np.ma.MaskedArray) else np.asarray(given)
+    except ValueError:
+        raise InputError("Each row needs a probability for each class, but the rows differ in length.") from None
+    if table.ndim != 2:
+        raise InputError(f"Probabilities have a row for each case and a column for each class, not {table.shape}.")
+    return table
+
+
+def holds_probabilities(given: Any, with_data: bool) -> bool:
+    """Whether a model is several columns, or a pattern for them, and not one."""
+    if isinstance(given, str):
+        return with_data and "*" in given
+    if isinstance(given, list | tuple):
+        first = given[0] if given else None
+        return with_data if isinstance(first, str) else isinstance(first, list | tuple | np.ndarray) and len(first) > 1
+    shape = getattr(given, "shape", ())
+    return isinstance(given, Mapping) or (len(shape) == 2 and shape[1] > 1)
+
+
+def by_pattern(pattern: str, names: Iterable[Any]) -> dict[str, str]:
+    """The columns among `names` that match such as 'p_*', by the text under the star."""
+    before, star, after = pattern.strip().partition("*")
+    if not star or "*" in after:
+        raise InputError(f"A pattern has one star, which stands for the class, as in 'p_*', but is {quoted(pattern)}.")
+    shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE | re.DOTALL)
+    found = {name: match[1].strip() for name in names if (match := shape.fullmatch(str(name).strip()))}
+    if len(set(found.values())) < max(len(found), 2):
+        raise InputError(
+            f"Each class needs one column of probabilities, but {quoted(pattern)} matches "
+            f"{counted(len(found), 'column')}{': ' * bool(found)}{listed([quoted(name) for name in found])}."
+        )
+    return {label: name for name, label in found.items()}

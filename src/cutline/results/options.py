@@ -1,0 +1,123 @@
+"""The keyword options of the calls that take rows, and what they make of them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+
+from cutline.basics.errors import InputError
+from cutline.basics.options import on_command_line, option, spelled
+from cutline.basics.wording import nearest, quoted
+from cutline.inputs.batch import column_names
+from cutline.inputs.costs import CELLS, Costs
+from cutline.inputs.request import Request
+from cutline.uncertainty.estimate import Estimate
+from cutline.uncertainty.setting import Setting
+
+
+class Options(TypedDict, total=False):
+    """The keyword options that every call on rows takes. `evaluate` describes them."""
+
+    data: Any
+    sheet: str | None
+    pos_label: Any
+    one_vs_rest: bool
+    labels: Sequence[Any] | None
+    label_map: Mapping[Any, Any] | None
+    unmatched: str
+    drop_missing: bool
+    missing: Any
+    sample_weight: Any
+    frequency: Any
+    cluster: Any
+    prevalence: float | Estimate | None
+    priors: Any
+    costs: Any
+    confidence_level: float
+    random_state: int
+
+
+_OF_SETTING = ("prevalence", "costs", "confidence_level", "random_state")
+_KNOWN = Options.__optional_keys__
+
+
+def request_of(truth: Any, options: Options, **models: Any) -> Request:
+    of_rows = {name: value for name, value in options.items() if name not in (*_OF_SETTING, "priors", "data", "sheet")}
+    return Request(truth=truth, **models, **of_rows)  # type: ignore[arg-type]
+
+
+def setting_of(options: Options) -> Setting:
+    if not options.keys() <= _KNOWN:
+        unknown = min(options.keys() - _KNOWN)
+        raise TypeError(f"There is no option {quoted(unknown)}.{nearest(unknown, _KNOWN)}")
+    if options.get("priors") is not None:
+        raise InputError(f"Priors are for many classes. With a positive class, state its {option('prevalence')}.")
+    given = {name: value for name, value in options.items() if name in _OF_SETTING}
+    return Setting.of(**given) if given else Setting()
+
+
+def binary_option(options: Options) -> str | None:
+    """One that only makes sense with a positive class, if any is given."""
+    stated = {name: options.get(name) is not None for name in ("pos_label", "prevalence")}
+    stated |= {"one_vs_rest": bool(options.get("one_vs_rest")), "costs": _are_binary(options.get("costs"))}
+    return next((name for name, given in stated.items() if given), None)
+
+
+def _are_binary(costs: Any) -> bool:
+    return isinstance(costs, Costs) or (isinstance(costs, dict) and set(costs) <= set(CELLS))
+
+
+def asks_for_many(options: Options) -> bool:
+    costs: Any = options.get("costs")
+    rows = list(costs.values()) if isinstance(costs, Mapping) else [costs]
+    is_matrix = all(np.iterable(row) and not isinstance(row, str) for row in rows) and not _are_binary(costs)
+    return is_matrix or options.get("priors") is not None
+
+
+def class_setting(options: Options) -> Setting:
+    """For many classes, whose priors and costs are not part of it."""
+    if name := binary_option(options):
+        instead = {"prevalence": option("priors"), "costs": spelled("a matrix of costs", "--cost-matrix")}
+        fix = f"Give {instead[name]}" if name in instead else "Leave it out: each class is shown against the rest"
+        what = "cl.Costs" if name == "costs" and not on_command_line.get() else option(name)
+        raise InputError(f"{what} is for two classes, and this is an evaluation of many. {fix}.")
+    return setting_of({**options, "priors": None, "costs": None})
+
+
+def reversed_scores(lower_is_positive: Any, scores: Mapping[str, Any]) -> frozenset[str]:
+    if not isinstance(lower_is_positive, Sequence | set | frozenset):
+        return frozenset(scores if lower_is_positive else ())
+    names = frozenset([lower_is_positive] if isinstance(lower_is_positive, str) else lower_is_positive)
+    if unknown := sorted(map(str, names - scores.keys())):
+        raise InputError(f"Lower is said to be positive for {quoted(unknown[0])}, which is not a model with scores.")
+    return names
+
+
+def by_name(columns: Any, what: str) -> dict[str, Any]:
+    if hasattr(columns, "columns"):
+        columns = {name: columns[name] for name in column_names(columns)}
+    if isinstance(columns, Mapping):
+        return {str(name): column for name, column in columns.items()}
+    if not isinstance(columns, list | tuple) or not all(isinstance(name, str) for name in columns):
+        raise InputError(
+            f"Name each {what}, as in {{'old': ..., 'new': ...}}, or pass data= and a list of its columns."
+        )
+    if len(set(columns)) < len(columns):
+        raise InputError(
+            f"Each {what} may be named once, but {quoted(max(columns, key=columns.count))} is there twice."
+        )
+    return {name: name for name in columns}
+
+
+def groupings(by: Any, with_data: bool) -> dict[str, Any]:
+    if (
+        isinstance(by, list | tuple)
+        and by
+        and all(hasattr(c, "__len__") and not isinstance(c, str | tuple) for c in by)
+    ):
+        return {f"group {place}": column for place, column in enumerate(by, 1)}
+    if isinstance(by, Mapping) or hasattr(by, "columns") or (with_data and isinstance(by, list | tuple)):
+        if not (named := by_name(by, "column")):
+            raise InputError("by= needs at least one column.")
+        return named
+    return {by if isinstance(by, str) else "": by}
