@@ -1,5 +1,7 @@
 """The same calls on every engine, held to the results in memory and to scikit-learn."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -159,3 +161,25 @@ def test_column_names_are_taken_literally(engine):
     frame = ROWS.select(**{'a."b" c': "label", "^p.*$": "score"})
     found = cl.evaluate('a."b" c', "^p.*$", data=engine.data(frame), **SPAM)
     assert found.roc_auc == cl.evaluate(ROWS["label"], ROWS["score"], **SPAM).roc_auc
+
+
+def test_many_classes(engine):
+    frame = ROWS.with_columns(pl.col("animal", "seen") + (pl.int_range(len(ROWS)) // 400).cast(pl.String))
+    found, expected = twice(engine, frame, cl.multiclass, "animal", "seen", sample_weight="weight")
+    oracle = metrics.cohen_kappa_score(frame["animal"], frame["seen"], sample_weight=frame["weight"])
+    assert len(found.labels) == 30
+    assert found.kappa == pytest.approx(oracle, abs=1e-13)
+    assert_same(found.to_dict(), expected.to_dict())
+
+
+def test_probabilities_of_many_classes_are_refused(engine):
+    with pytest.raises(cl.InputError, match="probabilities need all rows in memory"):
+        cl.multiclass("label", ["score", "other"], data=engine.data(ROWS))
+
+
+def test_a_report_is_that_in_memory(engine, tmp_path):
+    results = twice(engine, ROWS[:1500], cl.evaluate, "label", "score", **SPAM)
+    pages = [result.report(tmp_path / "report.html").read_text() for result in results]
+    prose = [re.sub(r"<script.*?</script>", "", page, flags=re.DOTALL) for page in pages]
+    assert f"{results[1].roc_auc:.3f}" in prose[0]
+    assert prose[0] == prose[1]

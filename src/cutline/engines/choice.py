@@ -1,6 +1,7 @@
 """Which engine reads a source that may exceed memory."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from functools import partial
 from itertools import chain
 from types import ModuleType
@@ -19,7 +20,7 @@ from cutline.inputs.sources import (
     column_list,
     is_files,
     is_spark,
-    lazy_columns,
+    lazy_frames,
     load_source,
     open_source,
 )
@@ -47,13 +48,12 @@ def _lazily(request: Request, source: Any) -> Scan:
     """Its size shows only as it is read, so it starts in memory."""
     if not (names := column_list(request)):
         return MemoryScan(request, load_source(request, None))
-    columns = lazy_columns(source, names)
-    held = [pl.DataFrame(schema=columns.collect_schema())]
-    frames, room = iter(columns.collect_batches()), sizes.rows_in_memory(request)
-    for frame in frames:
-        held.append(frame)
-        if (room := room - len(frame)) < 0:
-            return _streamed(request, chain(_emptying(held), frames))
+    held, room = [], sizes.rows_in_memory(request)
+    with closing(lazy_frames(source, names)) as frames:
+        for frame in frames:
+            held.append(frame)
+            if (room := room - len(frame)) < 0:
+                return _streamed(request, chain(_emptying(held), frames))
     return MemoryScan(request, load_source(request, pl.concat(held, rechunk=False)))
 
 

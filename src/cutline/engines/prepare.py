@@ -45,7 +45,10 @@ def sample_of(scanned: Scan, request: Request, rows_of: Callable[[Batch], tuple[
 
 def prepare(request: Request, data: Any, sheet: str | None) -> Prepared:
     """For a binary problem. A sample in memory may still share the caller's arrays."""
-    scanned = scan(request, data, sheet)
+    return prepare_scanned(scan(request, data, sheet), request)
+
+
+def prepare_scanned(scanned: Scan, request: Request) -> Prepared:
     try:
         reading = settle(scanned.survey, request, scanned.from_file, scanned.locate)
         sample, rows, dropped = sample_of(scanned, request, lambda batch: binary_rows(batch, request, reading))

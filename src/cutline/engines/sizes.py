@@ -2,8 +2,8 @@
 
 from cutline.inputs.request import Request
 
-# An evaluation in memory peaks at about 35 bytes a cell.
-CELLS_IN_MEMORY = 2**25
+# An evaluation in memory peaks at 30 to 45 bytes a cell.
+CELLS_IN_MEMORY = 31_000_000
 BATCH_CELLS = 2**21
 RANGE_CELLS = 2**21
 # Blocks of small groups that are kept at hand, so that each group's many small questions need no job of their own.
@@ -14,7 +14,8 @@ _SUMS_OF = {"weight": 2, "frequency": 1, "cost": 4}
 
 
 def rows_in_memory(request: Request) -> int:
-    return CELLS_IN_MEMORY // _width(request)
+    # A comparison also keeps each row's influence under each model.
+    return int(CELLS_IN_MEMORY / (_width(request) + max(0, len(request.scores) - 2) / 2))
 
 
 def batch_rows(request: Request) -> int:

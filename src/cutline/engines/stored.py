@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from operator import add
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -64,6 +65,7 @@ class StoredSample(Sample):
         """`rows_of` gives the rows of a batch that count, and how many it dropped."""
         retyped = scanned.retyped
         self._batches = scanned.batches
+        self._stores: list[Store[Any]] = [scanned.batches]
         self._rows_of: Callable[[Batch], tuple[Rows, int]] = lambda batch: rows_of(retyped(batch))
         self._range_rows = sizes.range_rows(request)
         self._predicted = list(request.predictions)
@@ -80,6 +82,16 @@ class StoredSample(Sample):
 
     def rankings(self, model: str, by_group: bool) -> dict[int, Ranking]:
         """By group code, all from one sort."""
+        try:
+            return self._rankings(model, by_group)
+        except BaseException:
+            # The call has failed, but its traceback may live on. Only slices rank again after their call is over.
+            if "group_rankings" not in vars(self):
+                for store in self._stores:
+                    store.close()
+            raise
+
+    def _rankings(self, model: str, by_group: bool) -> dict[int, Ranking]:
         groups = self.census.groups if by_group else {0: self.census.groups.total()}
         for draw in count():
             marks = (self._census(draw) if draw else self.census).marks.get(model)
@@ -114,6 +126,7 @@ class StoredSample(Sample):
         blocks = self._batches.regroup(
             lambda batch: layout.split(of_model(batch)), layout.merge, layout.blocks, summaries.__setitem__
         )
+        self._stores.append(blocks)
         return blocks, summaries
 
     def tally(self, model: str) -> Tally:

@@ -1,6 +1,7 @@
 """A source beyond memory. It is read once; its requested columns are surveyed and kept as batches."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from cutline.engines.scan import Out, Scan
 from cutline.engines.store import Noting, Store
 from cutline.files.table import joined
 from cutline.inputs.batch import Batch, load
-from cutline.inputs.request import Key, Request
+from cutline.inputs.request import LABEL_ROLES, Key, Request
 from cutline.inputs.survey import Survey, position, survey
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class StoredScan(Scan):
     def __init__(self, request: Request, keep: Keep, files: "FileTable | None" = None) -> None:
         self.from_file = files is not None
         self.locate, self.paths = (position, ()) if files is None else (files.locate, files.paths)
-        self.survey = found = Survey()
+        self.survey = found = Survey(labels={key: Counter() for key in request.columns() if key.role in LABEL_ROLES})
         least: dict[Key, dict[Any, Any]] = {}
 
         def note(_: int, seen: Seen) -> None:

@@ -1,7 +1,9 @@
 """Where the rows are: in the arguments, in a frame, or in files."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +19,8 @@ from cutline.inputs.survey import Locate, position
 
 if TYPE_CHECKING:
     from cutline.files import FileTable
+
+_SECONDS_TO_LET_GO = 0.2
 
 
 @dataclass(frozen=True)
@@ -90,20 +94,30 @@ def is_lazy(data: Any) -> bool:
 
 
 def lazy_names(data: Any) -> list[str]:
+    """The columns of a source that is not in memory."""
     return data.collect_schema().names() if isinstance(data, pl.LazyFrame) else list(data.columns)
 
 
-def lazy_columns(data: Any, names: Sequence[str]) -> pl.LazyFrame:
-    """Those columns of a lazy frame or a relation, to be read once."""
+def lazy_frames(data: Any, names: Sequence[str]) -> Generator[pl.DataFrame, None, None]:
+    """Those columns of a lazy frame or a relation, in pieces. The first is empty, and gives their types."""
     present = lazy_names(data)
     for name in names:
         check_column(name, present)
+    # By position, so that no name is read as a pattern or as SQL.
     places = [present.index(name) for name in names]
     if isinstance(data, pl.LazyFrame):
-        return data.select(pl.nth(places))
-    # By position, so that no name is read as SQL.
-    columns = ", ".join(f"#{place + 1} as c{place}" for place in places)
-    return pl.scan_arrow_c_stream(data.project(columns)).rename({f"c{place}": present[place] for place in places})
+        columns = data.select(pl.nth(places))
+    else:
+        picked = data.project(", ".join(f"#{place + 1} as c{place}" for place in places))
+        columns = pl.scan_arrow_c_stream(picked).rename({f"c{place}": present[place] for place in places})
+    yield pl.DataFrame(schema=columns.collect_schema())
+    try:
+        yield from columns.collect_batches()
+    except (GeneratorExit, KeyboardInterrupt):
+        if not isinstance(data, pl.LazyFrame):
+            # Polars lets go of DuckDB's stream on another thread, which aborts Python if that is exiting by then.
+            time.sleep(_SECONDS_TO_LET_GO)
+        raise
 
 
 def spark_columns(frame: Any, names: Sequence[str]) -> Any:
@@ -117,6 +131,9 @@ def batches_of(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFra
     held: list[pl.DataFrame] = []
     count = 0
     for frame in frames:
+        if count and frame.schema != held[0].schema:
+            yield pl.concat(held, rechunk=False)
+            held, count = [], 0
         held.append(frame)
         count += len(frame)
         if batches := round(count / rows - 0.25):
@@ -156,10 +173,10 @@ def _distinct(data: Any, name: str) -> pl.Series:
     too_many = limits.CLASSES + 2
     if is_spark(data):
         return pl.DataFrame(spark_columns(data, [name]).distinct().limit(too_many).toArrow()).to_series()
-    column = lazy_columns(data, [name])
-    values = pl.Series(dtype=column.collect_schema()[name])
-    for frame in column.collect_batches():
-        values = pl.concat([values, frame.to_series().unique()]).unique()
-        if len(values) >= too_many:
-            break
+    with closing(lazy_frames(data, [name])) as frames:
+        values = next(frames).to_series()
+        for frame in frames:
+            values = pl.concat([values, frame.to_series().unique()]).unique()
+            if len(values) >= too_many:
+                break
     return values
