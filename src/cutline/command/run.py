@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from cutline.basics.progress import announce
-from cutline.basics.saving import check_output, save
+from cutline.command.outputs import Outputs
 from cutline.command.results import result_of
 from cutline.metrics.names import lookup
 from cutline.metrics.record import METRICS
 from cutline.views import explain
 from cutline.views.blocks import Page
 from cutline.views.pages import page_of
-from cutline.views.tables import check_table_name, table_file
 from cutline.views.terminal import WIDTH, render
 
 _EXIT_CODES = {None: 0, "met": 0, "failed": 1, "unproven": 3}
@@ -26,15 +25,16 @@ def run(options: Namespace) -> tuple[str, int]:
     if options.command == "explain":
         return _explain(options), 0
     inputs = _named_inputs(options)
-    if options.table:
-        check_table_name(options.table)
-        check_output(options.table, inputs)
+    outputs = Outputs(options, inputs)
     result = result_of(options)
     announce("Working out the intervals")
-    text = _as_json(result.to_dict()) if options.json else _as_text(page_of(result, options.all))
-    if options.table:
-        save(options.table, table_file(result.table(), options.table), [*inputs, *result._about.paths])
-    return text, _EXIT_CODES[getattr(result, "status", None)]
+    facts = result.to_dict() if options.json else None
+    reports = options.command == "report"
+    page = page_of(result, options.all) if not options.json and (options.all or not reports) else []
+    page += outputs.write(result)
+    # A report has done its job whatever it says, unless it is also a gate.
+    status = None if reports and not options.require else getattr(result, "status", None)
+    return _as_text(page) if facts is None else _as_json(facts), _EXIT_CODES[status]
 
 
 def _named_inputs(options: Namespace) -> list[Path]:

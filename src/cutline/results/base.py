@@ -1,10 +1,11 @@
 """What all results share. This is the one module that reaches forward, to the views, and only when asked."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -14,6 +15,9 @@ from cutline.metrics.names import find, lookup
 from cutline.metrics.record import Kind, Metric, of_kind
 from cutline.uncertainty.estimate import Estimate, json_number
 from cutline.uncertainty.evidence import Evidence
+
+if TYPE_CHECKING:
+    from cutline.views.charts.plots import Plots
 
 SCHEMA = 1
 
@@ -48,6 +52,31 @@ class Result(ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON holds it."""
+
+    @property
+    def plot(self) -> "Plots":
+        """The result's charts.
+
+        >>> import cutline as cl
+        >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).plot.confusion().title.text
+        'Confusion matrix'
+        """
+        from cutline.views.charts.plots import Plots
+
+        return Plots(self)
+
+    def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> Path:
+        """Write one self-contained HTML page that a sponsor can read and explore.
+
+        >>> import tempfile
+        >>> import cutline as cl
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     cl.evaluate([1, 0, 1, 0], [0.8, 0.6, 0.4, 0.2]).report(f"{folder}/report.html").name
+        'report.html'
+        """
+        from cutline.views.report.page import write_report
+
+        return write_report(self, path, title)
 
     def __repr__(self) -> str:
         from cutline.views.terminal import as_text
