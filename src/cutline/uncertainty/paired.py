@@ -144,7 +144,8 @@ class PairedDecisions(Difference):
     def p_value(self) -> float:
         if self.method != "mcnemar":
             return super().p_value()
-        slopes = self._slopes() * _DISAGREE
+        # Against a case on which the models agree, since any case also dilutes the difference that there is.
+        slopes = (self._slopes() - np.repeat(self._slopes()[::4], 4)) * _DISAGREE
         step = np.abs(slopes).max() / 2
         wins, losses = self._cases[slopes > step].sum(), self._cases[slopes < -step].sum()
         return float(2 * binomial_at_least(max(wins, losses), wins + losses, 0.5))
