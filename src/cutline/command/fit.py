@@ -83,8 +83,8 @@ def _page(scores: Scores, recipe: Recipe, options: Namespace) -> Page:
     numbers, categories = scores.features.numbers, [quoted(name) for name in scores.features.categories]
     features = counted(len(numbers) + len(categories), "feature")
     features += f", with categories in {listed(categories, 5)}" * bool(categories)
-    kind = "penalised" if recipe.penalty or scores.separated else "maximum-likelihood"
-    facts = f"A {kind} logistic regression on {features}."
+    kind = "penalised " if recipe.penalty else "" if scores.separated else "maximum-likelihood "
+    facts = f"A {kind}logistic regression on {features}."
     facts += f" Its training deviance is {scores.deviances[0]:,.2f}." * bool(recipe.test)
     facts += f" Dropped for missing values: {counted(scores.dropped, 'row')}." * bool(scores.dropped)
     lead = f"Wrote scores for {counted(len(scores.table), 'row')} to {printable(options.output, 200)}, {how}."

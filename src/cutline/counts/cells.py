@@ -153,5 +153,5 @@ def one_vs_rest(cells: Cells, classes: int) -> Tally:
     own = cells.class_peaks(classes)
     second, first = np.sort(np.append(own, 0))[-2:]
     peaks = np.zeros((3, 2, classes))
-    peaks[0] = [own, np.where(own == first, second, first)] if cells.weighted else 1.0
+    peaks[0] = np.array([own, np.where(own == first, second, first)]) if cells.weighted else 1.0
     return Tally(sums, peaks)

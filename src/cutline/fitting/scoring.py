@@ -147,7 +147,7 @@ def _score(
         where = f" in {separated} of {models} folds" * (models > 1)
         message = (
             f"The features separate the classes{where}, wholly or in part, so no maximum-likelihood fit exists. "
-            f"A ridge penalty was used instead ({option('penalty', f'{PENALTY_IF_SEPARATED:g}')}). "
+            f"A ridge penalty was used there instead ({option('penalty', f'{PENALTY_IF_SEPARATED:g}')}). "
             "Check that no feature gives the answer away."
         )
         findings.append(Finding("separation", message))

@@ -7,10 +7,10 @@ from typing import Any
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.wording import counted, listed, nearest, quoted
-from cutline.inputs.coding import as_coded
+from cutline.inputs.coding import as_coded, from_strings
 from cutline.inputs.numbers import Numbers, as_identities, as_numbers
 from cutline.inputs.request import LABEL_ROLES, Key, Request
-from cutline.inputs.vectors import Coded, as_vector, check_alignment
+from cutline.inputs.vectors import Coded, Vector, as_vector, check_alignment
 
 MOST_DISTINCT = {"truth": limits.CLASSES, "prediction": limits.DISTINCT_PREDICTIONS, "group": limits.GROUPS}
 
@@ -29,7 +29,7 @@ def load(request: Request, frame: Any = None) -> Batch:
     if frame is not None:
         given = {key: _column(frame, column) if isinstance(column, str) else column for key, column in given.items()}
     check_alignment([(titles[key], column) for key, column in given.items()])
-    vectors = {key: as_vector(column, titles[key]) for key, column in given.items()}
+    vectors = {key: _vector(key, column, titles[key]) for key, column in given.items()}
     first = next(iter(vectors))
     rows = len(vectors[first])
     batch = Batch(rows, {}, {})
@@ -44,6 +44,11 @@ def load(request: Request, frame: Any = None) -> Batch:
         else:
             batch.numbers[key] = as_identities(vector) if key.role == "cluster" else as_numbers(vector, titles[key])
     return batch
+
+
+def _vector(key: Key, column: Any, title: str) -> Vector:
+    strings = from_strings(column, title, MOST_DISTINCT[key.role]) if key.role in LABEL_ROLES else None
+    return as_vector(column, title) if strings is None else strings
 
 
 def column_names(frame: Any) -> list[Any]:

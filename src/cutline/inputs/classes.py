@@ -13,6 +13,8 @@ from cutline.inputs.labels import Matcher, folded, in_order, missing_labels, spe
 from cutline.inputs.request import TRUTH, Key, Request
 from cutline.inputs.survey import Locate, Survey, check_values
 
+ROWS_TO_SUSPECT_IDS = 50
+
 
 @dataclass(frozen=True)
 class Truth:
@@ -107,6 +109,8 @@ def judge_unmatched(
             f"Rename them with {spelled('label_map=', '--map FROM=TO')}, admit them with {option('labels')}, "
             f"or count them as mistakes with {option('unmatched', 'wrong')}."
         )
+        if len(strays) >= ROWS_TO_SUSPECT_IDS and len(matched) > 0.9 * sum(found.labels[key].values()):
+            fix = f"Nearly every row has its own value: is it a column of ids? {fix}"
     known = listed([quoted(label) for label in classes])
     raise InputError(f"{title} has {rows} outside the classes {known}: {with_counts(strays)}. {fix}")
 

@@ -9,7 +9,7 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.threads import in_chunks
 from cutline.inputs.labels import is_missing
-from cutline.inputs.vectors import Coded, Vector
+from cutline.inputs.vectors import Coded, Vector, as_vector
 
 _GLANCE = 4096
 _HASH_BITS = 20
@@ -101,31 +101,61 @@ def _as_pair(array: Array, values: Array) -> Coded | None:
     return Coded((second if len(values) == 2 else ~second).view(np.uint8), values.tolist())
 
 
-def _by_hash(text: Array, likely: Array, title: str, most: int) -> Coded:
-    """Look fixed-width text up by a hash, since Polars would first make a Python string of every row."""
-    width = text.itemsize // 4
-    mix = np.random.default_rng(0).integers(1, 2**32, width, np.uint32)
+def _look_up(words: Array, known: Array) -> tuple[Array, Array]:
+    """Each row's place among the `known` rows, by a hash, and the rows that are none of them."""
+    mix = np.random.default_rng(0).integers(1, np.iinfo(words.dtype).max, words.shape[1], words.dtype) | 1
 
-    def letters(values: Array) -> Array:
-        return values.view(np.uint32).reshape(-1, width)
+    def slot(rows: Array) -> Array:
+        mixed = rows[:, 0] * mix[0] if len(mix) == 1 else np.einsum("ij,j->i", rows, mix)
+        return (mixed >> (8 * words.itemsize - _HASH_BITS)).astype(np.intp)
 
-    def slot(values: Array) -> Array:
-        return np.einsum("ij,j->i", letters(values), mix) >> (32 - _HASH_BITS)
-
-    table = np.zeros(2**_HASH_BITS, np.int32)
-    table[slot(likely)] = np.arange(len(likely))
-    codes = np.empty(len(text), np.int32)
+    table = np.zeros(2**_HASH_BITS, np.int16)
+    table[slot(known)] = np.arange(len(known))
+    codes = np.empty(len(words), np.int32)
 
     def unknown(part: slice) -> Array:
-        table.take(slot(text[part]), out=codes[part], mode="clip")
-        differs = letters(likely).take(codes[part], axis=0) != letters(text[part])
+        codes[part] = table.take(slot(words[part]), mode="clip")
+        differs = known.take(codes[part], axis=0) != words[part]
         return np.flatnonzero(differs.any(axis=1)) + part.start if differs.any() else np.empty(0, np.intp)
 
-    others = np.concatenate(in_chunks(unknown, len(text), 2**14))
-    rest = _from_series(pl.Series(text[others]), title, most)
-    index = {value: code for code, value in enumerate(likely.tolist())}
+    return codes, np.concatenate(in_chunks(unknown, len(words), 2**17 // words.shape[1] + 1))
+
+
+def _with_rest(codes: Array, values: list[Any], others: Array, rest: Coded) -> Coded:
+    """`rest` are the rows `others`. Equal values get one code."""
+    index: dict[Any, int] = {}
+    merged = np.array([index.setdefault(value, len(index)) for value in values], codes.dtype)
+    codes = codes if len(index) == len(values) else merged.take(codes)
     codes[others] = np.array([index.setdefault(value, len(index)) for value in rest.values], int)[rest.codes]
     return Coded(codes, list(index))
+
+
+def _by_hash(text: Array, likely: Array, title: str, most: int) -> Coded:
+    """Look fixed-width text up by a hash, since Polars would first make a Python string of every row."""
+    letters, known = (values.view(np.uint32).reshape(len(values), -1) for values in (text, likely))
+    codes, others = _look_up(letters, known)
+    return _with_rest(codes, likely.tolist(), others, _from_series(pl.Series(text[others]), title, most))
+
+
+def from_strings(column: Any, title: str, most: int) -> Vector | None:
+    """A long column of Python strings. Where it repeats a few, their addresses tell them apart without a visit."""
+    if not isinstance(kind := getattr(column, "dtype", None), np.dtype) or kind.kind != "O":
+        return None
+    if column.ndim != 1 or len(column) <= _GLANCE or np.ma.isMaskedArray(column):
+        return None
+    objects, step = np.ascontiguousarray(column), 1 + len(column) // _GLANCE
+    addresses = np.frombuffer(objects, np.uintp)
+    known, places = np.unique(addresses[::step], return_index=True)
+    values = objects[places * step].tolist()
+    if not all(type(value) is str for value in values):
+        return None
+    if 4 * len(known) > _GLANCE:
+        try:
+            return series if (series := pl.Series(objects)).dtype == pl.String else None
+        except (TypeError, ValueError):
+            return None
+    codes, others = _look_up(addresses[:, None], known[:, None])
+    return _with_rest(codes, values, others, as_coded(as_vector(objects[others], title), title, most))
 
 
 def _from_series(series: pl.Series, title: str, most: int) -> Coded:

@@ -9,7 +9,15 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.options import option
 from cutline.basics.wording import counted, listed, quoted
-from cutline.inputs.classes import Truth, case_variants, judge_unmatched, match_predictions, onto_labels, read_truth
+from cutline.inputs.classes import (
+    ROWS_TO_SUSPECT_IDS,
+    Truth,
+    case_variants,
+    judge_unmatched,
+    match_predictions,
+    onto_labels,
+    read_truth,
+)
 from cutline.inputs.groups import Grouping, read_groups
 from cutline.inputs.labels import (
     Matcher,
@@ -25,7 +33,6 @@ from cutline.inputs.probabilities import Probabilities
 from cutline.inputs.request import TRUTH, Key, Request
 from cutline.inputs.survey import Locate, Survey
 
-_ROWS_TO_SUSPECT_IDS = 50
 _UNSEEN_NUMBERS = 10
 
 
@@ -104,7 +111,7 @@ def _refuse_ids(truth: Truth, found: Survey, request: Request, models: Mapping[s
     classes = len(truth.counts)
     offered = [len(found.labels[Key("prediction", name)]) for name in request.predictions]
     offered += [len(model.columns) for model in models.values()]
-    if classes >= _ROWS_TO_SUSPECT_IDS and truth.counts.total() < 1.1 * classes and 2 * max(offered) < classes:
+    if classes >= ROWS_TO_SUSPECT_IDS and truth.counts.total() < 1.1 * classes and 2 * max(offered) < classes:
         raise InputError(
             f"{request.titles()[TRUTH]} has {classes:,} different values in {counted(truth.counts.total(), 'row')}. "
             f"Is it a column of ids or scores? If these are classes, list them with {option('labels')}."

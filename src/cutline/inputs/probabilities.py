@@ -82,7 +82,7 @@ def holds_probabilities(given: Any, with_data: bool) -> bool:
     if isinstance(given, list | tuple):
         first = given[0] if given else None
         return with_data if isinstance(first, str) else isinstance(first, list | tuple | np.ndarray) and len(first) > 1
-    shape = getattr(given, "shape", ())
+    shape: Any = getattr(given, "shape", ())
     return isinstance(given, Mapping) or (len(shape) == 2 and shape[1] > 1)
 
 

@@ -27,10 +27,13 @@ class Margins:
 
     @classmethod
     def empty(cls, classes: int, versions: int) -> "Margins":
-        return cls(*(np.zeros((size, versions)) for size in (classes, classes, classes + 1, 3)))
+        hits, actual, predicted, sums = (np.zeros((size, versions)) for size in (classes, classes, classes + 1, 3))
+        return cls(hits, actual, predicted, sums)
 
     def copy(self, times: int = 1) -> "Margins":
-        return Margins(*(part.repeat(times, axis=1) for part in (self.hits, self.actual, self.predicted, self.sums)))
+        parts = (self.hits, self.actual, self.predicted, self.sums)
+        hits, actual, predicted, sums = (part.repeat(times, axis=1) for part in parts)
+        return Margins(hits, actual, predicted, sums)
 
     def hopeful(self) -> "Margins":
         """For an upper limit: a value that is undefined in the sample could be anything in the population."""

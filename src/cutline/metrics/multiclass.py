@@ -37,7 +37,8 @@ class ClassMetric(Metric):
 
 def _extending(like: Metric, **own: Any) -> ClassMetric:
     facts = {field.name: getattr(like, field.name) for field in fields(Metric)}
-    return ClassMetric(**facts | {"like": like, "aliases": (), "among": None, "moves_with_prevalence": True} | own)
+    facts |= {"like": like, "aliases": (), "among": None, "moves_with_prevalence": True}
+    return ClassMetric(**facts | own)
 
 
 def _like(binary: Metric, **own: Any) -> Callable[[Callable[[Margins], Array]], ClassMetric]:

@@ -79,7 +79,9 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         check_metrics(parse_goal(self.goal).metrics, setting)
         if setting.costs_vary:
             raise InputError("Costs that differ by row need those rows. Use cl.evaluate(...).choose(...) on them.")
-        X, y, groups = indexable(X, y := _binary_target(y), groups)
+        X, y, groups, weights = indexable(X, _binary_target(y), groups, fit_params.get("sample_weight"))
+        if weights is not None and len(np.unique(y[np.ravel(weights) > 0])) < len(np.unique(y)):
+            raise InputError("A threshold needs two classes, but sample_weight is zero for all rows of one class.")
         if self.prefit:
             check_is_fitted(self.estimator)
             # A copy, as fitting the original again would void the guarantee.
@@ -97,7 +99,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
             responses(estimator, X if held is None else _safe_indexing(X, held))[:, place],
             pos_label=classes[place],
             labels=classes.tolist(),
-            sample_weight=_rows(fit_params.get("sample_weight"), held, len(y)),
+            sample_weight=_rows(weights, held, len(y)),
             cluster=_rows(groups, held, len(y)),
             prevalence=self.prevalence,
             costs=self.costs,
@@ -171,5 +173,5 @@ def _binary_target(y: Any) -> Array:
 
 def _rows(values: Any, which: Array | None, rows: int) -> Any:
     """Those of a column. Anything else is left as it is."""
-    is_column = not isinstance(values, str | dict) and np.iterable(values) and len(values) == rows
+    is_column = (hasattr(values, "__array__") or isinstance(values, list)) and np.shape(values)[:1] == (rows,)
     return np.asarray(values)[which] if is_column and which is not None else values
