@@ -79,6 +79,8 @@ def _setting(options: Namespace) -> Options:
     if (matrix := getattr(options, "cost_matrix", None)) is not None:
         if costs is not None:
             raise InputError("Give either --cost, for two classes, or --cost-matrix, not both.")
+        if options.score:
+            raise InputError("--cost-matrix is for many classes. With --score, give such as --cost fp=20,fn=1.")
         costs = parse_matrix(matrix, "--cost-matrix")[1]
     stated = Options(prevalence=options.prevalence, priors=parse_priors(getattr(options, "priors", None)), costs=costs)
     return stated | Options(confidence_level=options.confidence, random_state=options.seed)

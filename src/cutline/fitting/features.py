@@ -17,6 +17,8 @@ from cutline.inputs.survey import Locate
 
 MOST_CATEGORIES, MOST_INPUTS, MOST_CELLS = 500, 2_000, 200_000_000
 _FEW_VALUES = 20
+# A mark on fewer rows would often separate the classes by chance.
+_MISSING_FOR_A_MARK = 10
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,13 @@ class Features:
         return Features(*({name: own[which] for name, own in kind.items()} for kind in (self.numbers, self.categories)))
 
     def inputs(self, training: Array) -> Array:
-        """For all rows: standardised numbers, marks for missing ones, and marks for all categories but the commonest."""
+        """For all rows: standardised numbers, and marks for missing ones and for each category but the commonest."""
         columns = [np.empty((len(training), 0))]
         for values in self.numbers.values():
             missing = np.isnan(values)
             if len(seen := values[training & ~missing]) and seen.min() < seen.max():
                 columns.append(np.where(missing, 0, ratio(values - seen.mean(), seen.std(), 0))[:, None])
-            if missing[training].any():
+            if np.count_nonzero(missing[training]) >= _MISSING_FOR_A_MARK:
                 columns.append(missing[:, None])
         for codes in self.categories.values():
             rows = np.bincount(codes[training])
@@ -69,7 +71,7 @@ class Features:
     def findings(self) -> Iterator[Finding]:
         if gaps := [quoted(name) for name, values in self.numbers.items() if np.isnan(values).any()]:
             message = (
-                f"Missing numbers in {listed(gaps)} get the training rows' mean, and a mark that they were missing."
+                f"Missing numbers in {listed(gaps)} get the training rows' mean and, if many, a mark of their own."
             )
             yield Finding("features-filled-in", message)
         for name, values in self.numbers.items():

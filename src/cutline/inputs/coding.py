@@ -103,7 +103,7 @@ def _as_pair(array: Array, values: Array) -> Coded | None:
 
 def _look_up(words: Array, known: Array) -> tuple[Array, Array]:
     """Each row's place among the `known` rows, by a hash, and the rows that are none of them."""
-    mix = np.random.default_rng(0).integers(1, np.iinfo(words.dtype).max, words.shape[1], words.dtype) | 1
+    mix: Any = np.random.default_rng(0).integers(1, np.iinfo(words.dtype).max, words.shape[1], words.dtype) | 1
 
     def slot(rows: Array) -> Array:
         mixed = rows[:, 0] * mix[0] if len(mix) == 1 else np.einsum("ij,j->i", rows, mix)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cutline.basics.errors import InputError
+from cutline.basics.options import option
 from cutline.basics.typed import number
 from cutline.counts.cells import GROUP, PREDICTED
 from cutline.counts.sample import MemorySample, Sample
@@ -160,6 +161,8 @@ def either_call(
     data = options.get("data")
     tables = predicted is None and any(holds_probabilities(own, data is not None) for own in columns.values())
     if tables or (predicted is not False and asks_for_many(options)):
+        if lower:
+            raise InputError(f"{option('lower_is_positive')} is for two classes. With many, higher is always likelier.")
         return ClassCall.of(truth, columns, options, by)
     if predicted is None and names_files(data):
         try:

@@ -7,8 +7,9 @@ from typing import Any, Unpack
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.results.calls import BinaryCall, ClassCall, either_call
-from cutline.results.comparison import Comparison, Thresholds
+from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
+from cutline.results.contest import Thresholds
 from cutline.results.evaluation import Evaluation
 from cutline.results.multiclass import Multiclass
 from cutline.results.multiclass_sets import compare_matrices

@@ -15,7 +15,8 @@ from cutline.counts.cells import PREDICTED, Cells
 from cutline.inputs.request import TRUTH, Key
 from cutline.metrics.multiclass import ClassMetric, lookup
 from cutline.metrics.record import Metric
-from cutline.results.comparison import Comparison, Thresholds
+from cutline.results.comparison import Comparison
+from cutline.results.contest import Thresholds
 from cutline.results.multiclass import Multiclass
 from cutline.results.options import Options, class_setting
 from cutline.results.pairing import Pairing

@@ -10,7 +10,6 @@ from cutline.basics.errors import InputError
 from cutline.basics.wording import listed, quoted
 from cutline.inputs.labels import Matcher
 from cutline.results.choice import Choice
-from cutline.views.pages.decisions import choice_lead
 
 
 class UnprovenWarning(UserWarning):
@@ -23,9 +22,14 @@ class UnprovenWarning(UserWarning):
     """
 
 
+def explained(choice: Choice) -> str:
+    """The first paragraph of its page."""
+    return " ".join(str(choice).partition("\n\n")[0].split())
+
+
 def warn_if_unproven(choice: Choice) -> None:
     if choice.status == "unproven":
-        warnings.warn(choice_lead(choice), UnprovenWarning, stacklevel=3)
+        warnings.warn(explained(choice), UnprovenWarning, stacklevel=3)
 
 
 def place_of(pos_label: Any, classes: Any) -> int:

@@ -19,9 +19,8 @@ from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import parse_goal
 from cutline.inputs.labels import is_default_pair, understood
 from cutline.results.entry import evaluate
-from cutline.sklearn.responses import place_of, responses, warn_if_unproven
+from cutline.sklearn.responses import explained, place_of, responses, warn_if_unproven
 from cutline.uncertainty.setting import Setting
-from cutline.views.pages.decisions import choice_lead
 
 
 class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -106,7 +105,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
             confidence_level=self.confidence_level,
         ).choose(self.goal, guarantee=self.guarantee)
         if choice.threshold is None:
-            raise InputError(choice_lead(choice))
+            raise InputError(explained(choice))
         warn_if_unproven(choice)
         self.estimator_, self.classes_, self.choice_, self.threshold_ = estimator, classes, choice, choice.threshold
         self._place = place
