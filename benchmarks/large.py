@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -46,6 +47,8 @@ def parquet(folder, rows, prevalence):
     with pq.ParquetWriter(path, schema, use_dictionary=False) as writer:
         for start in range(0, rows, _ROWS_AT_ONCE):
             writer.write_table(pa.table(list(scored(min(_ROWS_AT_ONCE, rows - start), prevalence, start)), schema))
+    with path.open("rb") as file:
+        os.fsync(file.fileno())  # Or the disk would be busy with it during the race.
     try:
         yield str(path)
     finally:
@@ -113,15 +116,19 @@ def against_mllib(folder, scale):
 
     rows, session = round(10e6 * scale), start_session("local[*]")
     work = f"Exact AUC of {_millions(rows)} rows on the same Spark, against MLlib"
-    # Without bins, MLlib is exact too.
-    evaluator = BinaryClassificationEvaluator(rawPredictionCol="score", labelCol="truth", numBins=0)
+    # With its default of 1,000 bins MLlib is only close, but several times faster than when it is exact.
+    evaluator = BinaryClassificationEvaluator(rawPredictionCol="score", labelCol="truth")
+
+    def auc(data):
+        return cl.evaluate("truth", "score", data=data).roc_auc
+
     try:
         with parquet(folder, rows, 0.05) as path:
             frame = session.read.parquet(path).selectExpr("cast(truth as double) as truth", "score")
-            contenders = (lambda data: cl.evaluate("truth", "score", data=data).roc_auc, evaluator.evaluate)
-            for contender in contenders:
-                contender(frame.sample(0.01, seed=0))  # Neither pays for starting Spark's workers.
-            yield Row(work, 4, speed_up(work, lambda: contenders[0](frame), lambda: contenders[1](frame)))
+            if (found := auc(frame)) != (expected := auc(Files([path], "memory"))):
+                raise AssertionError(f"The AUC is {found} on Spark, but {expected} in memory")
+            evaluator.evaluate(frame.sample(0.02, seed=0))  # Now neither pays for warming Spark up.
+            yield Row(work, 4, speed_up(work, lambda: auc(frame), lambda: evaluator.evaluate(frame), tolerance=1e-3))
     finally:
         session.stop()
 

@@ -204,5 +204,6 @@ def test_an_exit_leaves_nothing(interrupted, spill, monkeypatch):
         assert list(spill.iterdir())
         if interrupted:
             process.send_signal(signal.SIGINT)
-            process.wait(60)
+        process.communicate(timeout=60)
+    assert bool(process.returncode) == interrupted
     assert not list(spill.iterdir())

@@ -4,10 +4,12 @@ from cutline.inputs.request import Request
 
 # An evaluation in memory peaks at 30 to 45 bytes a cell.
 CELLS_IN_MEMORY = 31_000_000
-BATCH_CELLS = 2**21
+BATCH_CELLS = 2**22
 RANGE_CELLS = 2**21
 # Blocks of small groups that are kept at hand, so that each group's many small questions need no job of their own.
 BYTES_AT_HAND = 2**27
+# With more groups than this, the small ones' sorted scores are brought from a cluster to its driver.
+GROUPS_WORTH_JOBS = 10
 MOST_THREADS = 4
 
 _SUMS_OF = {"weight": 2, "frequency": 1, "cost": 4}

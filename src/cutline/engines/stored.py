@@ -108,8 +108,8 @@ class StoredSample(Sample):
         for key, block in summaries.items():
             for code, summary in block.items():
                 parts[code][key] = summary
-            few = all(summary.entries <= limits.CURVE_POINTS_BEYOND_MEMORY for summary in block.values())
-            if len(block) > 1 and (few or not blocks.remote):
+            small = all(summary.entries <= limits.CURVE_POINTS_BEYOND_MEMORY for summary in block.values())
+            if len(block) > 1 and (not blocks.remote or (small and len(groups) > sizes.GROUPS_WORTH_JOBS)):
                 at_hand.update(block)
         return {code: StoredRanking(blocks, code, own, code in at_hand) for code, own in parts.items()}
 
