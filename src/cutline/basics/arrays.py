@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-# A number, an array of numbers, or a Vega expression: anything with plain arithmetic.
+# A number, an array of numbers, or a symbol in the report: anything with plain arithmetic.
 Value: TypeAlias = Any
 
 

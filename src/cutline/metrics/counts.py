@@ -1,4 +1,4 @@
-"""The four counts as a formula sees them. They may be numbers, arrays or Vega expressions."""
+"""The four counts as a formula sees them. They may be numbers, arrays or the symbols that the report is written from."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

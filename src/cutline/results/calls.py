@@ -10,14 +10,17 @@ from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.basics.typed import number
 from cutline.counts.cells import GROUP, PREDICTED
+from cutline.counts.ranking import MemoryRanking
 from cutline.counts.sample import MemorySample, Sample
 from cutline.counts.scored import Scored
+from cutline.counts.thresholds import Scale
 from cutline.engines.multiclass import ClassSample, class_sample, scan_classes
 from cutline.engines.prepare import prepare_scanned, scan
 from cutline.engines.scan import Scan
 from cutline.inputs.groups import check_groups
 from cutline.inputs.kinds import holds_decisions
 from cutline.inputs.multiclass import has_many_classes, settle_classes
+from cutline.inputs.plain import plain_rows
 from cutline.inputs.population import Population
 from cutline.inputs.probabilities import Probabilities, holds_probabilities
 from cutline.inputs.request import CLUSTER, TRUTH, Key, Request
@@ -42,6 +45,19 @@ from cutline.results.slices import Slices
 from cutline.uncertainty.setting import Setting
 
 Columns = Mapping[str, Any]
+
+_USUAL = Setting()
+
+
+def plain_evaluation(truth: Any, scores: Any, options: Options) -> Evaluation | None:
+    """By the short way in, if the call allows it."""
+    for name, value in options.items():
+        if name != "pos_label" and (name != "sample_weight" or value is not None):
+            return None
+    if (plain := plain_rows(truth, scores, options.get("pos_label"))) is None:
+        return None
+    ranking = MemoryRanking.of(plain[0], "")
+    return Evaluation(Scored(ranking, Scale(ranking.edges.dtype), ""), _USUAL, About(plain[1]))
 
 
 class BinaryCall:

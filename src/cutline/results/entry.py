@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from cutline.basics import limits
 from cutline.basics.errors import InputError
-from cutline.results.calls import BinaryCall, ClassCall, either_call
+from cutline.results.calls import BinaryCall, ClassCall, either_call, plain_evaluation
 from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
 from cutline.results.contest import Thresholds
@@ -49,6 +49,8 @@ def evaluate(
     >>> round(ev.roc_auc, 4)
     0.8333
     """
+    if threshold is None and not lower_is_positive and (plain := plain_evaluation(y_true, y_score, options)):
+        return plain
     return BinaryCall.of(y_true, {"": y_score}, {}, options, lower_is_positive).one(threshold)
 
 

@@ -102,12 +102,12 @@ def cost_line(matrix: Confusion) -> Page:
     baseline = matrix._baseline
     if baseline.setting.costs is None or math.isnan(matrix.expected_cost):
         return []
-    saved, against = matrix.savings, f"{baseline.cheaper_rule} ({figure(baseline.cost)})"
-    if math.isnan(saved) or saved == 0:
-        versus = f"against {against}" if math.isnan(saved) else f"the same as {against}"
-    else:
-        versus = f"{percent(abs(saved))} {'less' if saved > 0 else 'more'} than {against}"
-    return [Text(f"With costs {baseline.setting.costs}, a case costs {figure(matrix.expected_cost)}: {versus}.")]
+    cost, saved, against = matrix.expected_cost, matrix.savings, f"{baseline.cheaper_rule} ({figure(baseline.cost)})"
+    # A share of a cost that is not above 0 would mean nothing.
+    gap = figure(abs(baseline.cost - cost)) if math.isnan(saved) else percent(abs(saved))
+    versus = "the same as" if cost == baseline.cost else f"{gap} {'less' if cost < baseline.cost else 'more'} than"
+    benefit = ", a benefit" * (cost < 0)
+    return [Text(f"With costs {baseline.setting.costs}, a case costs {figure(cost)}{benefit}: {versus} {against}.")]
 
 
 def undefined_notes(estimates: Mapping[str, Estimate]) -> Page:
