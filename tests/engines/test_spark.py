@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from importlib.util import find_spec
 
 import polars as pl
@@ -72,6 +73,9 @@ def test_many_groups_and_batches_take_few_jobs(spark, monkeypatch):
 def test_the_cache_is_freed_with_the_result(spark):
     def cached():
         gc.collect()
+        for thread in threading.enumerate():
+            if thread.name == "cutline-release":
+                thread.join()
         return spark.sparkContext._jsc.getPersistentRDDs().size()
 
     before, frame = cached(), spark.createDataFrame(ROWS.select("label", "score").to_arrow())

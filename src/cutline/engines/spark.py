@@ -3,6 +3,7 @@
 import math
 import os
 import pickle
+import threading
 import uuid
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -37,7 +38,7 @@ class SparkStore(Store[Item]):
         """Runs `stage` on each partition of `frame`, and keeps what it gives."""
         super().__init__()
         self._frame = _run(frame, stage).persist()
-        self._release = weakref.finalize(self, _release, self._frame, os.getpid())
+        self._release = weakref.finalize(self, _release_soon, self._frame, os.getpid())
         # Spark frees an application's cache when it ends, and a Connect client may be gone by then.
         self._release.atexit = False
         self._answers: dict[bytes, list[bytes]] = {}
@@ -115,18 +116,24 @@ class SparkStore(Store[Item]):
         return SparkStore(pieces.repartition(keys, "key").sortWithinPartitions("key"), gather, noting)
 
     def close(self) -> None:
-        self._release()
+        if self._release.detach():
+            _release(self._frame)
 
     def _pickled(self, key: int) -> bytes:
         [(_, item)] = _collected(self._with_keys([key]).select("key", "item"))
         return item
 
 
-def _release(frame: Any, owner: int) -> None:
+def _release(frame: Any) -> None:
+    # The session may have been stopped, and the cache with it. Each kind of client has its own error for that.
+    with suppress(Exception):
+        frame.unpersist()
+
+
+def _release_soon(frame: Any, owner: int) -> None:
+    """Garbage may be collected in the middle of another call to Spark, so this one needs its own thread."""
     if os.getpid() == owner:
-        # The session may have been stopped, and the cache with it. Each kind of client has its own error for that.
-        with suppress(Exception):
-            frame.unpersist()
+        threading.Thread(target=_release, args=[frame], name="cutline-release", daemon=True).start()
 
 
 def _run(frame: Any, stage: Stage) -> Any:
