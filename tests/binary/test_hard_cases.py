@@ -121,6 +121,13 @@ def test_a_reused_buffer(rows):
     assert [result.to_dict() for result in untouched] == expected
 
 
+def test_a_reused_buffer_whose_classes_lie_together():
+    truth, scores = np.arange(30_000) >= 10_000, np.linspace(0, 1, 30_000)
+    ev = cl.evaluate(truth, scores)
+    scores[:] = 0.5
+    assert ev.roc_auc == 1
+
+
 def test_a_score_on_the_threshold_is_flagged():
     assert cl.evaluate([1, 1, 0, 0], [0.9, 0.5, 0.3, 0.1]).at(0.5).f1 == 1
     assert cl.evaluate([1, 0], np.float32([0.7, 0.1])).at(0.7).tp == 1

@@ -80,6 +80,16 @@ def test_large_inputs(dtype, weighted):
     scores, weights = (scores * 200).astype(dtype), np.random.default_rng(0).random(len(truth)) if weighted else None
     ev = cl.evaluate(truth, scores, sample_weight=weights)
     assert ev.roc_auc == approx(sk.roc_auc_score(truth, scores, sample_weight=weights), abs=1e-12)
+    assert ev.at(70).tp == approx(cl.confusion(truth, scores >= 70, sample_weight=weights).tp, rel=1e-12)
+
+
+@pytest.mark.parametrize("name", ["brier", "log_loss"])
+def test_a_mean_loss_is_the_same_before_and_after_the_sort(name):
+    truth, scores = synthetic(100_000)
+    unsorted, ranked = cl.evaluate(truth, scores), cl.evaluate(truth[::-1], scores[::-1])
+    assert ranked.roc_auc > 0.5
+    oracle = {"brier": sk.brier_score_loss, "log_loss": sk.log_loss}[name](truth, scores)
+    assert unsorted[name] == ranked[name] == approx(oracle, abs=1e-14)
 
 
 @pytest.mark.parametrize("by_polars", [False, True])

@@ -2,40 +2,71 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cutline.basics.threads import in_chunks
+
 Array: TypeAlias = NDArray[Any]
 # A number, an array of numbers, or a symbol in the report: anything with plain arithmetic.
 Value: TypeAlias = Any
 
+_CHUNK = 2**15
+
 
 def steady(add: Callable[[Array], Value], terms: Array) -> Value:
-    """Apply the summing function `add` so that any order of `terms` gives the same bits.
+    """Apply the summing function `add` so that any order of `terms` gives the same bits."""
+    high, low = exact_pieces(terms, _largest(terms), len(terms))
+    return add(high) + add(low)
 
-    Each term is cut into two pieces on grids so coarse that no sum of pieces is ever rounded
-    (the pre-rounding of Demmel and Nguyen).
+
+def steady_in_chunks(add: Callable[[Array, slice], Value], terms: Array) -> Value:
+    """The same for many terms and few sums. `add` is given some consecutive terms, and where they lie."""
+    largest = _largest(terms)
+
+    def both(part: slice) -> list[Value]:
+        return [add(piece, part) for piece in exact_pieces(terms[part], largest, len(terms))]
+
+    return np.sum(in_chunks(both, len(terms), _CHUNK), axis=0).sum(axis=0)
+
+
+def _largest(terms: Array) -> float:
+    return max(float(terms.max(initial=0)), -float(terms.min(initial=0)))
+
+
+def exact_pieces(terms: Array, largest: float, count: int) -> tuple[Array, Array]:
+    """Each term as two pieces, on grids so coarse that no sum of `count` pieces is ever rounded.
+
+    This is the pre-rounding of Demmel and Nguyen. No term may be larger than `largest`.
     """
-    reach = 2.0 * len(terms) * max(float(terms.max(initial=0)), -float(terms.min(initial=0)))
-    if not 0 < reach < math.inf:
-        return add(terms)
+    if not 0 < (reach := 2.0 * count * largest) < math.inf:
+        return terms, np.zeros_like(terms)
     coarse = 2.0 ** math.ceil(math.log2(reach))
-    fine = coarse * 2.0 ** (math.ceil(math.log2(len(terms))) - 51)
+    fine = coarse * 2.0 ** (math.ceil(math.log2(count)) - 51)
     high = terms + coarse
     high -= coarse
     low = terms - high
     low += fine
     low -= fine
-    return add(high) + add(low)
+    return high, low
+
+
+def few_sums(sums: int, terms: int) -> bool:
+    """Whether `steady_in_chunks` pays."""
+    return sums <= _CHUNK // 4 and terms > _CHUNK
 
 
 def sums_by(codes: Array, size: int, terms: Array | None = None) -> Array:
     """The sum of `terms`, or the number of rows, for each code below `size`."""
+    if not few_sums(size, len(codes)):
+        add = partial(np.bincount, codes, minlength=size)
+        return add().astype(float) if terms is None else steady(add, terms)
     if terms is None:
-        return np.bincount(codes, minlength=size).astype(float)
-    return steady(lambda piece: np.bincount(codes, piece, size), terms)
+        return np.sum(in_chunks(lambda part: np.bincount(codes[part], None, size), len(codes)), axis=0, dtype=float)
+    return steady_in_chunks(lambda piece, part: np.bincount(codes[part], piece, size), terms)
 
 
 def ratio(top: Value, bottom: Value, otherwise: float = math.nan) -> Value:

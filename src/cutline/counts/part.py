@@ -24,6 +24,13 @@ class Part:
     def sides(self) -> tuple[Side, Side]:
         return self.positives, self.negatives
 
+    @lazy
+    def step_ranks(self) -> tuple[Array | None, Array, Array]:
+        """Where the positives' runs of equal scores start, those scores, and the negatives below each."""
+        starts = run_starts(self.positives.scores)
+        scores = self.positives.scores if starts is None else self.positives.scores[starts]
+        return starts, scores, self.negatives.scores.searchsorted(scores)
+
     def tally(self, cuts: Array, peaks: Array) -> Tally:
         """Over all parts, with the scores from each cut up flagged. The cuts lie in this part's range."""
         flagged, passed = [], []
@@ -54,9 +61,7 @@ class Steps:
 
     def __init__(self, part: Part) -> None:
         self.positives, self.negatives = part.sides
-        self._starts = run_starts(self.positives.scores)
-        self.scores = self.positives.scores if self._starts is None else self.positives.scores[self._starts]
-        self.first_tied = self.negatives.scores.searchsorted(self.scores)
+        self._starts, self.scores, self.first_tied = part.step_ranks
 
     @lazy
     def first_higher(self) -> Array:

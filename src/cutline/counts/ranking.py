@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -10,15 +11,17 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.lazy import lazy
-from cutline.basics.threads import in_parallel
+from cutline.basics.threads import in_chunks, in_parallel
 from cutline.counts.part import Part
 from cutline.counts.side import Side, neighbours
+from cutline.counts.sorting import in_order
 from cutline.counts.tally import UNIT_PEAKS, Tally, class_peaks, end_to_end, trivial_rules
 from cutline.inputs.rows import Rows, Sums, where
 
 Out = TypeVar("Out")
 
 _ENTRIES_PER_PART = 2**17
+_WORTH_PUTTING_OFF = 20_000
 
 
 class Ranking(ABC):
@@ -39,6 +42,15 @@ class Ranking(ABC):
 
         A kernel may be pickled and run elsewhere, so it holds small values only and never the ranking.
         """
+
+    def map_sides(self, kernel: Callable[[Side, bool], Out]) -> list[Out]:
+        """`kernel` on pieces of each class, and whether it is the positive one. Plain rows may come unsorted."""
+        both = self.map(lambda part: (kernel(part.positives, True), kernel(part.negatives, False)))
+        return [out for pair in both for out in pair]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.edges.dtype
 
     def total(self, name: str) -> tuple[float, float]:
         positives, negatives = self.totals
@@ -72,27 +84,31 @@ class MemoryRanking(Ranking):
         high, low = high if len(high) else low, low if len(low) else high
         self.lowest, self.highest = min(high[0], low[0]), max(high[-1], low[-1])
         # Parts that fit the processor's cache, and that threads can share.
-        larger = high if len(high) > len(low) else low
-        self.edges = larger[_ENTRIES_PER_PART::_ENTRIES_PER_PART]
+        self.edges = (high if len(high) > len(low) else low)[_ENTRIES_PER_PART::_ENTRIES_PER_PART]
         if len(self.edges):
             self.edges = np.unique(self.edges)
 
-    @classmethod
-    def of(cls, rows: Rows, model: str) -> "MemoryRanking":
+    @staticmethod
+    def of(rows: Rows, model: str) -> Ranking:
         scores = rows.scores[model]
         scores = scores.view(np.uint8) if scores.dtype.kind == "b" else scores
-
         masks = [rows.positive, ~rows.positive]
         if not rows.sums:
-            positives, negatives = in_parallel(lambda mask: Side.of(where(mask, scores), {}), masks, len(scores))
-            return cls(positives, negatives, UNIT_PEAKS)
+            positives, negatives = in_parallel(partial(where, values=scores), masks, len(scores))
+            if len(scores) >= _WORTH_PUTTING_OFF and len(positives) and len(negatives):
+                # Where a class's rows lie together, `where` gives a view of the caller's array.
+                owned = (own.copy() if np.may_share_memory(own, scores) else own for own in (positives, negatives))
+                return _NotYetSorted(*owned)
+            return MemoryRanking(Side.of(positives, {}), Side.of(negatives, {}), UNIT_PEAKS)
+        # Without frequencies, squaring the sorted weights is cheaper than sorting their squares.
+        carried = {name: terms for name, terms in rows.sums.items() if name != "square" or "cases" in rows.sums}
 
         def one_class(mask: Array) -> tuple[Side, list[float]]:
-            sums = {name: where(mask, terms) for name, terms in rows.sums.items()}
+            sums = {name: where(mask, terms) for name, terms in carried.items()}
             return Side.of(where(mask, scores), sums), class_peaks(sums)
 
-        (positives, high), (negatives, low) = in_parallel(one_class, masks, len(scores))
-        return cls(positives, negatives, np.array([high, low]).T)
+        (high, high_peaks), (low, low_peaks) = in_parallel(one_class, masks, len(scores))
+        return MemoryRanking(high, low, np.array([high_peaks, low_peaks]).T)
 
     @lazy
     def _parts(self) -> list[Part]:
@@ -111,3 +127,40 @@ class MemoryRanking(Ranking):
         if only is None:
             return in_parallel(kernel, self._parts, self._entries)
         return [kernel(self._parts[index]) for index in sorted(only)]
+
+
+class _NotYetSorted(Ranking):
+    """Each class's scores, sorted only once something needs their order. A mean loss never does."""
+
+    fits_in_memory = True
+
+    def __init__(self, positives: Array, negatives: Array) -> None:
+        self._classes = [positives, negatives]
+        self.totals = ({"cases": float(len(positives))}, {"cases": float(len(negatives))})
+        self.peaks = UNIT_PEAKS
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._classes[0].dtype
+
+    @lazy
+    def _sorted(self) -> MemoryRanking:
+        self._classes = in_parallel(in_order, self._classes, sum(self.total("cases")))
+        return MemoryRanking(Side(self._classes[0], {}), Side(self._classes[1], {}), self.peaks)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "edges":
+            return self._sorted.edges
+        if name not in ("lowest", "highest"):
+            raise AttributeError(name)
+        end = np.min if name == "lowest" else np.max
+        return vars(self).setdefault(name, end([end(scores) for scores in self._classes]))
+
+    def map(self, kernel: Callable[[Part], Out], only: Collection[int] | None = None) -> list[Out]:
+        return self._sorted.map(kernel, only)
+
+    def map_sides(self, kernel: Callable[[Side, bool], Out]) -> list[Out]:
+        def of_class(scores: Array, positive: bool) -> list[Out]:
+            return in_chunks(lambda part: kernel(Side(scores[part], {}), positive), len(scores), 2**15)
+
+        return of_class(self._classes[0], True) + of_class(self._classes[1], False)

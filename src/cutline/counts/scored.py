@@ -27,7 +27,7 @@ class Scored:
     def of(cls, sample: Sample, model: str, lower_is_positive: bool) -> "Scored":
         ranking = sample.ranking(model)
         clustered = sample.rows.copy() if sample.rows is not None and sample.rows.cluster is not None else None
-        return cls(ranking, Scale(ranking.edges.dtype, lower_is_positive), model, clustered)
+        return cls(ranking, Scale(ranking.dtype, lower_is_positive), model, clustered)
 
     @property
     def within_unit_range(self) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.basics.arrays import Array, Value, steady
+from cutline.basics.arrays import Array, Value, few_sums, steady, steady_in_chunks
 from cutline.counts.sorting import gather, run_lengths, run_starts, sorted_copy, sorting_order
 from cutline.inputs.rows import Sums
 
@@ -26,14 +26,16 @@ class Side:
         if not sums:
             return cls(sorted_copy(scores), {})
         order, ordered = sorting_order(scores)
-        return cls(ordered, {name: gather(terms, order) for name, terms in sums.items()}).pooled()
+        sums = {name: gather(terms, order) for name, terms in sums.items()}
+        if "weight" in sums and "square" not in sums:
+            sums["square"] = sums["weight"] ** 2
+        return cls(ordered, sums).pooled()
 
     def pooled(self) -> "Side":
         """With one entry for each distinct score."""
         if (starts := run_starts(self.scores)) is None:
             return self
-        add = partial(np.add.reduceat, indices=starts)
-        sums = {name: steady(add, terms) for name, terms in self.sums.items()}
+        sums = {name: _run_sums(terms, starts) for name, terms in self.sums.items()}
         sums.setdefault("cases", run_lengths(starts, len(self.scores)).astype(float))
         return replace(self, scores=self.scores[starts], sums=sums)
 
@@ -85,6 +87,19 @@ class Side:
             np.cumsum(self.terms(name)[::step], out=running[::step][1:])
             self._running[name, from_top] = running
         return self._running[name, from_top]
+
+
+def _run_sums(terms: Array, starts: Array) -> Array:
+    if not few_sums(len(starts), len(terms)):
+        return steady(partial(np.add.reduceat, indices=starts), terms)
+
+    def add(piece: Array, part: slice) -> Array:
+        first, stop = starts.searchsorted(part.start, "right") - 1, starts.searchsorted(part.stop)
+        sums = np.zeros(len(starts))
+        sums[first:stop] = np.add.reduceat(piece, np.maximum(starts[first:stop] - part.start, 0))
+        return sums
+
+    return steady_in_chunks(add, terms)
 
 
 def neighbours(totals: Sequence[Sums]) -> list[tuple[Sums, Sums]]:

@@ -17,10 +17,16 @@ def sorted_copy(values: Array) -> Array:
         values = values.copy()
         values.sort()
         return values
+    ordered = in_order(values)
+    return ordered.copy() if ordered is values else ordered
+
+
+def in_order(values: Array) -> Array:
+    """Sorted, and the same array if it already was."""
     for step in (1, -1):
-        # Exports are often ordered by score already.
-        if _ascending(values[:: step * (len(values) // 16)]) and _ascending(values[::step]):
-            return values[::step].copy()
+        # Exports are often ordered by score.
+        if _ascending(values[:: step * (len(values) // 16 + 1)]) and _ascending(values[::step]):
+            return values if step == 1 else values[::-1].copy()
     if len(values) >= _LARGE and values.dtype.char not in "eg" and _polars_sorts_faster(values.dtype):
         return pl.Series(values).sort().to_numpy()
     return np.sort(values)
@@ -57,7 +63,7 @@ def sorting_order(values: Array) -> tuple[Array, Array]:
         np.bitwise_or(keys, np.arange(part.start, part.stop, dtype=np.uint64), out=packed[part])
 
     in_chunks(pack, len(values))
-    packed = sorted_copy(packed)
+    packed = in_order(packed)
     order = (packed & np.uint64(2**row_bits - 1)).view(np.int64)
     ordered = gather(values, order)
     if spare and len(descents := np.flatnonzero(ordered[1:] < ordered[:-1])):

@@ -134,7 +134,8 @@ def class_peaks(sums: Sums) -> list[float]:
 
 def row_peaks(rows: Rows) -> Array:
     masks = (rows.positive, ~rows.positive)
-    return np.array([class_peaks({n: where(mask, terms) for n, terms in rows.sums.items()}) for mask in masks]).T
+    needed = {name: terms for name, terms in rows.sums.items() if name.rpartition("_")[2] in (*PEAKS, "cases")}
+    return np.array([class_peaks({name: where(mask, terms) for name, terms in needed.items()}) for mask in masks]).T
 
 
 def tally_rows(rows: Rows, flagged: Array) -> Tally:
@@ -142,7 +143,7 @@ def tally_rows(rows: Rows, flagged: Array) -> Tally:
     if not rows.sums and rows.cluster is None:
         tp, positives, flags = (np.count_nonzero(mask) for mask in (rows.positive & flagged, rows.positive, flagged))
         return Tally.of_cases([tp, flags - tp, positives - tp, len(rows) - positives - flags + tp])
-    cell = (~flagged).view(np.uint8) * np.uint8(2) + (~rows.positive).view(np.uint8)
+    cell = np.uint8(TN) - flagged.view(np.uint8) * np.uint8(2) - rows.positive.view(np.uint8)
     peaks = row_peaks(rows)
 
     def summed(codes: Array, shape: tuple[int, ...]) -> Tally:
@@ -153,7 +154,7 @@ def tally_rows(rows: Rows, flagged: Array) -> Tally:
         cells = [{name: values[index] for name, values in sums.items()} for index in range(4)]
         return Tally.of_decisions(cells[:2], cells[2:], peaks)
 
-    whole = summed(cell.astype(np.intp), (4,))
+    whole = summed(cell, (4,))
     if rows.cluster is None:
         return whole
     cluster, clusters = cluster_codes(rows.cluster)

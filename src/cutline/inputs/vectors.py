@@ -76,9 +76,9 @@ def _from_pandas(series: Any, title: str) -> Vector:
     if isinstance(series.dtype, np.dtype):
         return _from_numpy(series.to_numpy(), title)
     if series.dtype.name == "category":
-        values = [*series.cat.categories.tolist(), None]
-        codes = series.cat.codes.to_numpy()
-        return Coded(codes if codes.min(initial=0) >= 0 else np.where(codes < 0, len(values) - 1, codes), values)
+        codes, values = series.array.codes, series.dtype.categories.tolist()
+        complete = codes.min(initial=0) >= 0
+        return Coded(codes, values) if complete else Coded(np.where(codes < 0, len(values), codes), [*values, None])
     if getattr(series.dtype, "storage", None) == "pyarrow":
         return _from_polars(pl.Series(series), title)
     if hasattr(series.dtype, "numpy_dtype"):

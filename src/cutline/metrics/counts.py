@@ -1,4 +1,4 @@
-"""The four counts as a formula sees them. They may be numbers, arrays or the symbols that the report is written from."""
+"""The four counts as a formula sees them. They may be numbers, arrays or the report's symbols."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

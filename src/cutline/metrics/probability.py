@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, exact_pieces
 from cutline.counts.part import Part
 from cutline.counts.ranking import Ranking
 from cutline.counts.side import Side
@@ -17,6 +17,8 @@ from cutline.metrics.record import metric
 Loss = Callable[[Array, bool], Array]
 
 BINS = 10
+# The log loss of the smallest float.
+_LARGEST_FINITE_LOSS = 745.0
 
 
 def _squared_error(probability: Array, positive: bool) -> Array:
@@ -33,11 +35,22 @@ def _losses(loss: Loss, part: Part) -> list[Array]:
 
 
 def _mean(loss: Loss, ranking: Ranking, multipliers: Pair) -> float:
-    def total(part: Part) -> float:
-        classes = zip(_losses(loss, part), part.sides, multipliers, strict=True)
-        return sum(float((losses * side.terms("weight")).sum()) * share for losses, side, share in classes)
+    rows = int(sum(ranking.total("cases")))
 
-    return math.fsum(ranking.map(total))
+    def total(side: Side, positive: bool) -> tuple[bool, list[float]]:
+        losses = loss(side.scores.astype(float, copy=False), positive)
+        if side.sums:
+            return positive, [float((losses * side.terms("weight")).sum())]
+        # These may be in any order, which must not show in the last digits. An infinite loss has no small piece.
+        with np.errstate(invalid="ignore"):
+            high, low = (float(piece.sum()) for piece in exact_pieces(losses, _LARGEST_FINITE_LOSS, rows))
+        return positive, [high] if math.isinf(high) else [high, low]
+
+    totals = ranking.map_sides(total)
+    by_class = [
+        math.fsum(piece for own, pieces in totals if own == positive for piece in pieces) for positive in (1, 0)
+    ]
+    return by_class[0] * multipliers[0] + by_class[1] * multipliers[1]
 
 
 def _deviations(loss: Loss, part: Part, whole: Whole) -> Influence:

@@ -57,7 +57,7 @@ def plain_evaluation(truth: Any, scores: Any, options: Options) -> Evaluation | 
     if (plain := plain_rows(truth, scores, options.get("pos_label"))) is None:
         return None
     ranking = MemoryRanking.of(plain[0], "")
-    return Evaluation(Scored(ranking, Scale(ranking.edges.dtype), ""), _USUAL, About(plain[1]))
+    return Evaluation(Scored(ranking, Scale(ranking.dtype), ""), _USUAL, About(plain[1]))
 
 
 class BinaryCall:

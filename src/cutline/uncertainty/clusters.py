@@ -68,7 +68,9 @@ def design_effect(metric: Metric, tally: Tally, setting: Setting, pooled: bool) 
         sets = [(mass, getattr(Counts(*squares), metric.among), min(shares, 1 - shares, key=np.count_nonzero))] * 2
     else:
         sets = list(zip(tally.clusters.by_class("weight"), tally.by_class("square"), cells[[FN, FP]], strict=True))
-    estimate = _jackknife_effect(metric, tally, setting, min(np.count_nonzero(mass) or len(mass) for mass, _, _ in sets))
+    estimate = _jackknife_effect(
+        metric, tally, setting, min(np.count_nonzero(mass) or len(mass) for mass, _, _ in sets)
+    )
     thin = [too_few(mass, errors) or not np.isfinite(estimate) for mass, _, errors in sets]
     factors = [
         as_one_case(mass, square) if few else estimate for (mass, square, _), few in zip(sets, thin, strict=True)

@@ -121,7 +121,9 @@ def cluster_effect(influences: list[Array], rows: Rows, setting: Setting, sizes:
     pulls = [sums_by(code, clusters, own * w) for code, own, w in zip(codes, centred, weights, strict=True)]
     masses = [sums_by(code, clusters, w) for code, w in zip(codes, weights, strict=True)]
     independent = float(row_variances(influences, rows, setting, sizes).sum())
-    estimate = measured_from(pulls[0] + pulls[1], independent, min(np.count_nonzero(mass) for mass in masses if mass.any()))
+    estimate = measured_from(
+        pulls[0] + pulls[1], independent, min(np.count_nonzero(mass) for mass in masses if mass.any())
+    )
     factors, cautious = [], False
     for code, own, mass, size in zip(codes, centred, masses, sizes, strict=True):
         # Rows without an error all have the same influence.
