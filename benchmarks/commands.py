@@ -1,5 +1,6 @@
 """The whole command, from start to exit, on each file format."""
 
+import compileall
 import re
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
+import cutline
 from benchmarks.data import scored
 from benchmarks.timing import Row, seconds
 
@@ -29,6 +31,8 @@ def _metrics(*command):
 
 
 def formats():
+    # As pip has done for the peer's packages, and would for an installed cutline.
+    compileall.compile_dir(Path(cutline.__file__).parent, quiet=1)
     for suffix, rows, target in CASES:
         truth, scores = scored(rows)
         label = pl.Series(["ham", "spam"]).gather(truth.astype(np.int8))

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from decimal import Decimal
 from itertools import permutations
 
 import numpy as np
@@ -76,6 +77,24 @@ def test_no_overflow_in_pairs():
 def test_zero_weights():
     ev = cl.evaluate([0, 1, 0, 1], [0.9, 0.8, 0.4, 0.3], sample_weight=[0, 1, 1, 1])
     assert (ev.roc_auc, ev.average_precision) == approx((0.5, 5 / 6))
+
+
+def test_a_row_without_weight_names_no_class():
+    ev = cl.evaluate([1, 0, 2], [0.3, 0.2, 0.9], frequency=[1, 1, 0])
+    assert (ev.roc_auc, ev.dropped) == (1, 0)
+    counted = cl.multiclass([1, 2, 3, 5, 5], [1, 5, 3, 2, 5], frequency=[1, 1, 0, 1, 1])
+    assert counted.to_dict() == cl.multiclass([1, 2, 5, 5], [1, 5, 2, 5]).to_dict()
+
+
+@pytest.mark.parametrize("container", [pd.array, pd.Index, lambda values: pd.DataFrame({"s": values})])
+def test_nullable_integers_stay_exact(container):
+    scores = container(pd.array([2**53 + 1, 2**53, None], dtype="Int64"))
+    assert cl.evaluate([1, 0, 0], scores, drop_missing=True).roc_auc == 1
+
+
+@pytest.mark.parametrize("container", [list, lambda values: pd.Series(values, dtype="float32").astype("category")])
+def test_float32_stays_float32(container):
+    assert cl.evaluate([1, 0, 1], container([*np.float32([0.7, 0.1]), None]), drop_missing=True).at(0.7).tp == 1
 
 
 def test_worse_than_chance_is_reported_not_flipped():
@@ -206,6 +225,8 @@ def test_repeated_subjects():
         ([0, 1], [1, 2], {"frequency": [1, 1.5]}, "whole numbers.*1.5"),
         ([0, 1], [1, 2], {"costs": cl.Costs(fn=[1, INF])}, "finite"),
         ([0, 1], [1, 2], {"costs": cl.Costs(fn="amount")}, "also pass data="),
+        ([0, 1], [Decimal("0.10000000000000000001"), Decimal("0.1")], {}, "too close"),
+        ([0, 1], [-999, 2], {"missing": -999, "drop_missing": True}, "only for labels"),
         ([0, 1], [1, 2], {"prevalence": 2}, "write 0.02"),
         ([0, 1], [1, 2], {"confidence_level": 95}, "write 0.95"),
         ("y", "scor", {"data": pl.DataFrame({"y": [0], "score": [1]})}, "Did you mean 'score'"),

@@ -85,6 +85,16 @@ def test_choose_and_its_threshold_typed_back(cutline, spam, goal, code):
         assert again.json["confusion"] == facts["confusion"]
 
 
+def test_a_gate_on_the_ranking_shows_no_threshold(cutline, spam):
+    facts = cutline("check", *spam, "--score", "new", "--by", "channel", "--require", "auc >= 0.8", "--json").json
+    assert {facts["threshold"], *(group["threshold"] for group in facts["groups"].values())} == {None}
+
+
+def test_a_report_and_its_json_share_their_threshold(cutline, spam, tmp_path):
+    arguments = ("report", *spam, "--score", "new", "--cost", "fp=20,fn=1", "--output", tmp_path / "r.html")
+    assert f" {cutline(*arguments, '--json').json['threshold']} or more" in cutline(*arguments).prose
+
+
 def test_plan(cutline):
     facts = cutline("plan", "specificity >= 0.999", "--expected", "0.9995", "--json").json
     assert (facts["minimum"], facts["needed"], facts["of"]) == (2995, 21883, "negatives")
@@ -136,6 +146,7 @@ def test_tables_for_a_paper(cutline, tmp_path):
 
 def test_explain(cutline):
     assert all(name in cutline("explain").out for name in METRICS)
+    assert cutline("explain", "macro_f1").code == 0
     told = cutline("explain", "PPV").prose
     assert all(
         part in told for part in ("precision", "Blind to", "Moves with prevalence: yes", "Fits", "Ask your sponsor")
@@ -166,6 +177,11 @@ def test_what_explain_says_of_prevalence_is_true(cutline, name):
         ("evaluate --counts tp=1,fp=2,fn=3,tn=4 --table out.xls", ".csv or .md"),
         ("evaluate nowhere.csv --truth y --score s", "nowhere.csv"),
         ("explain recal", "Did you mean 'recall'"),
+        ("choose FILE --truth label --score new --goal recall>=.5 --goal fpr<=.1", "takes one value"),
+        ("report FILE --truth label --score new --goal recall>=.5 --require fpr<=.1 --output r.html", "after 'where'"),
+        ("evaluate FILE --truth label --pred new --positive spam --map a=spam,b=ham", "Repeat the option"),
+        ("evaluate FILE --truth label --pred channel --positive spam --map chat=spm --unmatched wrong", "'spm'"),
+        ("check --counts tp=1,fp=2,fn=3,tn=4 --require recall>=.9 --require tpr<=.1", "Nothing can have both"),
         ("evalute", "Did you mean 'evaluate'"),
     ],
 )

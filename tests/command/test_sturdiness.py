@@ -88,6 +88,15 @@ def test_an_input_is_never_overwritten(cutline, scores, source):
     assert scores.read_bytes() == before
 
 
+@pytest.mark.parametrize("source", ["live", "live/*.csv"])
+def test_unlabelled_inputs_are_never_overwritten(cutline, scores, source):
+    (live := scores.parent / "live").mkdir()
+    (live / "a.csv").write_text("s\n0.5\n")
+    run = cutline("evaluate", scores, *COLUMNS, "--prevalence-from", scores.parent / source, "--table", live / "a.csv")
+    assert "also an input" in run.err
+    assert (live / "a.csv").read_text() == "s\n0.5\n"
+
+
 def test_labels_cannot_steer_a_terminal_or_a_spreadsheet(cutline, tmp_path):
     labels, groups = ["[bold]a\x1b[2J", "b\u202e\x07"], ["=1+1", "@SUM(A1)", "-2+3", "\x1b]0;x\x07"]
     pl.DataFrame({"y": labels * 4, "s": [0.9, 0.1] * 4, "g": sorted(groups * 2)}).write_parquet(tmp_path / "a.parquet")

@@ -115,3 +115,24 @@ def test_copies_of_a_row_in_one_cluster_add_no_evidence(metric):
 def test_too_many_models_are_refused():
     with pytest.raises(cl.InputError, match="2 to 100 models"):
         cl.compare([0, 1], {str(name): [0.1, 0.2] for name in range(101)})
+
+
+@pytest.mark.parametrize("lower", [["1"], [1], {1: True, 2: False}, np.array(["1"]), {"1": 0}.keys()])
+def test_a_direction_for_some_models_in_any_container(lower):
+    cmp = cl.compare([1, 0], {1: [0.9, 0.1], 2: [0.9, 0.1]}, lower_is_positive=lower, threshold={1: 0.5, 2: 0.5})
+    assert (cmp[1].roc_auc, cmp[2].roc_auc) == (0, 1)
+
+
+@pytest.mark.parametrize("options", [{"threshold": 2}, {"lower_is_positive": True}])
+def test_options_for_scores_are_not_ignored_on_labels(options):
+    with pytest.raises(cl.InputError, match="predicted=False"):
+        cl.compare([1, 0], {"a": [1, 0], "b": [0, 0]}, **options)
+    with pytest.raises(cl.InputError, match="predicted=False"):
+        cl.slices([1, 0], [1, 0], by=["a", "a"], **options)
+
+
+def test_a_gate_at_chosen_thresholds_also_needs_the_goal():
+    cmp = cl.compare(TRUTH, {"old": GOOD, "new": ALIKE}, goal="recall >= 0.99 and precision >= 0.99")
+    check = cmp.check("roc_auc >= -0.1", baseline="old")
+    assert (check.conditions[0].status, check.status) == ("met", "failed")
+    assert str(check).startswith("For 'new', the goal")

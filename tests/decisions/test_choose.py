@@ -129,7 +129,11 @@ def exhaustive(candidates, objective, sign, allowed):
     scored_rows(60),
     st.sampled_from(METRICS),
     st.sampled_from([1, -1]),
-    st.lists(st.tuples(st.sampled_from(METRICS), st.sampled_from([1, -1]), st.integers(0, 10)), max_size=2),
+    st.lists(
+        st.tuples(st.sampled_from(METRICS), st.sampled_from([1, -1]), st.integers(0, 10)),
+        max_size=2,
+        unique_by=lambda condition: condition[0],
+    ),
 )
 def test_the_search_agrees_with_trying_everything(monkeypatch, rows, objective, sign, conditions):
     # A coarse start and small parts, so that the search has to find its own way.

@@ -139,8 +139,9 @@ def test_bad_input(fit, table, change, options, message):
     assert message in fit(table.with_columns(**change), *options)[0]
 
 
-def test_the_input_is_never_replaced(fit, table, tmp_path):
-    assert "also an input" in fit(table, "--output", tmp_path / "in.csv")[0]
+def test_the_input_is_never_replaced(cutline, table, tmp_path):
+    table.write_csv(tmp_path / "in.csv")
+    assert "also an input" in cutline("fit", tmp_path / "in.csv", "--truth", "y", "--output", tmp_path / "in.csv").err
     assert pl.read_csv(tmp_path / "in.csv").columns == table.columns
 
 

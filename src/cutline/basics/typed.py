@@ -33,6 +33,10 @@ def share(value: object, what: str) -> float:
     """A number strictly between 0 and 1."""
     result = number(value, what)
     if not 0 < result < 1:
-        hint = f" For {result:g}%, write {result / 100:g} or '{result:g}%'." if 1 <= result < 100 else ""
+        hint = (
+            f" For {result:g}%, write {result / 100:g} or '{result:g}%'."
+            if 1 < result < 100 and "%" not in str(value)
+            else ""
+        )
         raise InputError(f"{what} must lie between 0 and 1, but is {quoted(value)}.{hint}")
     return float(result)

@@ -29,7 +29,7 @@ _FOLDS = 10
 def run(options: Namespace) -> tuple[str, int]:
     recipe = _recipe(options)
     require_sklearn()
-    if Path(options.output).suffix.lower() not in (".csv", ".tsv", ".parquet", ""):
+    if Path(options.output).suffix.lower() not in (".csv", ".tsv", ".parquet", "") or options.output == "-":
         raise InputError(
             f"Scores are written as .csv, .tsv or .parquet, but the file is {quoted(options.output, 200)}."
         )

@@ -24,6 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if sys.stdout is None:
+        return PIPE_CLOSED
     token = on_command_line.set(True)
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)

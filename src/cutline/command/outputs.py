@@ -21,7 +21,7 @@ class Outputs:
         self._options, self._inputs = options, inputs
         self._report = options.output if options.command == "report" else None
         self._plots = []
-        if options.table:
+        if options.table is not None:
             check_table_name(options.table)
         if getattr(options, "plot", None):
             from cutline.views.charts.files import parse_plots
@@ -37,7 +37,7 @@ class Outputs:
             if targets[place] in targets[:place]:
                 raise InputError(f"Each output needs its own file, but {quoted(path, 200)} is named twice.")
 
-    def write(self, result: Any) -> Page:
+    def write(self, result: Any, reported: Any) -> Page:
         """All are made before any is saved, so a chart that is refused leaves nothing behind. Gives what to print."""
         options, said = self._options, []
         made = {options.table: table_file(result.table(), options.table)} if options.table else {}
@@ -53,7 +53,7 @@ class Outputs:
             from cutline.views.report.page import report_file
 
             announce("Writing the report")
-            content = content_of(result)
+            content = content_of(reported)
             made[self._report] = report_file(content, options.title, self._command())
             said = [Text(content.verdict.headline, "lead"), Text(f"Wrote {self._report}.")]
         for path, file in made.items():

@@ -16,12 +16,13 @@ from cutline.command.values import (
     split,
 )
 from cutline.decisions.goals import parse_goal
+from cutline.inputs.sources import Files
 from cutline.results.calls import either_call
 from cutline.results.confusion import Confusion
 from cutline.results.entry import check_number_of_models, compare
 from cutline.results.evaluation import Evaluation
 from cutline.results.multiclass import Multiclass
-from cutline.results.options import Options, by_name, class_setting
+from cutline.results.options import Options, by_name, class_setting, reversed_scores
 from cutline.results.plan import plan
 
 # What a typed matrix has no rows for.
@@ -39,6 +40,11 @@ _NEED_ROWS = (
     "threshold",
     "prevalence_from",
     "goal",
+    "lower_is_positive",
+    "lower_is_positive_for",
+    "map",
+    "sheet",
+    "missing",
 )
 
 
@@ -61,6 +67,8 @@ def result_of(options: Namespace) -> Any:
         parse_goal(goal)
         if getattr(options, "threshold", None):
             raise InputError("--goal picks the threshold, so give either --goal or --threshold.")
+        if requirement is not None and not several:
+            raise InputError("With --goal, put the requirement in the goal, after 'where'.")
 
     result = _from_counts(options, several) if typed else _from_files(options, several)
     if goal is not None:
@@ -106,10 +114,15 @@ def _binary_matrix(text: str, options: Namespace) -> tuple[str | None, Any]:
     name, cells = parse_counts(text)
     stated: dict[str, Any] = {**cells, **_setting(options)}
     del stated["priors"]
-    return name, Confusion(**stated)._named(options.positive)
+    others = [label for label in split(options.labels or "", "--labels") if label != options.positive]
+    if options.labels is not None and (options.positive is None or len(others) != 1):
+        raise InputError("With --counts, --labels names the two classes, and --positive says which one is positive.")
+    return name, Confusion(**stated)._named(options.positive, *others)
 
 
 def _class_matrix(text: str, options: Namespace) -> tuple[str | None, Any]:
+    if options.positive is not None:
+        raise InputError("--matrix shows every class against the rest. For one positive class, use --counts.")
     stated: dict[str, Any] = {**_setting(options)}
     class_setting(_setting(options) | Options(pos_label=options.positive, one_vs_rest=options.one_vs_rest))
     del stated["prevalence"]
@@ -133,6 +146,8 @@ def _columns(options: Namespace, several: bool) -> dict[str, Any]:
     columns = kinds[0] or kinds[1] or kinds[2]
     if not several:
         return {"": columns[0]}
+    if len(columns) == 1:
+        raise InputError("A comparison takes two or more models. Repeat the option, as in --score old --score new.")
     check_number_of_models(len(columns))
     names = [column.replace("*", "").strip("_-.: ") or column for column in columns] if kinds[2] else columns
     return dict(zip(by_name(names, "model"), columns, strict=True))
@@ -154,7 +169,10 @@ def _from_files(options: Namespace, several: bool) -> Any:
         raise InputError("--decide cheapest needs probabilities and costs: give --proba and --cost-matrix.")
     if several and by:
         raise InputError("--by takes one model. Run it for each.")
-    lower = options.lower_is_positive or (several and options.lower_is_positive_for)
+    named = getattr(options, "lower_is_positive_for", [])
+    lower = options.lower_is_positive or (
+        named if several else bool(reversed_scores(named, dict.fromkeys(options.score)))
+    )
     predicted = None if getattr(options, "proba", None) else not options.score
     shared, groups = _row_options(options) | _setting(options), by_name(by, "column")
     call = either_call(options.truth, columns, predicted, shared, lower, groups, named_pair_too=True)
@@ -166,9 +184,10 @@ def _from_files(options: Namespace, several: bool) -> Any:
         result = call.slices(threshold) if by else call.one(threshold)
     if options.prevalence_from is None:
         return result.cheapest() if cheapest else result
-    labelled: Evaluation = result[options.score[0]] if several else result.overall if by else result
-    unlabelled = {"data": options.prevalence_from, "drop_missing": options.drop_missing}
-    return result.at_prevalence(labelled.estimate_prevalence(options.score[0], **unlabelled))
+    model = max(sorted(options.score), key=lambda name: result[name].roc_auc) if several else options.score[0]
+    labelled: Evaluation = result[model] if several else result.overall if by else result
+    unlabelled = Files([options.prevalence_from], options.engine, options.master)
+    return result.at_prevalence(labelled.estimate_prevalence(model, data=unlabelled, drop_missing=options.drop_missing))
 
 
 def _row_options(options: Namespace) -> Options:

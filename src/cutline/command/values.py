@@ -98,4 +98,9 @@ def parse_renames(texts: Sequence[str]) -> dict[str, str] | None:
     """One for each option, as a label may hold commas."""
     if broken := [text for text in texts if not text.rpartition("=")[2].strip() or "=" not in text]:
         raise InputError(f"--map reads like 'Spam.=spam', but got {quoted(broken[0])}.")
-    return {text.rpartition("=")[0]: text.rpartition("=")[2] for text in texts} or None
+    renames = {text.rpartition("=")[0]: text.rpartition("=")[2] for text in texts}
+    if len(renames) < len(set(texts)):
+        raise InputError("--map gives one label two new names. Keep one.")
+    if joined := next((text for text in texts if re.search("=[^=]*,[^=]*=", text)), None):
+        raise InputError(f"--map takes one FROM=TO, but got {quoted(joined)}. Repeat the option for each.")
+    return renames or None

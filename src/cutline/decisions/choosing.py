@@ -18,7 +18,7 @@ from cutline.decisions.search import WORST, Look, Merit, Search
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
 from cutline.uncertainty.clusters import INDEPENDENT, Effect
-from cutline.uncertainty.matrix import MatrixEvidence
+from cutline.uncertainty.matrix import EMPTY, MatrixEvidence
 from cutline.uncertainty.setting import Setting
 
 _ROUNDS_FOR_CLUSTERS = 4
@@ -82,7 +82,7 @@ class Chooser:
             and not all(grid.ranking.total("cases"))
             and np.isnan(self.objective(grid.tally)).all()
         ):
-            reason = self.judge(grid.tally.take(-1)).reason(objective)
+            reason = EMPTY["negatives" if grid.ranking.total("cases")[0] else "positives"]
             raise InputError(f"No threshold can be chosen by {objective.name}, as {reason}. Add rows of both classes.")
 
     def _choose(self) -> tuple[Status, Pick]:

@@ -62,7 +62,10 @@ class Leeway:
 
 
 def leeway(chosen: Tally, rivals: Tally, nothing: Tally, everything: Tally, setting: Setting) -> Leeway | None:
-    """On avoidable costs, since a part that no decision changes would hide any mistake. None if no error costs."""
+    """On avoidable costs, since a part that no decision changes would hide any mistake.
+
+    None if an error costs nothing, or if the threshold is too dear already.
+    """
     miss, alarm = error_costs(setting, nothing, everything)
     mass = nothing.by_class("weight")
     if not (miss > 0 and alarm > 0 and mass.all()):
@@ -76,6 +79,8 @@ def leeway(chosen: Tally, rivals: Tally, nothing: Tally, everything: Tally, sett
     # With the misses' part multiplied by m, each rival asks that slope * m <= room.
     (own_misses, own_alarms), (misses, alarms) = avoidable(chosen), avoidable(rivals)
     slope, room = own_misses - (1 + TOLERANCE) * misses, (1 + TOLERANCE) * alarms - own_alarms
+    if (slope > room + 1e-9 * (own_misses + own_alarms)).any():
+        return None
     bounds = ratio(room, slope)
     low = min(1.0, max(0.0, float(bounds[slope < 0].max(initial=0))))
     high = max(1.0, float(bounds[slope > 0].min(initial=np.inf)))

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import permutations
 
 from cutline.basics import limits
 from cutline.basics.errors import InputError
@@ -75,7 +76,11 @@ def parse_requirement(text: object, find: Lookup = lookup, differences: bool = F
     words = _words(text, "requirement")
     if words.partition(" ")[0] in _VERBS:
         raise InputError(f"A requirement has conditions only, such as 'recall >= 0.8', but this is {quoted(text)}.")
-    return tuple(_condition(piece.strip(), find, differences) for piece in re.split(r"\band\b", words))
+    conditions = tuple(_condition(piece.strip(), find, differences) for piece in re.split(r"\band\b", words))
+    for floor, ceiling in permutations(conditions, 2):
+        if floor.metric is ceiling.metric and floor.sign > ceiling.sign and floor.target > ceiling.target:
+            raise InputError(f"Nothing can have both {floor} and {ceiling}. Is one of them the wrong way round?")
+    return conditions
 
 
 def _words(text: object, what: str) -> str:

@@ -52,9 +52,9 @@ class Rechooser:
         closeness = np.fmax(np.min(margins, axis=0), WORST)
         closeness[:, 0] = closeness[:, 0] if self.chooser.search.may_flag_nothing else -np.inf
         if self.goal.objective is None:
-            return closeness.argmax(axis=1)
+            return _first_best(closeness)
         allowed = closeness >= np.minimum(closeness.max(axis=1, keepdims=True), 0) - 1e-12
-        return np.where(allowed, np.fmax(self.chooser.objective(replicates), WORST), -np.inf).argmax(axis=1)
+        return _first_best(np.where(allowed, np.fmax(self.chooser.objective(replicates), WORST), -np.inf))
 
     @cached_property
     def _replicates(self) -> tuple[Tally, Array]:
@@ -86,6 +86,12 @@ class Rechooser:
             high=max(high, seen.high),
             method=f"{seen.method}, less optimism",
         )
+
+
+def _first_best(values: Array) -> Array:
+    """In each row. Rounding must not decide a tie."""
+    top = values.max(axis=1, keepdims=True)
+    return (values >= top - 1e-12 * np.where(np.abs(top) < 1e300, np.abs(top), 0)).argmax(axis=1)
 
 
 def at_picks(replicates: Tally, picks: Array) -> Tally:

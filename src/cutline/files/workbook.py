@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from cutline.basics.errors import InputError
+from cutline.basics.options import option
 from cutline.basics.wording import listed, nearest, quoted
 from cutline.files.layout import HEADER_ROWS
 from cutline.files.reader import Piece, Reader, Request, holds_data
@@ -29,7 +30,7 @@ class WorkbookReader(Reader):
         if len(found) > 1:
             raise InputError(
                 f"The sheets {listed([quoted(name) for name in found])} in {source.name} all hold the named "
-                "columns. Choose one with --sheet (sheet= in Python)."
+                f"columns. Choose one with {option('sheet')}, or for unlabelled scores save the sheet as its own file."
             )
         if not found:
             names = listed([quoted(name) for name in sheets], 20, "or")

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from cutline.basics import limits
+from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.wording import counted, listed, nearest, quoted
 from cutline.inputs.coding import as_coded, from_strings
@@ -20,6 +23,15 @@ class Batch:
     rows: int
     labels: dict[Key, Coded]
     numbers: dict[Key, Numbers]
+
+    def weightless(self) -> Array | None:
+        """The rows whose weight or frequency is 0, if there are any. Their labels name no class."""
+        zeros = [
+            own.values == 0 if own.missing is None else (own.values == 0) & ~own.missing
+            for key, own in self.numbers.items()
+            if key.role in ("weight", "frequency") and not own.values.all()
+        ]
+        return np.logical_or.reduce(zeros) if zeros else None
 
 
 def load(request: Request, frame: Any = None) -> Batch:

@@ -130,7 +130,7 @@ def _positive_class(counts: Counter[Any], request: Request, title: str, findings
         rarest = min(in_order(counts), key=lambda label: counts[label])
         raise InputError(
             f"{title} has the class{'es' if len(counts) > 1 else ''} {with_counts(counts)}. "
-            f"Say which one you are looking for: {option('pos_label', rarest)}"
+            f"Say which one you are looking for, such as {option('pos_label', rarest)}"
         )
     positive = Matcher(request.labels or counts).find(wanted)
     if request.one_vs_rest and request.missing is None and request.labels is None:

@@ -36,7 +36,9 @@ def read_truth(found: Survey, request: Request, from_file: bool, locate: Locate)
     check_values(found, request, missing, locate)
     present = {value: rows for value, rows in found.labels[TRUTH].items() if value not in missing[TRUTH]}
     if not present:
-        raise InputError(f"No rows are left: each of the {counted(found.rows, 'row')} has a missing value.")
+        raise InputError(
+            f"No rows are left: each of the {counted(found.rows, 'row')} has a missing value or no weight."
+        )
     return relabelled(spellings(present, from_file), present, missing)
 
 
@@ -94,6 +96,13 @@ def judge_unmatched(
     if not strays:
         return []
     title, rows = request.titles()[key], counted(sum(strays.values()), "prediction")
+    renames = request.label_map or {}
+    renamer = Matcher(renames)
+    if targets := [renames[old] for old in map(renamer.find, strays) if old is not None]:
+        known = listed([quoted(label) for label in classes])
+        raise InputError(
+            f"{option('label_map')} renames a prediction to {quoted(targets[0])}, but the classes are {known}."
+        )
     if request.unmatched == "wrong":
         shown = with_counts({"" if value is None else value: count for value, count in strays.items()})
         return [

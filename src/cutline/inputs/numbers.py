@@ -42,8 +42,7 @@ def as_numbers(vector: Vector, title: str) -> Numbers:
 def _from_series(series: pl.Series, title: str) -> Numbers:
     if series.dtype.is_decimal():
         floats = series.cast(pl.String).cast(pl.Float64)
-        if floats.n_unique() != series.n_unique():
-            raise InputError(f"{title} holds decimals too close to tell apart as floats. Scale them to integers.")
+        _check_decimals(series.n_unique(), floats.n_unique(), title)
         series = floats
     if series.dtype == pl.Int128 or not (series.dtype.is_numeric() or series.dtype == pl.Boolean):
         return _from_items(series.to_list(), title)
@@ -58,8 +57,17 @@ def _from_items(items: list[Any], title: str) -> Numbers:
     numbers = [_one(item, row, title) for row, item in enumerate(items)]
     missing = np.array([value is None for value in numbers], bool)
     filled = [0 if value is None else value for value in numbers]
-    values = np.array(filled, _holding_type(filled, title))
+    kinds = {type(item) for item, value in zip(items, numbers, strict=True) if value is not None}
+    values = np.array(filled, np.float32 if kinds == {np.float32} else _holding_type(filled, title))
+    if Decimal in kinds:
+        exact = {item for item, value in zip(items, numbers, strict=True) if value is not None}
+        _check_decimals(len(exact), len(set(numbers) - {None}), title)
     return Numbers(values, missing if missing.any() else None)
+
+
+def _check_decimals(distinct: int, as_floats: int, title: str) -> None:
+    if as_floats < distinct:
+        raise InputError(f"{title} holds decimals too close to tell apart as floats. Scale them to integers.")
 
 
 def _holding_type(numbers: list[int | float], title: str) -> Any:

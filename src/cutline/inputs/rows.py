@@ -72,7 +72,7 @@ def complete_rows(batch: Batch, tables: dict[Key, Any]) -> Array | None:
         coded = batch.labels[key]
         unknown = np.array([value not in table for value in coded.values])
         if unknown.any() and (rows := recode(coded, unknown)).any():
-            absent.append(rows)
+            absent.append(rows if (weightless := batch.weightless()) is None else rows & ~weightless)
     return ~np.logical_or.reduce(absent) if absent else None
 
 

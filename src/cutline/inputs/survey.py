@@ -34,7 +34,7 @@ class Sighting(NamedTuple):
 @dataclass
 class Survey:
     rows: int = 0
-    # Each label's rows, among those that have a truth and all their numbers.
+    # Each label's rows, among those that have a truth, all their numbers and some weight.
     labels: dict[Key, Counter[Any]] = field(default_factory=dict)
     # Where each column holds a value that is, or may turn out to be, missing. None stands for a missing number.
     gaps: dict[tuple[Key, Any], Sighting] = field(default_factory=dict)
@@ -61,7 +61,7 @@ def _extend(known: dict[Any, Sighting], later: dict[Any, Sighting], offset: int)
 
 def survey(batch: Batch, request: Request) -> Survey:
     found = Survey(batch.rows)
-    absent = []
+    absent = [] if (weightless := batch.weightless()) is None else [weightless]
     for key, numbers in batch.numbers.items():
         if numbers.missing is not None:
             found.gaps[key, None] = _sighting(numbers.missing)
@@ -69,6 +69,10 @@ def survey(batch: Batch, request: Request) -> Survey:
         if key.role in _RULES and (broken := _breaks_rule(key, numbers.values, numbers.missing)) is not None:
             found.faults[key] = _sighting(broken)._replace(value=numbers.values[broken.argmax()].item())
     named = {understood(label) for label in request.missing or ()}
+    for key in (key for key in batch.numbers if named and key.role == "score"):
+        for code in (code for code in named if isinstance(code, int | float) and abs(code) < 2**53):
+            if (where := batch.numbers[key].values == float(code)).any():
+                found.gaps[key, code] = _sighting(where)
     for key, coded in batch.labels.items():
         for code, value in enumerate(coded.values if key.role != "group" else ()):
             suspect = is_missing(value) or looks_missing(value) or (named and understood(value) in named)
@@ -111,17 +115,24 @@ def check_values(found: Survey, request: Request, missing: Mapping[Key, Collecti
     """Refuse no rows, missing values that may not be dropped, and numbers that break their column's rule."""
     if not found.rows:
         raise InputError("There are no rows to evaluate.")
+    in_labels = {understood(value) for key, value in found.gaps if key.role != "score"}
+    for (key, value), seen in found.gaps.items():
+        if key.role == "score" and value is not None and value not in in_labels:
+            raise InputError(
+                f"{request.titles()[key]} holds {value}, first at {locate(seen.first)}, "
+                f"but {option('missing')} is only for labels. If that is a missing score, leave its cells empty."
+            )
     for key, title in request.titles().items() if found.gaps or found.faults else ():
         gaps = [seen for (at, value), seen in found.gaps.items() if at == key and value in missing.get(key, [None])]
         if gaps and not request.drop_missing:
             also = f", or count them as mistakes with {option('unmatched', 'wrong')}"
             raise InputError(
                 f"{title} has {counted(sum(seen.rows for seen in gaps), 'missing value')}, the first at "
-                f"{locate(min(seen.first for seen in gaps))}. Fill them in, or leave those rows out with "
+                f"{locate(min(seen.first for seen in gaps))}. Complete the data, or leave such rows out with "
                 f"{option('drop_missing', True)}{also if key.role == 'prediction' else ''}."
             )
         if fault := found.faults.get(key):
-            hint = f" For a sampling weight, use {option('sample_weight')}" if key.role == "frequency" else ""
+            hint = f" For a sampling weight, use {option('sample_weight')} instead." if key.role == "frequency" else ""
             raise InputError(
                 f"{_RULES[key.role]}, but {title[0].lower()}{title[1:]} holds {quoted(fault.value)} at "
                 f"{locate(fault.first)} ({counted(fault.rows, 'such row')} in all).{hint}"

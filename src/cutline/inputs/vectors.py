@@ -1,5 +1,6 @@
 """Any container of one column, as a NumPy array or a Polars series."""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -35,6 +36,13 @@ def as_vector(column: Any, title: str) -> Vector:
         return _from_polars(column, title)
     if isinstance(column, str):
         raise InputError(f"{title} is the text {quoted(column)}. To name a column, also pass data=.")
+    if isinstance(column, pl.DataFrame) and column.width == 1:
+        return _from_polars(column.to_series(), title)
+    if hasattr(column, "iloc") and column.shape[1:] == (1,):
+        column = column.iloc[:, 0]
+    if hasattr(getattr(column, "dtype", None), "construct_array_type") and not hasattr(column, "iloc"):
+        # A pandas array or index, which NumPy would turn into floats. pandas is loaded, as it made this one.
+        column = sys.modules["pandas"].Series(column)
     if _is_pandas_series(column):
         return _from_pandas(column, title)
     if hasattr(column, "__arrow_c_array__") or (hasattr(column, "chunks") and hasattr(column, "type")):
@@ -42,7 +50,8 @@ def as_vector(column: Any, title: str) -> Vector:
     if hasattr(column, "__array__"):
         return _from_numpy(np.asarray(column), title)
     if isinstance(column, Mapping | Set | bytes) or not isinstance(column, Iterable):
-        raise InputError(f"{title} must be a list, an array or a column, but is {type(column).__name__}.")
+        kind = type(column).__name__
+        raise InputError(f"{title} must be a list, an array, a column or a column's name as text, but is {kind}.")
     return _from_list(column if isinstance(column, list) else list(column), title)
 
 
@@ -77,6 +86,8 @@ def _from_pandas(series: Any, title: str) -> Vector:
         return _from_numpy(series.to_numpy(), title)
     if series.dtype.name == "category":
         codes, values = series.array.codes, series.dtype.categories.tolist()
+        if series.dtype.categories.dtype.kind == "f":
+            return _from_numpy(series.to_numpy(), title)
         complete = codes.min(initial=0) >= 0
         return Coded(codes, values) if complete else Coded(np.where(codes < 0, len(values), codes), [*values, None])
     if getattr(series.dtype, "storage", None) == "pyarrow":

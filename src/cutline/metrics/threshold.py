@@ -166,6 +166,7 @@ def f_beta(beta: float) -> Metric:
         name=f"f{beta:.9f}".rstrip("0").rstrip("."),
         formula=lambda c: f1.formula(c, beta),
         answers=f"How high are precision and recall together, if recall matters {beta:g} times as much?",
+        ask=f"Does a miss really weigh {beta**2:g} times as much as a false alarm?",
     )
 
 

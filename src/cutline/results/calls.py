@@ -35,6 +35,7 @@ from cutline.results.options import (
     Options,
     asks_for_many,
     binary_option,
+    check_already_decided,
     class_setting,
     request_of,
     reversed_scores,
@@ -79,6 +80,7 @@ class BinaryCall:
 
     def _model(self, sample: Sample, name: str, threshold: float | None = None, about: About | None = None) -> Any:
         if name in self.request.predictions:
+            check_already_decided(threshold)
             return Confusion._from_sample(sample, name, self.setting, about or self.about)
         scored = Scored.of(sample, name, name in self.request.reversed_scores)
         given = None if threshold is None else number(threshold, "The threshold")
@@ -177,7 +179,7 @@ def either_call(
     data = options.get("data")
     tables = predicted is None and any(holds_probabilities(own, data is not None) for own in columns.values())
     if tables or (predicted is not False and asks_for_many(options)):
-        if lower:
+        if lower is not False and lower is not None and np.size(lower):
             raise InputError(f"{option('lower_is_positive')} is for two classes. With many, higher is always likelier.")
         return ClassCall.of(truth, columns, options, by)
     if predicted is None and names_files(data):

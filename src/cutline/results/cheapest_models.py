@@ -14,7 +14,8 @@ from cutline.results.pairing import Model
 def _points(model: Model) -> list[tuple[Any, ...]]:
     """The threshold, the false positive rate and the true positive rate of each that can be the model's best."""
     if isinstance(model, Evaluation):
-        return model.hull().select("threshold", "fpr", "tpr").rows()
+        corners = model.hull().select("threshold", "fpr", "tpr").rows()
+        return [(curves.exact_float(threshold), fpr, tpr) for threshold, fpr, tpr in corners]
     return [(None, model.fpr, model.sensitivity)]
 
 

@@ -42,7 +42,13 @@ class Check(Result):
 
     @property
     def status(self) -> Status:
-        return overall(verdict.status for verdict in self.conditions)
+        return overall(outcome.status for outcome in (*self.conditions, *self._goals.values()))
+
+    @property
+    def _goals(self) -> dict[str, Any]:
+        """Where models were compared at thresholds for a goal, each gated one must also meet that goal."""
+        choices = {} if self.baseline is None else self.subject.choices
+        return {name: choice for name, choice in choices.items() if name != self.baseline}
 
     @property
     def findings(self) -> tuple[Finding, ...]:

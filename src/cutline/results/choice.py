@@ -147,7 +147,9 @@ class Choice(Result):
 
     def to_dict(self) -> dict[str, Any]:
         objective = self._chooser.goal.objective
-        facts = self._at_threshold._without_threshold() if self.status == "failed" else self._at_threshold.to_dict()
+        facts = (
+            self.evaluation._unassuming(keep_given=False) if self.status == "failed" else self._at_threshold
+        ).to_dict()
         ends = {"cost_ratio": self.leeway.cost_ratio, "prevalence": self.leeway.prevalence} if self.leeway else {}
         return facts | {
             "goal": self.goal,

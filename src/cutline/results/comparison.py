@@ -18,7 +18,9 @@ from cutline.results.base import SCHEMA, json_rows, wide_row
 from cutline.results.choice import Choice
 from cutline.results.confusion import Confusion
 from cutline.results.contest import Contest, Thresholds
+from cutline.results.curves import exact_float
 from cutline.results.evaluation import Evaluation
+from cutline.results.options import check_already_decided
 from cutline.results.pairing import Pairing
 from cutline.uncertainty.estimate import Estimate
 
@@ -56,8 +58,12 @@ class Comparison(Contest):
             return self
         given = threshold if isinstance(threshold, Mapping) else dict.fromkeys(self._models, threshold)
         moved = {
-            name: self[name]._at_default(value) for name, value in given.items() if isinstance(self[name], Evaluation)
+            str(name): self[name]._at_default(value)
+            for name, value in given.items()
+            if isinstance(self[name], Evaluation)
         }
+        for value in () if moved else given.values():
+            check_already_decided(value)
         return type(self)(self._models | moved, self._pairing)
 
     def at_prevalence(self, prevalence: float | Estimate | None) -> Self:
@@ -191,13 +197,16 @@ class Comparison(Contest):
         >>> cmp.table("auc").select("model", "auc").rows()
         [('new', 1.0), ('old', 0.75)]
         """
-        at, rows = self._at(threshold), []
+        at = self._at(threshold)
+        rows: list[dict[str, Any]] = []
         for name in at.ranking:
             choice = at._choices.get(name)
             row = {"model": name, "threshold": (choice or at[name]).threshold} | (
                 {"status": choice.status} if choice else {}
             )
             rows.append(row | wide_row({metric: at._estimate(name, metric) for metric in metrics or at._metrics}))
+        if any(isinstance(row["threshold"], float) for row in rows):
+            rows = [row | {"threshold": exact_float(row["threshold"])} for row in rows]
         return pl.DataFrame(rows, infer_schema_length=None)
 
     def to_dict(self) -> dict[str, Any]:

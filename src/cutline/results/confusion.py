@@ -23,15 +23,15 @@ from cutline.metrics.names import lookup
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
 from cutline.results import findings
-from cutline.results.base import About, Measured, estimates_table, whole
+from cutline.results.base import About, estimates_table, whole
 from cutline.results.check import Check
-from cutline.results.summary import sample_prevalence, summary, threshold_metrics
+from cutline.results.summary import OfTwoClasses, summary, threshold_metrics
 from cutline.uncertainty.estimate import Estimate
 from cutline.uncertainty.matrix import MatrixEvidence
 from cutline.uncertainty.setting import Setting
 
 
-class Confusion(Measured):
+class Confusion(OfTwoClasses):
     """A confusion matrix. Every threshold metric is an attribute, and can be had by name.
 
     >>> import cutline as cl
@@ -92,10 +92,12 @@ class Confusion(Measured):
     def _under(self, setting: Setting) -> Self:
         return self._of(self._evidence.tally, setting, self._about, self._trivial, self.threshold)
 
-    def _named(self, positive: str | None) -> Self:
-        """A typed matrix, with a name for its positive class."""
+    def _named(self, positive: str | None, negative: str | None = None) -> Self:
+        """A typed matrix, with names for its classes."""
         return (
-            self if positive is None else self._of(self._evidence.tally, self._setting, About(Classes(positive, None)))
+            self
+            if positive is None
+            else self._of(self._evidence.tally, self._setting, About(Classes(positive, negative)))
         )
 
     def _evidence_for(self, metric: Metric) -> MatrixEvidence:
@@ -133,16 +135,6 @@ class Confusion(Measured):
     @property
     def tn(self) -> float:
         return whole(self._evidence.tally["weight"][TN])
-
-    @property
-    def prevalence(self) -> float:
-        """The share of positives that the metrics are stated for."""
-        return self._setting.prevalence or sample_prevalence(self._baseline)
-
-    @property
-    def dropped(self) -> int:
-        """How many rows were left out for a missing value."""
-        return self._about.dropped
 
     @property
     def savings(self) -> float:

@@ -69,6 +69,7 @@ class Contest(Result):
         """Whether the test sets differ in their mix of classes."""
 
     def __getitem__(self, name: str) -> Any:
+        name = str(name)
         if name not in self._models:
             known = listed([quoted(model) for model in self._models])
             raise InputError(f"There is no model {quoted(name)} among {known}.{nearest(str(name), self._models)}")

@@ -49,13 +49,18 @@ def curve(scored: Scored, setting: Setting, metrics: Mapping[str, Metric]) -> pl
     return pl.concat([piece for piece in ranking.map(rows)[::-1] if len(piece)], rechunk=False)
 
 
+def exact_float(threshold: float | None) -> float | None:
+    """For a column of floats. A rounded integer would flag other rows, so it is left out."""
+    return None if threshold is None or float(threshold) != threshold else float(threshold)
+
+
 def hull_table(scored: Scored, setting: Setting) -> pl.DataFrame:
     if not all(scored.ranking.total("cases")):
         raise InputError("A ROC hull needs rows of both classes, but these rows hold only one.")
     scores, tally = hull(scored.ranking)
     thresholds = [scored.scale.typed(score) for score in scores]
     # Integers that a float would round stay integers, and so cannot stand beside an infinity.
-    exact = all(float(threshold) == threshold for threshold in thresholds)
+    exact = None not in map(exact_float, thresholds)
     return frame(
         [scored.scale.beyond, *map(float, thresholds)] if exact else [None, *thresholds],
         tally,

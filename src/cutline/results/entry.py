@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from cutline.basics import limits
 from cutline.basics.errors import InputError
+from cutline.basics.options import option
 from cutline.results.calls import BinaryCall, ClassCall, either_call, plain_evaluation
 from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
@@ -116,12 +117,17 @@ def compare(
     if goal is not None and threshold is not None:
         raise InputError("A goal picks each model's threshold, so give either a goal or a threshold.")
     if models is None:
+        if unused := sorted(options.keys() - {"prevalence", "priors", "costs", "confidence_level", "random_state"}):
+            raise InputError(f"{option(unused[0])} is about rows, and matrices have only counts.")
         comparison = _compare_counts(y_true, options)
     else:
         columns = by_name(models, "model")
         check_number_of_models(len(columns))
         comparison = either_call(y_true, columns, predicted, options, lower_is_positive).comparison(list(columns))
-    return comparison._at(threshold) if goal is None else comparison.choose(goal, guarantee=guarantee)
+    comparison = comparison._at(threshold) if goal is None else comparison.choose(goal, guarantee=guarantee)
+    # Models that have no metric in common are refused now, not when the result is printed.
+    _ = comparison.metric
+    return comparison
 
 
 def slices(
@@ -157,7 +163,7 @@ def _compare_counts(matrices: Any, options: Options) -> Comparison:
     given = list(matrices.values()) if isinstance(matrices, Mapping) else [None]
     if not any(all(isinstance(matrix, kind) for matrix in given) for kind in (Confusion, Multiclass)):
         raise InputError("Pass the truth and the models, or only a dictionary of Confusion or Multiclass by name.")
-    check_number_of_models(len(matrices))
+    check_number_of_models(len(by_name(matrices, "model")))
     if isinstance(given[0], Multiclass):
         return compare_matrices(matrices, options)
     stated = setting_of(options)

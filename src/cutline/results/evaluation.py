@@ -23,12 +23,12 @@ from cutline.metrics.names import lookup
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.record import Metric, of_kind
 from cutline.results import curves, findings
-from cutline.results.base import About, Measured, estimates_table
+from cutline.results.base import About, estimates_table
 from cutline.results.calibration import Calibration
 from cutline.results.check import Check
 from cutline.results.choice import Choice
 from cutline.results.confusion import Confusion
-from cutline.results.summary import sample_prevalence, summary
+from cutline.results.summary import OfTwoClasses, summary
 from cutline.uncertainty.estimate import Estimate
 from cutline.uncertainty.evidence import Evidence
 from cutline.uncertainty.prevalence import estimate_prevalence
@@ -38,7 +38,7 @@ from cutline.uncertainty.setting import Setting
 ASSUMED_THRESHOLD = 0.5
 
 
-class Evaluation(Measured):
+class Evaluation(OfTwoClasses):
     """What `cutline.evaluate` returns. The metrics that need no threshold are attributes.
 
     >>> import cutline as cl
@@ -51,6 +51,7 @@ class Evaluation(Measured):
     _scores: ScoreEvidence
     _about: About
     _given_threshold: float | None
+    _may_assume = True
 
     def __init__(self, scored: Scored, setting: Setting, about: About, threshold: float | None = None) -> None:
         self._set(_scores=ScoreEvidence(scored, setting), _about=about, _given_threshold=threshold)
@@ -66,6 +67,13 @@ class Evaluation(Measured):
         made._set(_scores=self._scores, _about=self._about, _given_threshold=number(threshold, "The threshold"))
         return made
 
+    def _unassuming(self, keep_given: bool = True) -> Self:
+        """The same evaluation, whose summaries assume no threshold."""
+        made = type(self).__new__(type(self))
+        given = self._given_threshold if keep_given else None
+        made._set(_scores=self._scores, _about=self._about, _given_threshold=given, _may_assume=False)
+        return made
+
     @property
     def _setting(self) -> Setting:
         return self._scores.setting
@@ -77,7 +85,7 @@ class Evaluation(Measured):
     @property
     def threshold(self) -> float | None:
         """The one that summaries show: as given, or else 0.5 if the scores can be probabilities."""
-        if self._given_threshold is None and self._scores.scored.within_unit_range:
+        if self._given_threshold is None and self._may_assume and self._scores.scored.within_unit_range:
             return ASSUMED_THRESHOLD
         return self._given_threshold
 
@@ -96,21 +104,12 @@ class Evaluation(Measured):
             raise InputError(f"{metric.name} needs a threshold. {how} find one.")
         return self._shown._evidence
 
-    @property
-    def prevalence(self) -> float:
-        """The share of positives that the metrics are stated for."""
-        return self._setting.prevalence or sample_prevalence(self._baseline)
-
-    @property
-    def dropped(self) -> int:
-        """How many rows were left out for a missing value."""
-        return self._about.dropped
-
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         classes, shown = self._about.classes, self._shown
         found = [*findings.of_scores(self._scores, classes), *findings.of_rows(self._baseline, classes)]
         at_threshold = findings.of_matrix(shown._evidence, self._baseline) if shown is not None else ()
+        found += findings.of_threshold(self._scores, self._given_threshold)
         return (*self._about.findings, *findings.distinct([*found, *at_threshold]))
 
     def interval(self, metric: str, *, method: str | None = None) -> Estimate:
@@ -249,7 +248,7 @@ class Evaluation(Measured):
         >>> cl.evaluate([1, 0, 1, 0], [0.8, 0.6, 0.4, 0.2]).check("roc_auc >= 0.7").status
         'unproven'
         """
-        conditions, at = parse_requirement(requirement), self._at_default(threshold)
+        conditions, at = parse_requirement(requirement), self._at_default(threshold)._unassuming()
         check_metrics([condition.metric for condition in conditions], self._setting)
         verdicts = [judge(c, at._evidence_for(c.metric), guarantee, len(conditions)) for c in conditions]
         return Check(at, verdicts, guarantee, findings.of_guarantee(self._clustered, guarantee))
@@ -289,8 +288,3 @@ class Evaluation(Measured):
             "threshold_assumed": assumed,
             "lower_is_positive": self._scores.scored.scale.lower_is_positive,
         }
-
-    def _without_threshold(self) -> dict[str, Any]:
-        estimates = self._estimates(*(metric.name for metric in of_kind(*self._kinds)))
-        facts = summary(self._about, self._baseline, None, None, estimates, self.findings)
-        return self.to_dict() | facts | {"threshold_assumed": False}

@@ -19,7 +19,7 @@ from cutline.uncertainty.matrix import MatrixEvidence
 from cutline.uncertainty.scores import ScoreEvidence
 
 FEW = 30
-IMBALANCED = 0.9
+IMBALANCED = 0.9 - 1e-12
 # The calibration error, proven, from which probabilities mislead; less where positives are rare.
 MISCALIBRATED = 0.02
 
@@ -72,7 +72,7 @@ def of_matrix(evidence: MatrixEvidence, baseline: Baseline) -> Iterator[Finding]
         if not evidence.limit(expected_cost, alpha, HIGH) < baseline.cost:
             cost = float(evidence.value(expected_cost))
             verb = "is not shown to beat" if cost < baseline.cost else "does not beat"
-            message = f"At {figure(cost)} a case, this {verb} {baseline.cheaper_rule} ({figure(baseline.cost)})."
+            message = f"A cost of {figure(cost)} a case {verb} {baseline.cheaper_rule} ({figure(baseline.cost)})."
             yield Finding("no-better-than-baseline", message)
     elif not baseline.accuracy_p(evidence) <= alpha:
         # Where one class is rare, a useful classifier often loses to the baseline on accuracy.
@@ -108,6 +108,14 @@ def of_scores(scores: ScoreEvidence, classes: Classes) -> Iterator[Finding]:
         yield Finding("scores-look-like-decisions", message)
     else:
         yield from of_probabilities(scores)
+
+
+def of_threshold(scores: ScoreEvidence, threshold: float | None) -> Iterator[Finding]:
+    if threshold is not None and 1 < threshold <= 100 and scores.scored.within_unit_range:
+        message = (
+            f"The threshold {threshold} is above every score, as they lie in [0, 1]: did you mean {threshold / 100:g}?"
+        )
+        yield Finding("threshold-out-of-range", message)
 
 
 def _two_valued(scores: ScoreEvidence) -> bool:

@@ -1,12 +1,13 @@
 """The keyword options of the calls that take rows, and what they make of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
 
 from cutline.basics.errors import InputError
 from cutline.basics.options import on_command_line, option, spelled
+from cutline.basics.typed import number
 from cutline.basics.wording import nearest, quoted
 from cutline.inputs.batch import column_names
 from cutline.inputs.costs import CELLS, Costs
@@ -85,11 +86,21 @@ def class_setting(options: Options) -> Setting:
 
 
 def reversed_scores(lower_is_positive: Any, scores: Mapping[str, Any]) -> frozenset[str]:
-    if not isinstance(lower_is_positive, Sequence | set | frozenset):
-        return frozenset(scores if lower_is_positive else ())
-    names = frozenset([lower_is_positive] if isinstance(lower_is_positive, str) else lower_is_positive)
-    if unknown := sorted(map(str, names - scores.keys())):
-        raise InputError(f"Lower is said to be positive for {quoted(unknown[0])}, which is not a model with scores.")
+    given = lower_is_positive
+    if not isinstance(given, Iterable):
+        if given and not scores:
+            raise InputError(
+                f"{option('lower_is_positive')} is for scores, and these are predicted labels. "
+                "If they are scores, pass predicted=False."
+            )
+        return frozenset(scores if given else ())
+    given = [name for name, lower in given.items() if lower] if isinstance(given, Mapping) else given
+    names = frozenset([given] if isinstance(given, str) else map(str, given))
+    if unknown := sorted(names - scores.keys()):
+        raise InputError(
+            f"{spelled('lower_is_positive', '--lower-is-positive-for')} names {quoted(unknown[0])}, "
+            f"which is not a model with scores.{nearest(unknown[0], scores)}"
+        )
     return names
 
 
@@ -97,6 +108,7 @@ def by_name(columns: Any, what: str) -> dict[str, Any]:
     if hasattr(columns, "columns"):
         columns = {name: columns[name] for name in column_names(columns)}
     if isinstance(columns, Mapping):
+        by_name([str(name) for name in columns], what)
         return {str(name): column for name, column in columns.items()}
     if not isinstance(columns, list | tuple) or not all(isinstance(name, str) for name in columns):
         raise InputError(
@@ -121,3 +133,12 @@ def groupings(by: Any, with_data: bool) -> dict[str, Any]:
             raise InputError("by= needs at least one column.")
         return named
     return {by if isinstance(by, str) else "": by}
+
+
+def check_already_decided(threshold: Any) -> None:
+    """Predicted labels take no threshold. One that parts 0 from 1 would change nothing, so it may stand."""
+    if threshold is not None and not 0 < number(threshold, "The threshold") <= 1:
+        raise InputError(
+            f"A threshold of {threshold} is for scores, and these are predicted labels. "
+            "If they are scores, pass predicted=False."
+        )

@@ -21,6 +21,7 @@ from cutline.results import findings
 from cutline.results.base import Result, json_rows
 from cutline.results.check import Check
 from cutline.results.evaluation import Evaluation
+from cutline.results.options import check_already_decided
 from cutline.results.pairing import Model
 from cutline.results.summary import threshold_metrics
 from cutline.uncertainty.distributions import HIGH, LOW
@@ -101,6 +102,7 @@ class Slices(Result):
 
     def _at(self, threshold: float | None) -> Self:
         if threshold is None or not self._scored:
+            check_already_decided(threshold)
             return self
         return self._changed(lambda model: model._at_default(threshold))
 
@@ -252,6 +254,7 @@ class Slices(Result):
         'failed'
         """
         conditions, at = parse_requirement(requirement, self._lookup), self._at(threshold)
+        at = at._changed(Evaluation._unassuming) if self._scored else at
         check_metrics([condition.metric for condition in conditions], self._first._setting)
         tests = len(conditions) * len(self)
         verdicts = [
@@ -275,7 +278,7 @@ class Slices(Result):
 
     def _group_dict(self, model: Model) -> dict[str, Any]:
         """A group whose own scores happen to lie in [0, 1] gets no threshold that the others lack."""
-        return model.to_dict() if self._decided or not isinstance(model, Evaluation) else model._without_threshold()
+        return model.to_dict() if self._decided or not isinstance(model, Evaluation) else model._unassuming().to_dict()
 
 
 class _Known:

@@ -1,5 +1,6 @@
 """The JSON object of one binary classifier."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,10 +10,28 @@ from cutline.decisions.baseline import Baseline
 from cutline.inputs.costs import CELLS
 from cutline.metrics.record import Metric, of_kind
 from cutline.metrics.threshold import expected_cost
-from cutline.results.base import SCHEMA, About, json_label, whole
+from cutline.results.base import SCHEMA, About, Measured, json_label, whole
 from cutline.uncertainty.estimate import Estimate, json_number
 from cutline.uncertainty.matrix import MatrixEvidence
 from cutline.uncertainty.setting import Setting
+
+
+class OfTwoClasses(Measured):
+    """What a matrix and an evaluation both know of their rows."""
+
+    @property
+    @abstractmethod
+    def _baseline(self) -> Baseline: ...
+
+    @property
+    def prevalence(self) -> float:
+        """The share of positives that the metrics are stated for."""
+        return self._baseline.setting.prevalence or sample_prevalence(self._baseline)
+
+    @property
+    def dropped(self) -> int:
+        """How many rows were left out for a missing value."""
+        return self._about.dropped
 
 
 def threshold_metrics(setting: Setting) -> list[Metric]:

@@ -75,7 +75,7 @@ def design_effect(metric: Metric, tally: Tally, setting: Setting, pooled: bool) 
     factors = [
         as_one_case(mass, square) if few else estimate for (mass, square, _), few in zip(sets, thin, strict=True)
     ]
-    return Effect(np.array(factors), any(few and factor > 1 for few, factor in zip(thin, factors, strict=True)))
+    return Effect(np.array(factors), any(few and factor > 1 + 1e-9 for few, factor in zip(thin, factors, strict=True)))
 
 
 def _jackknife_effect(metric: Metric, tally: Tally, setting: Setting, clusters: Value) -> float:

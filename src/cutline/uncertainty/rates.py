@@ -36,7 +36,7 @@ def slopes(metric: Metric, tally: Tally, setting: Setting) -> Array:
 
 def uneven_weight_effect(metric: Metric, tally: Tally, setting: Setting, sizes: Array) -> Value:
     """Weights that depend on the score tie a class's rate to its size. By how much does that add to the variance?"""
-    with np.errstate(invalid="ignore", divide="ignore"):
+    with np.errstate(all="ignore"):
         pulls = slopes(metric, tally, setting) ** 2
         case_mass = ratio(tally.by_class("weight"), sizes, 0)
         modelled = (pulls * tally["weight"] * np.concatenate([case_mass, case_mass])).sum(axis=0)

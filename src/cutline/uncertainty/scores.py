@@ -145,10 +145,10 @@ class ScoreEvidence(Evidence):
             sweep, plain = self.scored.blocks.tally, Setting()
             gaps = plain.value(youden_j, sweep)
             again = plain.value(youden_j, bootstrap.redrawn(sweep, self.setting.random(), self.effect(ks).factors))
-            picks = np.nan_to_num(np.abs(again)).argmax(axis=1)
+            picks = np.nan_to_num(np.abs(again)).round(12).argmax(axis=1)
             picked = again[np.arange(len(picks)), picks]
             flattery = bootstrap.optimism(np.abs(picked), np.sign(picked) * gaps[picks])
-            best = MatrixEvidence(sweep.take(np.abs(gaps).argmax()), plain, {youden_j: self.effect(ks)})
+            best = MatrixEvidence(sweep.take(np.abs(gaps).round(12).argmax()), plain, {youden_j: self.effect(ks)})
             return best, max(flattery, 0.0)
 
         return self._once("best block", None, pick)

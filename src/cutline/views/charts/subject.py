@@ -103,7 +103,11 @@ class Subject:
         needs: list[tuple[bool, Callable[[Sweep], bool], str]] = [
             (scores, lambda sweep: sweep.scored, f"scores, and these are only decisions. Use {source}"),
             (classes, lambda sweep: sweep.both_classes, "rows of both classes, but these rows hold only one"),
-            (marked, lambda sweep: sweep.marked is not None, f"a threshold. Give {option('threshold')}"),
+            (
+                marked,
+                lambda sweep: sweep.marked is not None,
+                f"a threshold. Give {option('threshold')}, or a goal that can be met",
+            ),
         ]
         fit = self.series
         for needed, has, lacking in needs:

@@ -43,7 +43,7 @@ def confusion_page(matrix: Confusion, everything: bool) -> Page:
         Text(rows_line(matrix) + at),
         matrix_table(matrix),
         _metrics_table(matrix, estimates),
-        *cost_line(matrix),
+        *_cost(matrix, everything),
         *(_accuracy_test(matrix) if everything else []),
         *finding_blocks(matrix.findings),
         *undefined_notes(estimates),
@@ -73,7 +73,7 @@ def evaluation_page(evaluation: Evaluation, everything: bool) -> Page:
             Text(f"Flagged: {rule(evaluation, matrix.threshold)}{assumed}. {rows_line(evaluation)}"),
             matrix_table(matrix),
             _metrics_table(evaluation, estimates),
-            *cost_line(matrix),
+            *_cost(matrix, everything),
             *(_accuracy_test(matrix) if everything else []),
         ]
     if everything and (p_value := estimates["mann_whitney_u"].p_value) is not None:
@@ -83,6 +83,12 @@ def evaluation_page(evaluation: Evaluation, everything: bool) -> Page:
         page += _when_costs_are_unknown(evaluation)
         page += [] if evaluation.calibration().reason else _calibration_details(evaluation.calibration())
     return page
+
+
+def _cost(matrix: Confusion, everything: bool) -> Page:
+    """A finding already compares a cost that does not beat the baseline."""
+    said = not everything and any(finding.code == "no-better-than-baseline" for finding in matrix.findings)
+    return [] if said and not matrix.savings > 0 else cost_line(matrix)
 
 
 def _ranking_sentence(evaluation: Evaluation) -> str:

@@ -89,7 +89,11 @@ def _context(comparison: Comparison) -> str:
     scored = [comparison[name] for name in comparison if isinstance(comparison[name], Evaluation)]
     if any(model.threshold is None for model in scored):
         return f"{line} Only the rankings are compared: give {option('threshold')} or {option('goal')} for more."
-    return line + " A threshold of 0.5 is assumed." * any(model._given_threshold is None for model in scored)
+    assumed = [
+        quoted(name) for name in comparison if comparison[name] in scored and comparison[name]._given_threshold is None
+    ]
+    some = f" for {listed(assumed)}" * (len(assumed) < len(scored))
+    return line + f" A threshold of 0.5 is assumed{some}." * bool(assumed)
 
 
 def _models_table(comparison: Comparison) -> Table:

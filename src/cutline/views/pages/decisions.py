@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cutline.basics.options import option
 from cutline.basics.wording import amount, counted, listed, percent, printable, quoted
-from cutline.decisions.gate import Verdict
+from cutline.decisions.gate import Verdict, overall
 from cutline.inputs.binary import Classes
 from cutline.results.check import Check
 from cutline.results.choice import Choice
@@ -97,15 +97,27 @@ def _verdicts_table(verdicts: Sequence[Verdict], guarantee: bool, everything: bo
     return [Table(header, rows, "<" * (1 + named) + ">" * (1 + guarantee) + "<"), *rest]
 
 
+def _with_goals(check: Check, page: Page) -> Page:
+    """Each gated model's own goal comes first if it is what stops the gate."""
+    for name, choice in check._goals.items():
+        line = f"For {quoted(name)}, the goal '{choice.goal}' is {choice.status}"
+        if choice.status == "met":
+            page = [*page, Text(f"{line} at the threshold {choice.threshold}.")]
+        else:
+            page = [Text(f"{line}, so the gate is {check.status}.", "lead"), *page]
+    return page
+
+
 def check_page(check: Check, everything: bool) -> Page:
     subject = check.subject
     model = subject.overall if isinstance(subject, Slices) else getattr(subject, "_first", subject)
     classes = model._about.classes
-    open_ones = [verdict for verdict in check.conditions if verdict.status == check.status]
+    status = overall(verdict.status for verdict in check.conditions)
+    open_ones = [verdict for verdict in check.conditions if verdict.status == status]
     first, others = open_ones[0], len(open_ones) - 1
     classes = Classes(first.subject, None) if check._each == "class" and first.subject is not None else classes
     confidence = f"at {percent(model._setting.confidence_level)} confidence"
-    if check.status == "met":
+    if status == "met":
         claims = listed(list(dict.fromkeys(str(verdict.condition) for verdict in check.conditions)))
         scope = f" in every {check._each}" * any(verdict.subject is not None for verdict in check.conditions)
         if check.baseline is not None:
@@ -116,16 +128,17 @@ def check_page(check: Check, everything: bool) -> Page:
             if check.guarantee
             else f"Met on this sample: {claims}{scope}."
         )
-    elif check.status == "unproven":
+    elif status == "unproven":
         lead = f"Unproven: {_unproven(first, classes, check.baseline)}"
     else:
         value = f"undefined, as {first.reason}" if first.reason else beside(first.value, first.condition.target)
         end = "at most" if first.condition.sign > 0 else "at least"
         at_best = f", and {end} {beside(first.bound, first.condition.target)} {confidence}"
         lead = f"Failed: {_claim(first, check.baseline)} does not hold. It is {value}{at_best * check.guarantee}."
-    if others and check.status != "met":
-        lead += f" {counted(others, 'more condition')} {'is' if others == 1 else 'are'} {check.status} too."
+    if others and status != "met":
+        lead += f" {counted(others, 'more condition')} {'is' if others == 1 else 'are'} {status} too."
     page: Page = [Text(lead, "lead"), *([] if check.guarantee else [Text(_NOTHING_PROVEN)])]
+    page = _with_goals(check, page)
     page += _verdicts_table(check.conditions, check.guarantee, everything)
     if getattr(subject, "paired", True):
         flagged = ""
@@ -225,13 +238,17 @@ def _need_sentence(plan: Plan, need: Need, of: str) -> str:
         total = need.rows(count) if need.of != "rows" else None
         return f"{count:,} {of}" + ("" if total is None else f" ({amount(total)} rows in all)")
 
+    usual = need.condition.sign == need.condition.metric.better
+    fault = (
+        "error" if usual else "flag" if need.condition.metric.better == 0 and need.condition.sign < 0 else "exception"
+    )
     sentence = (
         f"To prove {need.condition} at {percent(plan._setting.confidence_level)} confidence, "
-        f"label at least {cases(need.minimum)}, without a single error."
+        f"label at least {cases(need.minimum)}, without a single {fault}."
     )
     if need.needed is None:
         return sentence
     return (
         f"{sentence} If the true value is {need.expected}, label {cases(need.needed)} to succeed "
-        f"{percent(plan.power)} of the time; {counted(need.errors_allowed or 0, 'error')} are then allowed."
+        f"{percent(plan.power)} of the time; that allows {counted(need.errors_allowed or 0, fault)}."
     )

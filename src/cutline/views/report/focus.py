@@ -10,6 +10,7 @@ from cutline.results.choice import Choice
 from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
+from cutline.results.multiclass_sets import ClassComparison, ClassSlices
 from cutline.results.slices import Slices
 from cutline.uncertainty.estimate import Estimate
 from cutline.views.charts.subject import evaluation_of
@@ -56,6 +57,14 @@ def focus_of(result: Any) -> Focus:
     if isinstance(result, Confusion):
         return Focus(result, "decided")
     return _of_scores(evaluation_of(result) if isinstance(result, Calibration) else result)
+
+
+def as_reported(result: Any) -> Any:
+    """The result at the threshold that its report is about."""
+    if not isinstance(result, Evaluation | Slices | Comparison) or isinstance(result, ClassSlices | ClassComparison):
+        return result
+    focus = focus_of(result)
+    return next(own for own in (focus.comparison, focus.slices, focus.choice, focus.model) if own is not None)
 
 
 def _left_to_costs(model: Evaluation | Confusion) -> bool:
