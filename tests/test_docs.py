@@ -57,4 +57,8 @@ def test_the_manual_names_every_metric_and_finding():
 
 @pytest.mark.parametrize("name", cl.__all__)
 def test_every_public_name_has_an_example(name):
-    assert ">>>" in inspect.getdoc(getattr(cl, name))
+    public = getattr(cl, name)
+    methods = {key: value for key, value in inspect.getmembers(public, inspect.isfunction) if not key.startswith("_")}
+    assert [
+        key for key, value in (methods | {name: public}).items() if ">>>" not in (inspect.getdoc(value) or "")
+    ] == []

@@ -19,4 +19,10 @@ class Finding:
         return self.message
 
     def to_dict(self) -> dict[str, str]:
+        """As JSON holds it.
+
+        >>> import cutline as cl
+        >>> list(cl.Confusion(tp=8, fp=1, fn=2, tn=9).findings[0].to_dict())
+        ['code', 'message']
+        """
         return {"code": self.code, "message": self.message}

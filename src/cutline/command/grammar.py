@@ -26,9 +26,7 @@ def _rows(parser: argparse.ArgumentParser, labels: bool = True) -> None:
             help="a matrix in place of a file: tp=158,fp=14,fn=22,tn=264",
         )
     rows.add_argument(
-        "--positive",
-        metavar="LABEL",
-        help="the class that you are looking for; not needed for 0/1, -1/1 or true/false",
+        "--positive", metavar="LABEL", help="the class that you are looking for; not needed for 0/1, -1/1 or true/false"
     )
     rows.add_argument("--lower-is-positive", action="store_true", help="flag the scores at or below the threshold")
     rows.add_argument("--one-vs-rest", action="store_true", help="count every other class as negative")
@@ -38,11 +36,7 @@ def _rows(parser: argparse.ArgumentParser, labels: bool = True) -> None:
     )
     rows.add_argument("--labels", metavar="A,B,C", help="the classes, in order")
     rows.add_argument(
-        "--map",
-        metavar="FROM=TO",
-        action="append",
-        default=[],
-        help="rename a predicted label; may be repeated",
+        "--map", metavar="FROM=TO", action="append", default=[], help="rename a predicted label; may be repeated"
     )
     rows.add_argument(
         "--unmatched",
@@ -134,11 +128,7 @@ def _threshold(parser: argparse.ArgumentParser, note: str = "") -> None:
 
 def _by(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--by",
-        metavar="COL",
-        action="append",
-        default=[],
-        help="a column of groups or folds; may be repeated",
+        "--by", metavar="COL", action="append", default=[], help="a column of groups or folds; may be repeated"
     )
 
 
@@ -218,10 +208,7 @@ def _report(parser: argparse.ArgumentParser) -> None:
 def _plan(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("requirement", metavar="REQUIREMENT", help="such as 'specificity >= 0.999'")
     parser.add_argument(
-        "--expected",
-        metavar="X",
-        action="append",
-        help="the value that you believe to be true; one for each condition",
+        "--expected", metavar="X", action="append", help="the value that you believe to be true; one for each condition"
     )
     parser.add_argument("--power", default="0.8", help="the chance of proof to plan for (default 0.8)")
     parser.add_argument("--prevalence", metavar="SHARE", help="the share of positives, to get the rows in all")

@@ -56,10 +56,7 @@ def _named_inputs(options: Namespace) -> list[Path]:
 
 def _explain(options: Namespace) -> str:
     if options.metric is None:
-        everything = {
-            "schema": 1,
-            "metrics": {name: explain.facts(metric) for name, metric in METRICS.items()},
-        }
+        everything = {"schema": 1, "metrics": {name: explain.facts(metric) for name, metric in METRICS.items()}}
         return _as_json(everything) if options.json else _as_text(explain.overview_page())
     metric = find(options.metric) or multiclass.find(options.metric) or lookup(options.metric)
     return _as_json({"schema": 1} | explain.facts(metric)) if options.json else _as_text(explain.metric_page(metric))

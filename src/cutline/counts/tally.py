@@ -40,8 +40,7 @@ class Tally:
         names = dict.fromkeys(name.rpartition("_")[2] for _, sums in cells for name in sums)
         stacked = {
             name: np.array(
-                [sums.get(prefix + name if name in COST_SUMS else name, zero) for prefix, sums in cells],
-                float,
+                [sums.get(prefix + name if name in COST_SUMS else name, zero) for prefix, sums in cells], float
             )
             for name in names
         }

@@ -80,11 +80,7 @@ class Rechooser:
             min(max(end - shift, metric.range[0]), metric.range[1]) for end in (seen.value, seen.low, seen.high)
         )
         return replace(
-            seen,
-            value=value,
-            low=min(low, seen.low),
-            high=max(high, seen.high),
-            method=f"{seen.method}, less optimism",
+            seen, value=value, low=min(low, seen.low), high=max(high, seen.high), method=f"{seen.method}, less optimism"
         )
 
 

@@ -43,12 +43,8 @@ def sample_of(scanned: Scan, request: Request, rows_of: Callable[[Batch], tuple[
     return sample, sample.census.groups.total(), sample.census.dropped
 
 
-def prepare(request: Request, data: Any, sheet: str | None) -> Prepared:
+def prepare(scanned: Scan, request: Request) -> Prepared:
     """For a binary problem. A sample in memory may still share the caller's arrays."""
-    return prepare_scanned(scan(request, data, sheet), request)
-
-
-def prepare_scanned(scanned: Scan, request: Request) -> Prepared:
     try:
         reading = settle(scanned.survey, request, scanned.from_file, scanned.locate)
         sample, rows, dropped = sample_of(scanned, request, lambda batch: binary_rows(batch, request, reading))

@@ -106,10 +106,7 @@ def judge_unmatched(
     if request.unmatched == "wrong":
         shown = with_counts({"" if value is None else value: count for value, count in strays.items()})
         return [
-            Finding(
-                "unmatched-predictions",
-                f"{title} has {rows} that name no class, counted as mistakes: {shown}.",
-            )
+            Finding("unmatched-predictions", f"{title} has {rows} that name no class, counted as mistakes: {shown}.")
         ]
     if any(isinstance(value, float) and not value.is_integer() for value in map(_as_float, strays)):
         fix = f"If these are scores, use {spelled('cl.evaluate', '--score')}."

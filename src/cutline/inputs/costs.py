@@ -61,9 +61,21 @@ class Costs:
         return any(isinstance(cost, RowCost) for cost in self.cells)
 
     def flipped(self) -> "Costs":
+        """The same costs, with the other class as the positive one.
+
+        >>> import cutline as cl
+        >>> cl.Costs(fp=20, fn=1).flipped()
+        Costs(tp=0, fp=1, fn=20, tn=0)
+        """
         return Costs(tp=self.tn, fp=self.fn, fn=self.fp, tn=self.tp)
 
     def to_dict(self) -> dict[str, float | str]:
+        """As JSON holds them.
+
+        >>> import cutline as cl
+        >>> cl.Costs(fp=5, fn="amount").to_dict()
+        {'tp': 0, 'fp': 5, 'fn': 'amount', 'tn': 0}
+        """
         return {cell: repr(c) if isinstance(c, RowCost) else c for cell, c in zip(CELLS, self.cells, strict=True)}
 
     def __str__(self) -> str:

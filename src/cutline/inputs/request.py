@@ -21,13 +21,7 @@ class Key(NamedTuple):
 
 
 TRUTH, WEIGHT, FREQUENCY, CLUSTER = Key("truth"), Key("weight"), Key("frequency"), Key("cluster")
-_ARGUMENTS = {
-    "truth": "y_true",
-    "prediction": "y_pred",
-    "score": "y_score",
-    "group": "by",
-    "weight": "sample_weight",
-}
+_ARGUMENTS = {"truth": "y_true", "prediction": "y_pred", "score": "y_score", "group": "by", "weight": "sample_weight"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

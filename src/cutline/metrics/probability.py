@@ -87,10 +87,7 @@ def log_loss(ranking: Ranking, multipliers: Pair) -> float:
 
 def _bin_sums(side: Side, positive: bool) -> Array:
     edges = np.arange(1, BINS) / BINS
-    bounds = [
-        0,
-        *side.scores.searchsorted(edges.astype(side.scores.dtype) if side.scores.dtype.kind == "f" else edges),
-    ]
+    bounds = [0, *side.scores.searchsorted(edges.astype(side.scores.dtype) if side.scores.dtype.kind == "f" else edges)]
     starts = np.array(bounds)
     filled = np.diff(starts, append=len(side.scores)) > 0
     probability = side.scores.astype(float, copy=False)

@@ -47,11 +47,21 @@ class Result(ABC):
 
     @abstractmethod
     def table(self) -> pl.DataFrame:
-        """The result as a Polars frame."""
+        """The result as a Polars frame.
+
+        >>> import cutline as cl
+        >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).table().columns
+        ['metric', 'value', 'low', 'high', 'method', 'reason']
+        """
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """The result as strict JSON holds it."""
+        """The result as strict JSON holds it.
+
+        >>> import cutline as cl
+        >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).to_dict()["confusion"]
+        {'tp': 8, 'fp': 1, 'fn': 2, 'tn': 9}
+        """
 
     @property
     def plot(self) -> "Plots":

@@ -53,7 +53,12 @@ class Calibration(Measured):
         return {} if self.reason else calibration.reliability(self._scores)
 
     def curve(self) -> pl.DataFrame:
-        """The isotonic (CORP) reliability curve: for each range of scores, the `observed` share and its band."""
+        """The isotonic (CORP) reliability curve: for each range of scores, the `observed` share and its band.
+
+        >>> import cutline as cl
+        >>> cl.evaluate([1, 0, 1, 0], [0.8, 0.6, 0.4, 0.2]).calibration().curve()["observed"].max()
+        1.0
+        """
         return pl.DataFrame(self._curve or None, schema=dict.fromkeys(_CURVE, pl.Float64))
 
     @property
@@ -85,7 +90,12 @@ class Calibration(Measured):
         return tuple(of_probabilities(self._scores))
 
     def interval(self, name: str) -> Estimate:
-        """Of a metric of probabilities, the "slope" or the "intercept"."""
+        """Of a metric of probabilities, the "slope" or the "intercept".
+
+        >>> import cutline as cl
+        >>> cl.evaluate([1, 0, 1, 0], [0.8, 0.6, 0.4, 0.2]).calibration().interval("ece").low
+        0.0
+        """
         return (
             self._line[name]
             if name in ("slope", "intercept")

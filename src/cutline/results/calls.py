@@ -15,7 +15,7 @@ from cutline.counts.sample import MemorySample, Sample
 from cutline.counts.scored import Scored
 from cutline.counts.thresholds import Scale
 from cutline.engines.multiclass import ClassSample, class_sample, scan_classes
-from cutline.engines.prepare import prepare_scanned, scan
+from cutline.engines.prepare import prepare, scan
 from cutline.engines.scan import Scan
 from cutline.inputs.groups import check_groups
 from cutline.inputs.kinds import holds_decisions
@@ -64,7 +64,7 @@ def plain_evaluation(truth: Any, scores: Any, options: Options) -> Evaluation | 
 class BinaryCall:
     def __init__(self, scanned: Scan, request: Request, setting: Setting) -> None:
         self.request, self.setting = request, setting
-        self.prepared = prepared = prepare_scanned(scanned, request)
+        self.prepared = prepared = prepare(scanned, request)
         self.about = About(prepared.reading.classes, prepared.dropped, prepared.reading.findings, prepared.paths)
 
     @classmethod

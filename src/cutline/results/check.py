@@ -59,6 +59,12 @@ class Check(Result):
         return self.status == "met"
 
     def table(self) -> pl.DataFrame:
+        """A row for each condition, with its bound and its status.
+
+        >>> import cutline as cl
+        >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).check("recall >= 0.4").table()["status"].item()
+        'met'
+        """
         return verdicts_table(self.conditions, self._each)
 
     def to_dict(self) -> dict[str, Any]:
@@ -69,15 +75,7 @@ class Check(Result):
 
 
 def verdicts_table(verdicts: Iterable[Verdict], each: str) -> pl.DataFrame:
-    schema = {
-        each: str,
-        "metric": str,
-        "operator": str,
-        "target": float,
-        "value": float,
-        "bound": float,
-        "status": str,
-    }
+    schema = {each: str, "metric": str, "operator": str, "target": float, "value": float, "bound": float, "status": str}
     rows = [
         (
             v.subject,

@@ -62,10 +62,7 @@ class Confusion(OfTwoClasses):
         cells = [_count(given, cell) for given, cell in zip((tp, fp, fn, tn), CELLS, strict=True)]
         setting = Setting.of(prevalence, _constant(costs), confidence_level, random_state)
         self._set(
-            _evidence=MatrixEvidence(Tally.of_cases(cells), setting),
-            _about=About(),
-            _trivial=None,
-            threshold=None,
+            _evidence=MatrixEvidence(Tally.of_cases(cells), setting), _about=About(), _trivial=None, threshold=None
         )
 
     @classmethod

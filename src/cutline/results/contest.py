@@ -214,13 +214,7 @@ class Contest(Result):
         best, leads = self.ranking[0], {}
         for row in self._tested(metric or self.metric):
             if row["b"] == best:
-                row = row | {
-                    "a": best,
-                    "b": row["a"],
-                    "value": -row["value"],
-                    "low": -row["high"],
-                    "high": -row["low"],
-                }
+                row = row | {"a": best, "b": row["a"], "value": -row["value"], "low": -row["high"], "high": -row["low"]}
             if row["a"] == best:
                 leads[row["b"]] = row
         return [leads[name] for name in self.ranking[1:]]

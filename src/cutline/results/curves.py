@@ -62,10 +62,7 @@ def hull_table(scored: Scored, setting: Setting) -> pl.DataFrame:
     # Integers that a float would round stay integers, and so cannot stand beside an infinity.
     exact = None not in map(exact_float, thresholds)
     return frame(
-        [scored.scale.beyond, *map(float, thresholds)] if exact else [None, *thresholds],
-        tally,
-        setting,
-        RATES,
+        [scored.scale.beyond, *map(float, thresholds)] if exact else [None, *thresholds], tally, setting, RATES
     )
 
 
@@ -92,8 +89,5 @@ def decision_curve(scored: Scored, setting: Setting, risks: Array) -> pl.DataFra
         best = net_benefit(tp, fp, risks[:, None]).argmax(axis=1)
         thresholds, tp, fp = corners["threshold"].gather(best), tp[best], fp[best]
     positives, negatives = np.array(ranking.total("weight")) * shares[:, 0]
-    benefits = {
-        "net_benefit": net_benefit(tp, fp, risks),
-        "flag_everything": net_benefit(positives, negatives, risks),
-    }
+    benefits = {"net_benefit": net_benefit(tp, fp, risks), "flag_everything": net_benefit(positives, negatives, risks)}
     return pl.DataFrame({"risk": risks, "threshold": thresholds, **benefits, "flag_nothing": np.zeros(len(risks))})

@@ -98,8 +98,7 @@ class Evaluation(OfTwoClasses):
             return self._scores
         if self._given_threshold is None or self._shown is None:
             how = spelled(
-                "Use .at(0.5), pass threshold=, or let .choose(...)",
-                "Add --threshold, or let `cutline choose`",
+                "Use .at(0.5), pass threshold=, or let .choose(...)", "Add --threshold, or let `cutline choose`"
             )
             raise InputError(f"{metric.name} needs a threshold. {how} find one.")
         return self._shown._evidence
@@ -284,7 +283,4 @@ class Evaluation(OfTwoClasses):
         matrix = None if self._shown is None else self._shown._evidence
         facts = summary(self._about, self._baseline, self.threshold, matrix, self._estimates(), self.findings)
         assumed = self._given_threshold is None and self.threshold is not None
-        return facts | {
-            "threshold_assumed": assumed,
-            "lower_is_positive": self._scores.scored.scale.lower_is_positive,
-        }
+        return facts | {"threshold_assumed": assumed, "lower_is_positive": self._scores.scored.scale.lower_is_positive}

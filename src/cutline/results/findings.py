@@ -36,19 +36,14 @@ def of_rows(baseline: Baseline, classes: Classes) -> Iterator[Finding]:
     nothing, setting = baseline.nothing, baseline.setting
     yield from setting.prevalence_estimate.findings if setting.prevalence_estimate else ()
     for code, name, cases, worth in zip(
-        ("few-positives", "few-negatives"),
-        classes.names,
-        nothing.by_class("cases"),
-        nothing.kish_sizes,
-        strict=True,
+        ("few-positives", "few-negatives"), classes.names, nothing.by_class("cases"), nothing.kish_sizes, strict=True
     ):
         if not cases:
             yield Finding(code, f"There are no {name} rows, so most metrics are undefined.")
         elif worth < FEW - 1e-9:
             weighted = f" (worth {amount(round(worth, 1))} by their weights)" if cases - worth > 0.05 else ""
             yield Finding(
-                code,
-                f"With only {counted(cases, f'{name} row')}{weighted}, go by the intervals, not the values.",
+                code, f"With only {counted(cases, f'{name} row')}{weighted}, go by the intervals, not the values."
             )
     if baseline.accuracy >= IMBALANCED and nothing.by_class("cases").all():
         commoner = classes.names[baseline.values(accuracy)[0] > 0.5]

@@ -40,12 +40,7 @@ class Need:
         return None if cases is None or self.share is None else math.ceil(cases / self.share - 1e-6)
 
     def to_dict(self) -> dict[str, Any]:
-        facts = {
-            "minimum": self.minimum,
-            "needed": self.needed,
-            "of": self.of,
-            "errors_allowed": self.errors_allowed,
-        }
+        facts = {"minimum": self.minimum, "needed": self.needed, "of": self.of, "errors_allowed": self.errors_allowed}
         return facts | {
             "minimum_rows": self.rows(self.minimum),
             "needed_rows": self.rows(self.needed),
@@ -76,14 +71,17 @@ class Plan(Result):
         self._set(conditions=tuple(needs), power=power, _setting=setting, **_most_demanding(needs).to_dict())
 
     def table(self) -> pl.DataFrame:
-        """For each condition, the cases that prove it with a given number of errors among them."""
+        """For each condition, the cases that prove it with a given number of errors among them.
+
+        >>> import cutline as cl
+        >>> cl.plan("recall >= 0.95").table().select("errors", "cases").rows()[:2]
+        [(0, 59), (1, 93)]
+        """
         rows = [
             (str(need.condition), int(errors), int(cases), need.of, need.rows(cases))
             for need in self.conditions
             for errors, cases in zip(
-                _ERRORS_SHOWN,
-                cases_with_errors(need.condition, _ERRORS_SHOWN, self._setting.alpha),
-                strict=True,
+                _ERRORS_SHOWN, cases_with_errors(need.condition, _ERRORS_SHOWN, self._setting.alpha), strict=True
             )
         ]
         return pl.DataFrame(
@@ -92,11 +90,7 @@ class Plan(Result):
 
     def to_dict(self) -> dict[str, Any]:
         conditions = [
-            {
-                "metric": need.condition.metric.name,
-                "operator": need.condition.operator,
-                "target": need.condition.target,
-            }
+            {"metric": need.condition.metric.name, "operator": need.condition.operator, "target": need.condition.target}
             | need.to_dict()
             for need in self.conditions
         ]
@@ -138,9 +132,7 @@ def plan(
     # Each may miss by a share of the allowance, so that all are proven together with the stated power.
     each = 1 - (1 - power) / len(conditions)
     return Plan(
-        [_need(c, belief, each, setting) for c, belief in zip(conditions, beliefs, strict=True)],
-        power,
-        setting,
+        [_need(c, belief, each, setting) for c, belief in zip(conditions, beliefs, strict=True)], power, setting
     )
 
 

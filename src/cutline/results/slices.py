@@ -90,9 +90,21 @@ class Slices(Result):
         return len(self._groups)
 
     def keys(self) -> list[Any]:
+        """The groups, in order.
+
+        >>> import cutline as cl
+        >>> cl.slices([1, 0, 1, 0], [0.8, 0.2, 0.6, 0.7], by=["a", "a", "b", "b"]).keys()
+        ['a', 'b']
+        """
         return list(self._groups)
 
     def items(self) -> list[tuple[Any, Any]]:
+        """Each group with its result.
+
+        >>> import cutline as cl
+        >>> [(group, ev.roc_auc) for group, ev in cl.slices([1, 0, 1, 0], [0.8, 0.2, 0.6, 0.7], by=[1, 1, 2, 2]).items()]
+        [(1, 1.0), (2, 0.0)]
+        """
         return list(self._groups.items())
 
     def _changed(self, change: Callable[[Any], Any]) -> Self:
@@ -107,7 +119,12 @@ class Slices(Result):
         return self._changed(lambda model: model._at_default(threshold))
 
     def at_prevalence(self, prevalence: float | Estimate | None) -> Self:
-        """With every group restated for that share of positives."""
+        """With every group restated for that share of positives.
+
+        >>> import cutline as cl
+        >>> cl.slices([1, 0, 1, 0], [0.8, 0.2, 0.6, 0.7], by=["a", "a", "b", "b"]).at_prevalence(0.1)["b"].prevalence
+        0.1
+        """
         return self._changed(lambda model: model.at_prevalence(prevalence))
 
     @property
@@ -202,11 +219,7 @@ class Slices(Result):
             across = at._across(metric)
             behind = metric.better * across.gap_limits(alpha / (2 * examined), metric.better or HIGH) < 0
             with np.errstate(invalid="ignore"):
-                columns = {
-                    "value": across.values,
-                    "rest": across.rest(),
-                    "gap": across.values - across.rest(),
-                }
+                columns = {"value": across.values, "rest": across.rest(), "gap": across.values - across.rest()}
             columns |= {"low": across.gap_limits(alpha / 2, LOW), "high": across.gap_limits(alpha / 2, HIGH)}
             worse = behind & ((metric.kind == "threshold") | (smaller_class >= _FEWEST_FOR_ALARM))
             pieces.append(pl.DataFrame({"group": list(self._names), "metric": name, **columns, "worse": worse}))
@@ -236,8 +249,7 @@ class Slices(Result):
     def findings(self) -> tuple[Finding, ...]:
         worse = [
             Finding(
-                "worse-group",
-                f"In {quoted(group)}, {metric} is {figure(value)} against {figure(rest)} in the rest.",
+                "worse-group", f"In {quoted(group)}, {metric} is {figure(value)} against {figure(rest)} in the rest."
             )
             for group, metric, value, rest in self._gaps.filter("worse")
             .select("group", "metric", "value", "rest")
@@ -258,10 +270,7 @@ class Slices(Result):
         check_metrics([condition.metric for condition in conditions], self._first._setting)
         tests = len(conditions) * len(self)
         verdicts = [
-            replace(
-                judge(condition, at._groups[group]._evidence_for(condition.metric), guarantee, tests),
-                subject=name,
-            )
+            replace(judge(condition, at._groups[group]._evidence_for(condition.metric), guarantee, tests), subject=name)
             for name, group in self._names.items()
             for condition in conditions
         ]

@@ -77,10 +77,7 @@ def summary(
 
 
 def _baseline(baseline: Baseline, matrix: MatrixEvidence | None) -> dict[str, Any]:
-    facts = {
-        "accuracy": baseline.accuracy,
-        "p_value": None if matrix is None else baseline.accuracy_p(matrix),
-    }
+    facts = {"accuracy": baseline.accuracy, "p_value": None if matrix is None else baseline.accuracy_p(matrix)}
     if baseline.setting.costs is not None:
         facts["expected_cost"] = baseline.cost
         facts["savings"] = None if matrix is None else baseline.saved(float(matrix.value(expected_cost)))

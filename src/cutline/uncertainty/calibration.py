@@ -133,11 +133,7 @@ def _likelihood(scores: ScoreEvidence, line: Array) -> list[Array]:
             pull, curvature = sign * miss * weight, miss * (1 - miss)
             products = [_products(terms, x) for terms in (curvature * weight, miss * miss * square, curvature * square)]
             sums.append(
-                [
-                    (special().log_expit(agreement) * weight).sum(),
-                    np.array([pull.sum(), (pull * x).sum()]),
-                    *products,
-                ]
+                [(special().log_expit(agreement) * weight).sum(), np.array([pull.sum(), (pull * x).sum()]), *products]
             )
         return [first + second for first, second in zip(*sums, strict=True)]
 

@@ -60,6 +60,12 @@ class Estimate:
         return self.table()._repr_html_()
 
     def to_dict(self) -> dict[str, Any]:
+        """As strict JSON holds it.
+
+        >>> import cutline as cl
+        >>> list(cl.Confusion(tp=8, fp=1, fn=2, tn=9).interval("recall").to_dict())
+        ['value', 'low', 'high', 'method']
+        """
         if self.reason is not None:
             return {"value": None, "reason": self.reason}
         facts = {"value": self.value, "low": self.low, "high": self.high, "method": self.method}
@@ -68,5 +74,11 @@ class Estimate:
         return {name: json_number(fact) for name, fact in facts.items()} | findings
 
     def table(self) -> pl.DataFrame:
+        """As a Polars frame of one row.
+
+        >>> import cutline as cl
+        >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).interval("recall").table()["value"].item()
+        0.8
+        """
         row = {"value": self.value, "low": self.low, "high": self.high, "method": self.method}
         return pl.DataFrame([row | ({} if self.p_value is None else {"p_value": self.p_value})])

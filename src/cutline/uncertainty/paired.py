@@ -14,13 +14,7 @@ from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
 from cutline.uncertainty.clusters import as_one_case, measured_from, too_few
 from cutline.uncertainty.differences import Difference
-from cutline.uncertainty.distributions import (
-    LOW,
-    binomial_at_least,
-    normal_p,
-    t_score,
-    z_score,
-)
+from cutline.uncertainty.distributions import LOW, binomial_at_least, normal_p, t_score, z_score
 from cutline.uncertainty.matrix import CLASSES, MatrixEvidence
 from cutline.uncertainty.rates import SMALL_CELL
 from cutline.uncertainty.setting import Setting
@@ -35,13 +29,7 @@ class PairedScores(Difference):
     """From the difference of the rows' influences. For the AUC this is DeLong's test."""
 
     def __init__(
-        self,
-        metric: Metric,
-        value: float,
-        influences: list[Array],
-        rows: Rows,
-        setting: Setting,
-        sizes: Array,
+        self, metric: Metric, value: float, influences: list[Array], rows: Rows, setting: Setting, sizes: Array
     ) -> None:
         self.value, self.method = value, "delong" if metric is roc_auc else "paired-jackknife"
         effect = np.ones(2) if rows.cluster is None else cluster_effect(influences, rows, setting, sizes).factors

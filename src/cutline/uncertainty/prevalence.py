@@ -85,10 +85,7 @@ def _consistent_range(known: MatrixEvidence, flagged: Array, rows: float, alpha:
             as_at_none = explains(middle) == at_none
             left, right = np.where(as_at_none, middle, left), np.where(as_at_none, right, middle)
         ends.append(
-            (
-                np.where(at_none, 0, np.where(at_all, right, 2)),
-                np.where(at_all, 1, np.where(at_none, left, -1)),
-            )
+            (np.where(at_none, 0, np.where(at_all, right, 2)), np.where(at_all, 1, np.where(at_none, left, -1)))
         )
     low, high = np.maximum(ends[0][0], ends[1][0]), np.minimum(ends[0][1], ends[1][1])
     return low, high

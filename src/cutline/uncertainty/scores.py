@@ -19,16 +19,7 @@ from cutline.metrics.record import Metric
 from cutline.metrics.threshold import youden_j
 from cutline.uncertainty import bootstrap
 from cutline.uncertainty.clusters import INDEPENDENT, Effect
-from cutline.uncertainty.distributions import (
-    HIGH,
-    LOW,
-    fay_feuer,
-    normal_p,
-    special,
-    t_score,
-    wilson,
-    z_score,
-)
+from cutline.uncertainty.distributions import HIGH, LOW, fay_feuer, normal_p, special, t_score, wilson, z_score
 from cutline.uncertainty.estimate import Estimate
 from cutline.uncertainty.evidence import Evidence
 from cutline.uncertainty.matrix import EMPTY, MatrixEvidence
@@ -115,10 +106,7 @@ class ScoreEvidence(Evidence):
         variance = float(self.spread(roc_auc).variances @ self.effect(roc_auc).factors)
         reach = z_score(self.setting.alpha / 2) * math.sqrt(variance)
         return replace(
-            estimate,
-            low=max(0.0, estimate.value - reach),
-            high=min(1.0, estimate.value + reach),
-            method="delong",
+            estimate, low=max(0.0, estimate.value - reach), high=min(1.0, estimate.value + reach), method="delong"
         )
 
     def _mann_whitney_p(self) -> float:

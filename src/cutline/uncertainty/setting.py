@@ -55,10 +55,7 @@ class Setting:
             estimate = replace(estimate, value=1 - estimate.value, low=1 - estimate.high, high=1 - estimate.low)
         prevalence = None if self.prevalence is None else 1 - self.prevalence
         return replace(
-            self,
-            prevalence=prevalence,
-            prevalence_estimate=estimate,
-            costs=self.costs and self.costs.flipped(),
+            self, prevalence=prevalence, prevalence_estimate=estimate, costs=self.costs and self.costs.flipped()
         )
 
     @property

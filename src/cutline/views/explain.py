@@ -21,10 +21,7 @@ _NEEDS = [
 def facts(metric: Metric) -> dict[str, Any]:
     told = ("name", "kind", "answers", "blind_to", "moves_with_prevalence", "fits", "ask")
     better = {1: "higher", -1: "lower", 0: None}[metric.better]
-    return {name: getattr(metric, name) for name in told} | {
-        "aliases": list(metric.aliases),
-        "better": better,
-    }
+    return {name: getattr(metric, name) for name in told} | {"aliases": list(metric.aliases), "better": better}
 
 
 def metric_page(metric: Metric) -> Page:

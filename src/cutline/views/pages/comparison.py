@@ -9,14 +9,7 @@ from cutline.basics.wording import figure, listed, p_text, percent, printable, q
 from cutline.results.comparison import Comparison
 from cutline.results.evaluation import Evaluation
 from cutline.views.blocks import Page, Table, Text
-from cutline.views.pages.common import (
-    RANGE_TITLES,
-    cell,
-    finding_blocks,
-    interval_title,
-    ranges,
-    span,
-)
+from cutline.views.pages.common import RANGE_TITLES, cell, finding_blocks, interval_title, ranges, span
 from cutline.views.pages.multiclass import any_rows_line
 
 _MOST_RANGES = 8
@@ -59,20 +52,12 @@ def verdict(comparison: Comparison) -> str:
 
 
 def comparison_page(comparison: Comparison, everything: bool) -> Page:
-    page: Page = [
-        Text(_context(comparison)),
-        _models_table(comparison),
-        _differences_table(comparison, everything),
-    ]
+    page: Page = [Text(_context(comparison)), _models_table(comparison), _differences_table(comparison, everything)]
     if len(comparison) > 2:
         page.append(Text("The p-values allow for the number of pairs; the intervals are for each pair alone.", "aside"))
     if comparison._has_cost_curve:
         page += _winners(comparison, everything)
-    return [
-        *page,
-        *finding_blocks(comparison.findings, None if everything else 5),
-        Text(verdict(comparison), "lead"),
-    ]
+    return [*page, *finding_blocks(comparison.findings, None if everything else 5), Text(verdict(comparison), "lead")]
 
 
 def _context(comparison: Comparison) -> str:
@@ -123,34 +108,26 @@ def _differences_table(comparison: Comparison, everything: bool) -> Table:
     if len(comparison) == 2:
         best, other = comparison.ranking
         return Table(
-            [f"{best} minus {other}", *titles],
-            [[m, *numbers(comparison._leads(m)[0])] for m in comparison._metrics],
+            [f"{best} minus {other}", *titles], [[m, *numbers(comparison._leads(m)[0])] for m in comparison._metrics]
         )
     if everything:
         rows = comparison.differences().to_dicts()
         return Table(
-            ["", "", *titles],
-            [[row["metric"], f"{row['a']} minus {row['b']}", *numbers(row)] for row in rows],
-            "<<",
+            ["", "", *titles], [[row["metric"], f"{row['a']} minus {row['b']}", *numbers(row)] for row in rows], "<<"
         )
     return Table(
-        [comparison.metric, *titles],
-        [[f"{row['a']} minus {row['b']}", *numbers(row)] for row in comparison._leads()],
+        [comparison.metric, *titles], [[f"{row['a']} minus {row['b']}", *numbers(row)] for row in comparison._leads()]
     )
 
 
 def _winners(comparison: Comparison, everything: bool) -> Page:
     stretches = []
     for name, rows in groupby(
-        comparison.cost_curve().to_dicts(),
-        lambda row: row["model"] if row["rule"] == "model" else row["rule"],
+        comparison.cost_curve().to_dicts(), lambda row: row["model"] if row["rule"] == "model" else row["rule"]
     ):
         first, *rest = rows
         stretches.append(
-            (
-                name,
-                first | {key: value for key, value in (rest or [first])[-1].items() if key.endswith("_to")},
-            )
+            (name, first | {key: value for key, value in (rest or [first])[-1].items() if key.endswith("_to")})
         )
     shown = stretches
     if not everything and len(stretches) > _MOST_RANGES:

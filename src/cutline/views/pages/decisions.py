@@ -43,12 +43,7 @@ def beside(value: float, target: float) -> str:
 
 
 def _kind(of: str, classes: Classes) -> str:
-    names = {
-        "positives": classes.names[0],
-        "negatives": classes.names[1],
-        "flagged": "flagged",
-        "passed": "unflagged",
-    }
+    names = {"positives": classes.names[0], "negatives": classes.names[1], "flagged": "flagged", "passed": "unflagged"}
     return f"{names[of]} row" if of in names else "row"
 
 
@@ -182,11 +177,7 @@ def choice_page(choice: Choice, everything: bool) -> Page:
     if matrix is None:
         page.append(Text(f"The threshold that comes closest is {choice._chooser.threshold}:"))
         return page + _verdicts_table(choice.conditions, choice.guarantee, everything) + finding_blocks(choice.findings)
-    names = [metric.name for metric in choice._chooser.goal.metrics] + [
-        "sensitivity",
-        "specificity",
-        "precision",
-    ]
+    names = [metric.name for metric in choice._chooser.goal.metrics] + ["sensitivity", "specificity", "precision"]
     table = choice.table(*() if everything else dict.fromkeys(names))
     rows = [
         [name, cell(sample), cell(value), span(low, high)]

@@ -61,10 +61,7 @@ def _side_by_side(slices: Slices, metrics: list[str]) -> Page:
     ]
     part = f"The worse and the largest {len(rows)} of {len(table):,} groups. " * (len(rows) < len(table))
     rest = spelled(".table() and .gaps() have", "--all, --table and --json have")
-    return [
-        Table([slices.by, "rows", *metrics], cells),
-        Text(f"{part}{rest} every interval and gap.", "aside"),
-    ]
+    return [Table([slices.by, "rows", *metrics], cells), Text(f"{part}{rest} every interval and gap.", "aside")]
 
 
 def _in_full(slices: Slices, metrics: list[str]) -> Table:
@@ -76,14 +73,7 @@ def _in_full(slices: Slices, metrics: list[str]) -> Table:
         for (group, count, value, low, high), (gap, worse) in zip(table.rows(), gaps, strict=True):
             title = metric if len(rows) % len(slices) == 0 else ""
             rows.append(
-                [
-                    title,
-                    group,
-                    f"{count:,}",
-                    "! " * (worse and watched) + cell(value),
-                    span(low, high),
-                    cell(gap),
-                ]
+                [title, group, f"{count:,}", "! " * (worse and watched) + cell(value), span(low, high), cell(gap)]
             )
     level = interval_title(slices._first._setting.confidence_level)
     return Table(["", slices.by, "rows", "value", level, "vs rest"], rows, "<<")
