@@ -102,7 +102,7 @@ class Slices(Result):
         """Each group with its result.
 
         >>> import cutline as cl
-        >>> [(group, ev.roc_auc) for group, ev in cl.slices([1, 0, 1, 0], [0.8, 0.2, 0.6, 0.7], by=[1, 1, 2, 2]).items()]
+        >>> [(key, ev.roc_auc) for key, ev in cl.slices([1, 0, 1, 0], [0.8, 0.2, 0.6, 0.7], by=[1, 1, 2, 2]).items()]
         [(1, 1.0), (2, 0.0)]
         """
         return list(self._groups.items())
