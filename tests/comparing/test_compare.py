@@ -136,3 +136,9 @@ def test_a_gate_at_chosen_thresholds_also_needs_the_goal():
     check = cmp.check("roc_auc >= -0.1", baseline="old")
     assert (check.conditions[0].status, check.status) == ("met", "failed")
     assert str(check).startswith("For 'new', the goal")
+
+
+def test_scores_beside_decisions_ask_for_a_threshold():
+    cmp = cl.compare([1, 0], {"a": [1, 0], "b": [8.0, 6.0]})
+    assert "give the scores a threshold" in str(cmp)
+    assert cmp.difference("accuracy", "a", "b", threshold={"b": 5}).value == 0.5

@@ -124,7 +124,7 @@ def test_losing_an_executor_changes_nothing(on_its_own_spark):
 
 
 def test_spark_connect(on_its_own_spark, unavailable):
-    if not all(map(find_spec, ("grpc", "grpc_status", "zstandard"))):
+    if not all(map(find_spec, ("grpc", "grpc_status"))):
         unavailable("Spark Connect needs pyspark[connect], which is not installed")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

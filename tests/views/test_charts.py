@@ -177,7 +177,8 @@ def test_the_command_writes_each_format(cutline, file, tmp_path):
 )
 def test_outputs_are_refused_before_the_input_is_read(cutline, tmp_path, monkeypatch, options, complaint):
     monkeypatch.chdir(tmp_path)
-    outcome = cutline("report", "absent.csv", *COLUMNS, "--output", "page.html", *options)
+    output = [] if "--output" in options else ["--output", "page.html"]
+    outcome = cutline("report", "absent.csv", *COLUMNS, *output, *options)
     assert outcome.code == 2
     assert complaint in outcome.err
 

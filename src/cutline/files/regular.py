@@ -68,7 +68,7 @@ def _between_pairs(quotes: Bitmap) -> Bitmap:
 def _next_bytes(marked: Bitmap, *, first: int) -> Bitmap:
     shifted = marked << 1
     shifted[1:] |= marked[:-1] >> 63
-    shifted[0] |= first
+    shifted[:1] |= np.uint64(first)
     return shifted.astype(np.uint64, copy=False)
 
 

@@ -124,10 +124,7 @@ def compare(
         columns = by_name(models, "model")
         check_number_of_models(len(columns))
         comparison = either_call(y_true, columns, predicted, options, lower_is_positive).comparison(list(columns))
-    comparison = comparison._at(threshold) if goal is None else comparison.choose(goal, guarantee=guarantee)
-    # Models that have no metric in common are refused now, not when the result is printed.
-    _ = comparison.metric
-    return comparison
+    return comparison._at(threshold) if goal is None else comparison.choose(goal, guarantee=guarantee)
 
 
 def slices(

@@ -4,6 +4,7 @@ import math
 from itertools import groupby
 from typing import Any
 
+from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.basics.wording import figure, listed, p_text, percent, printable, quoted
 from cutline.results.comparison import Comparison
@@ -52,6 +53,10 @@ def verdict(comparison: Comparison) -> str:
 
 
 def comparison_page(comparison: Comparison, everything: bool) -> Page:
+    try:
+        comparison.metric  # noqa: B018
+    except InputError as nothing_in_common:
+        return [Text(str(nothing_in_common), "lead")]
     page: Page = [Text(_context(comparison)), _models_table(comparison), _differences_table(comparison, everything)]
     if len(comparison) > 2:
         page.append(Text("The p-values allow for the number of pairs; the intervals are for each pair alone.", "aside"))
