@@ -106,7 +106,7 @@ def bin_gaps(ranking: Ranking, multipliers: Pair) -> tuple[Array, Array]:
     shares = np.array(multipliers)[:, None]
     assert isinstance(sums, np.ndarray)
     seen, if_calibrated = ((sums[:, row] * shares**2).sum(axis=0) for row in (1, 2))
-    return (sums[:, 0] * shares).sum(axis=0), np.maximum(seen, if_calibrated)
+    return (sums[:, 0] * shares).sum(axis=0), (seen + if_calibrated) / 2
 
 
 @metric(

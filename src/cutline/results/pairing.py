@@ -11,6 +11,7 @@ from cutline.counts.sample import Sample
 from cutline.counts.scored import flagged_rows
 from cutline.decisions.rechoosing import Rechosen
 from cutline.inputs.rows import Rows
+from cutline.metrics.ranking import average_precision
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
 from cutline.results.choice import Choice
@@ -73,7 +74,11 @@ class Pairing:
                     metric, rows, name, whole_of(scores.ranking, setting, scores.value(metric))
                 )
         influences = [a - b for a, b in zip(*(known[metric, name] for name in models), strict=True)]
-        return PairedScores(metric, value, influences, rows, setting, scores.sizes)
+        unseen = 0.0
+        if metric is average_precision:
+            # The quarter is empirical: it brings the false alarms of the test down to its level.
+            unseen = max(own.value(metric) - own.precision_with_one_more_alarm() for own in models.values()) / 4
+        return PairedScores(metric, value, influences, rows, setting, scores.sizes, unseen)
 
     def _of_decisions(self, metric: Metric, pair: Mapping[str, Model]) -> Difference:
         cuts, blocks = {}, {}

@@ -29,11 +29,19 @@ class PairedScores(Difference):
     """From the difference of the rows' influences. For the AUC this is DeLong's test."""
 
     def __init__(
-        self, metric: Metric, value: float, influences: list[Array], rows: Rows, setting: Setting, sizes: Array
+        self,
+        metric: Metric,
+        value: float,
+        influences: list[Array],
+        rows: Rows,
+        setting: Setting,
+        sizes: Array,
+        unseen: float = 0,
     ) -> None:
+        """`unseen` is how far one row that the sample lacks could move either model's value."""
         self.value, self.method = value, "delong" if metric is roc_auc else "paired-jackknife"
         effect = np.ones(2) if rows.cluster is None else cluster_effect(influences, rows, setting, sizes).factors
-        self._error = math.sqrt(float(row_variances(influences, rows, setting, sizes) @ effect))
+        self._error = math.sqrt(float(row_variances(influences, rows, setting, sizes) @ effect) + unseen**2)
         sizes = sizes / effect
         self._cases = float(sizes.min() if metric.kind == "ranking" else sizes.sum())
         self._normal = metric is roc_auc and self._cases >= _FEW_CASES
