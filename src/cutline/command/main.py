@@ -1,5 +1,7 @@
 """The process around a command: progress, errors, interrupts and exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -24,6 +26,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if arguments is None:
+        # This process is ours. Collecting garbage through the imports, and again at exit, is a fifth of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     if sys.stdout is None:
         return PIPE_CLOSED
     token = on_command_line.set(True)

@@ -33,9 +33,26 @@ class Part:
 
     def tally(self, cuts: Array, peaks: Array) -> Tally:
         """Over all parts, with the scores from each cut up flagged. The cuts lie in this part's range."""
+        return self._tally_from([side.scores.searchsorted(cuts) for side in self.sides], peaks)
+
+    def count_distinct(self) -> int:
+        steps, starts = Steps(self), run_starts(self.negatives.scores)
+        shared = np.count_nonzero(steps.first_higher != steps.first_tied)
+        return len(steps.scores) + len(self.negatives.scores if starts is None else starts) - int(shared)
+
+    def sweep(self, peaks: Array) -> tuple[Array, Tally]:
+        """Every distinct score in ascending order, with its tally."""
+        scores = np.concatenate([side.scores for side in self.sides])
+        order = scores.argsort(kind="stable")  # Merges the two sorted runs.
+        scores, positive = scores.take(order), order < len(self.positives.scores)
+        before, positives = np.arange(len(scores)), positive.cumsum() - positive
+        if (starts := run_starts(scores)) is not None:
+            scores, before, positives = scores[starts], starts, positives[starts]
+        return scores, self._tally_from([positives, before - positives], peaks)
+
+    def _tally_from(self, first_flagged: Sequence[Array], peaks: Array) -> Tally:
         flagged, passed = [], []
-        for side in self.sides:
-            index = side.scores.searchsorted(cuts)
+        for side, index in zip(self.sides, first_flagged, strict=True):
             names = dict.fromkeys(["cases", *side.sums, *side.above, *side.below])
             flagged.append({name: side.over(name, index) for name in names if not name.startswith("passed")})
             passed.append({name: side.under(name, index) for name in names if not name.startswith("flagged")})
@@ -44,12 +61,6 @@ class Part:
     def cases_above(self, cuts: Array) -> Array:
         """For each class, on the first axis."""
         return np.array([side.over("cases", side.scores.searchsorted(cuts, "right")) for side in self.sides])
-
-    def distinct_scores(self) -> Array:
-        ordered = np.concatenate([side.scores for side in self.sides])
-        ordered.sort(kind="stable")  # Merges the two sorted runs.
-        starts = run_starts(ordered)
-        return ordered if starts is None else ordered[starts]
 
     def scores_at(self, ranks: Sequence[Array]) -> Array:
         """The scores of those cases that lie in this part. Each class's cases are counted from its top, from 0."""

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, few_sums, steady, steady_in_chunks
+from cutline.basics.threads import in_chunks
 from cutline.counts.sorting import gather, run_lengths, run_starts, sorted_copy, sorting_order
 from cutline.inputs.rows import Sums
 
@@ -28,7 +29,9 @@ class Side:
         order, ordered = sorting_order(scores)
         sums = {name: gather(terms, order) for name, terms in sums.items()}
         if "weight" in sums and "square" not in sums:
-            sums["square"] = sums["weight"] ** 2
+            # The order has done its work, and its memory saves asking for more.
+            square = sums["square"] = order.view(float)
+            in_chunks(lambda part: np.square(sums["weight"][part], out=square[part]), len(square))
         return cls(ordered, sums).pooled()
 
     def pooled(self) -> "Side":

@@ -27,9 +27,11 @@ def in_order(values: Array) -> Array:
         # Exports are often ordered by score.
         if _ascending(values[:: step * (len(values) // 16 + 1)]) and _ascending(values[::step]):
             return values if step == 1 else values[::-1].copy()
-    if len(values) >= _LARGE and values.dtype.char not in "eg" and _polars_sorts_faster(values.dtype):
-        return pl.Series(values).sort().to_numpy()
-    return np.sort(values)
+    return pl.Series(values).sort().to_numpy() if _by_polars(values) else np.sort(values)
+
+
+def _by_polars(values: Array) -> bool:
+    return len(values) >= _LARGE and values.dtype.char not in "eg" and _polars_sorts_faster(values.dtype)
 
 
 def _ascending(values: Array) -> bool:
@@ -63,9 +65,17 @@ def sorting_order(values: Array) -> tuple[Array, Array]:
         np.bitwise_or(keys, np.arange(part.start, part.stop, dtype=np.uint64), out=packed[part])
 
     in_chunks(pack, len(values))
-    packed = in_order(packed)
-    order = (packed & np.uint64(2**row_bits - 1)).view(np.int64)
-    ordered = gather(values, order)
+    if _by_polars(packed):
+        packed = in_order(packed)
+    else:
+        packed.sort()
+    order, ordered = np.empty(len(values), np.int64), np.empty_like(values)
+
+    def unpack(part: slice) -> None:
+        np.bitwise_and(packed[part], np.uint64(2**row_bits - 1), out=order[part].view(np.uint64))
+        values.take(order[part], out=ordered[part], mode="clip")
+
+    in_chunks(unpack, len(values))
     if spare and len(descents := np.flatnonzero(ordered[1:] < ordered[:-1])):
         keys = np.unique(packed[descents] >> np.uint64(row_bits)) << np.uint64(row_bits)
         crowded = spans(packed.searchsorted(keys), packed.searchsorted(keys | np.uint64(2**row_bits - 1), "right"))

@@ -124,17 +124,22 @@ def _run(
     def size(tally: Tally) -> Array:
         return tally.flagged_cases if from_top else tally["cases"][2] + tally["cases"][3]
 
+    in_sample, checked = Proof(proof.condition, proof.judge, None), start
     while True:
         grid = search.grid
         sizes = size(grid.tally)
-        points = np.flatnonzero((sizes >= start) & (sizes < stop))[:: 1 if from_top else -1]
+        points = np.flatnonzero((sizes >= checked) & (sizes < stop))[:: 1 if from_top else -1]
+        # Bounds are dear, and none can hold past a threshold where the sample's own value does not.
+        hopeless = np.flatnonzero(~(in_sample.margins(grid.tally.take(points)) >= 0))
+        points = points[: hopeless[0] + 1] if len(hopeless) else points
         failures = np.flatnonzero(~(proof.margins(grid.tally.take(points), level) >= 0)) if len(points) else points
         end = sizes[points[failures[0]]] if len(failures) else stop
         near, far = np.minimum(sizes[:-1], sizes[1:]), np.maximum(sizes[:-1], sizes[1:])
-        gaps = np.flatnonzero(grid.splittable & (far > start) & (near < end))
+        gaps = np.flatnonzero(grid.splittable & (far > checked) & (near < end))
         if len(gaps):
             gaps = gaps[~(in_gaps(grid.corners(gaps))(lambda tally: -proof.margins(tally, level)) <= 0)]
         if not len(gaps):
             return start, end - 0.5, not len(failures)
         # Only the first failure matters, so the gaps nearest to the start go first.
+        checked = max(checked, float(near[gaps].min()))
         search.open((gaps if from_top else gaps[::-1])[:256])

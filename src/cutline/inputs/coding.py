@@ -91,7 +91,12 @@ def _likely_values(array: Array) -> Array:
 def _as_pair(array: Array, values: Array) -> Coded | None:
     second = np.empty(len(array), bool)
 
+    bits = array.dtype.kind in "iu" and values.tolist() == [0, 1]
+
     def covered(part: slice) -> int:
+        if bits:
+            second[part] = array[part]
+            return (part.stop - part.start) * (0 <= int(np.bitwise_or.reduce(array[part])) <= 1)
         found = np.count_nonzero(np.equal(array[part], values[-1], out=second[part]))
         return int(found + (np.count_nonzero(array[part] == values[0]) if len(values) == 2 else 0))
 
@@ -163,11 +168,9 @@ def _from_series(series: pl.Series, title: str, most: int) -> Coded:
         series = series.fill_nan(None)
     if series.null_count() == len(series):
         return Coded(np.zeros(len(series), np.uint8), [None])
+    if not series.has_nulls() and (pair := _pair_in(series)) is not None:
+        return pair
     likely = series.gather_every(1 + len(series) // _GLANCE).unique().drop_nulls()
-    if len(likely) == 2 and not series.has_nulls():
-        second = series == likely[1]
-        if int(second.sum()) + int((series == likely[0]).sum()) == len(series):
-            return Coded(second.to_numpy().view(np.uint8), likely.to_list())
     if len(likely) > _GLANCE // 4:
         check_distinct(series.head(4 * most).drop_nulls().n_unique(), title, most)
     codes = _positions(series, likely)
@@ -176,6 +179,18 @@ def _from_series(series: pl.Series, title: str, most: int) -> Coded:
         check_distinct(len(likely), title, most)
         codes = _positions(series, likely)
     return Coded(codes.fill_null(len(likely)).to_numpy(), likely.to_list() + [None] * series.has_nulls())
+
+
+def _pair_in(series: pl.Series) -> Coded | None:
+    """If it holds at most two values. A long column of more shows that in a glance."""
+    if len(series) > 4 * _GLANCE and _pair_in(series.gather_every(len(series) // 256)) is None:
+        return None
+    is_first = (series == series[0]).to_numpy()
+    if is_first[other := int(is_first.argmin())]:
+        return Coded(np.zeros(len(series), np.uint8), [series[0]])
+    if np.count_nonzero(is_first) + int((series == series[other]).sum()) < len(series):
+        return None
+    return Coded(is_first.view(np.uint8), [series[other], series[0]])
 
 
 def _positions(series: pl.Series, values: pl.Series) -> pl.Series:

@@ -91,13 +91,18 @@ def _sighting(where: Array) -> Sighting:
     return Sighting(int(np.count_nonzero(where)), int(where.argmax()))
 
 
+def usual_weights(values: Array) -> bool:
+    """None is 0, missing or out of range."""
+    return bool(values.min(initial=1) >= 1e-100 and values.max(initial=1) <= 1e100)
+
+
 def _breaks_rule(key: Key, values: Array, missing: Array | None) -> Array | None:
     if values.dtype.kind == "f":
         values = values.astype(float, copy=False)
     if key.role == "cost":
         broken = np.abs(values) > 1e100
     elif key.role == "weight":
-        if values.min(initial=1) >= 1e-100 and values.max(initial=1) <= 1e100:
+        if usual_weights(values):
             return None
         broken = (values != 0) & ((values < 1e-100) | (values > 1e100))
     else:

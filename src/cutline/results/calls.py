@@ -52,10 +52,9 @@ _USUAL = Setting()
 
 def plain_evaluation(truth: Any, scores: Any, options: Options) -> Evaluation | None:
     """By the short way in, if the call allows it."""
-    for name, value in options.items():
-        if name != "pos_label" and (name != "sample_weight" or value is not None):
-            return None
-    if (plain := plain_rows(truth, scores, options.get("pos_label"))) is None:
+    if not options.keys() <= {"pos_label", "sample_weight"}:
+        return None
+    if (plain := plain_rows(truth, scores, options.get("pos_label"), options.get("sample_weight"))) is None:
         return None
     ranking = MemoryRanking.of(plain[0], "")
     return Evaluation(Scored(ranking, Scale(ranking.dtype), ""), _USUAL, About(plain[1]))

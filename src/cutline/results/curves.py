@@ -27,26 +27,45 @@ RATES = {"fpr": fpr, "tpr": sensitivity}
 RISKS = np.arange(1, 100) / 100
 
 
-def frame(thresholds: Any, tally: Tally, setting: Setting, metrics: Mapping[str, Metric]) -> pl.DataFrame:
+def _columns(thresholds: Any, tally: Tally, setting: Setting, metrics: Mapping[str, Metric]) -> dict[str, Any]:
     cells = tally["weight"] if tally.weighted else tally["cases"].astype(np.int64)
     values = {name: setting.value(metric, tally) for name, metric in metrics.items()}
-    return pl.DataFrame({"threshold": thresholds, **dict(zip(CELLS, cells, strict=True)), **values})
+    return {"threshold": thresholds, **dict(zip(CELLS, cells, strict=True)), **values}
+
+
+def frame(thresholds: Any, tally: Tally, setting: Setting, metrics: Mapping[str, Metric]) -> pl.DataFrame:
+    return pl.DataFrame(_columns(thresholds, tally, setting, metrics))
 
 
 def curve(scored: Scored, setting: Setting, metrics: Mapping[str, Metric]) -> pl.DataFrame:
     ranking, scale, peaks = scored.ranking, scored.scale, scored.ranking.peaks
-    most = limits.CURVE_POINTS_BEYOND_MEMORY
-    if not ranking.fits_in_memory and (distinct := sum(ranking.map(lambda part: len(part.distinct_scores())))) > most:
+    ends = np.cumsum(ranking.map(Part.count_distinct))
+    distinct, most = int(ends[-1]), limits.CURVE_POINTS_BEYOND_MEMORY
+    if not ranking.fits_in_memory and distinct > most:
         grid = Grid.even(ranking, most // 10)
         warnings.warn(f"The curve is thinned to {len(grid.scores):,} of {distinct:,} thresholds.", stacklevel=3)
         thinned = frame(scale.shown(grid.scores), grid.tally.take(slice(1, None)), setting, metrics)
         return thinned.with_columns(thinned=True)
 
-    def rows(part: Part) -> pl.DataFrame:
-        cuts = part.distinct_scores()
-        return frame(scale.shown(cuts), part.tally(cuts, peaks), setting, metrics).reverse()
+    def rows(part: Part) -> dict[str, Array]:
+        cuts, tally = part.sweep(peaks)
+        return _columns(scale.shown(cuts), tally, setting, metrics)
 
-    return pl.concat([piece for piece in ranking.map(rows)[::-1] if len(piece)], rechunk=False)
+    # Each part's rows go straight to their place, so that a long curve is held only once.
+    no_rows = ranking.nothing_flagged.each(lambda cells: cells[:, None][:, :0])
+    table = _columns(np.empty(0, scale.dtype), no_rows, setting, metrics)
+    table = {name: np.empty(distinct, column.dtype) for name, column in table.items()}
+
+    def place(index: int, columns: dict[str, Array]) -> None:
+        for name, column in columns.items():
+            table[name][distinct - ends[index] :][: len(column)] = column[::-1]
+
+    if ranking.fits_in_memory:
+        ranking.map(lambda part: place(part.index, rows(part)))
+    else:
+        for index, columns in enumerate(ranking.map(rows)):
+            place(index, columns)
+    return pl.DataFrame(table)
 
 
 def exact_float(threshold: float | None) -> float | None:
