@@ -53,7 +53,7 @@ def _measure(name, rows):
     before = _resident("VmRSS")
     CALLS[name](truth, scores, codes)
     peak = _resident("VmHWM") - before
-    return seconds(lambda: CALLS[name](truth, scores, codes) is None)[0], peak, truth.nbytes + scores.nbytes
+    return seconds(lambda: CALLS[name](truth, scores, codes) is None, 0.3)[0], peak, truth.nbytes + scores.nbytes
 
 
 def growth():

@@ -83,6 +83,15 @@ def test_large_inputs(dtype, weighted):
     assert ev.at(70).tp == approx(cl.confusion(truth, scores >= 70, sample_weight=weights).tp, rel=1e-12)
 
 
+@pytest.mark.parametrize("rare_scores", [0, 9000])
+def test_counting_few_distinct_scores_is_sorting_them(rare_scores):
+    truth, scores = synthetic(900_000, decimals=2)
+    scores[:rare_scores] = np.random.default_rng(0).random(rare_scores)
+    ev = cl.evaluate(truth, scores)
+    assert ev.average_precision == approx(sk.average_precision_score(truth, scores), abs=1e-12)
+    assert ev.to_dict() == cl.evaluate(truth[::-1], scores[::-1]).to_dict()
+
+
 @pytest.mark.parametrize("name", ["brier", "log_loss"])
 def test_a_mean_loss_is_the_same_before_and_after_the_sort(name):
     truth, scores = synthetic(100_000)

@@ -8,7 +8,7 @@ import numpy as np
 from cutline.basics.arrays import Array, Value
 from cutline.basics.lazy import lazy
 from cutline.counts.side import Side
-from cutline.counts.sorting import run_lengths, run_starts
+from cutline.counts.sorting import count_below, run_lengths, run_starts
 from cutline.counts.tally import Tally
 
 
@@ -29,7 +29,7 @@ class Part:
         """Where the positives' runs of equal scores start, those scores, and the negatives below each."""
         starts = run_starts(self.positives.scores)
         scores = self.positives.scores if starts is None else self.positives.scores[starts]
-        return starts, scores, self.negatives.scores.searchsorted(scores)
+        return starts, scores, count_below(self.negatives.scores, scores)
 
     def tally(self, cuts: Array, peaks: Array) -> Tally:
         """Over all parts, with the scores from each cut up flagged. The cuts lie in this part's range."""

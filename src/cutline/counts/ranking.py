@@ -14,7 +14,6 @@ from cutline.basics.lazy import lazy
 from cutline.basics.threads import in_chunks, in_parallel
 from cutline.counts.part import Part
 from cutline.counts.side import Side, neighbours
-from cutline.counts.sorting import in_order
 from cutline.counts.tally import UNIT_PEAKS, Tally, class_peaks, end_to_end, trivial_rules
 from cutline.inputs.rows import Rows, Sums, where
 
@@ -145,8 +144,9 @@ class _NotYetSorted(Ranking):
 
     @lazy
     def _sorted(self) -> MemoryRanking:
-        self._classes = in_parallel(in_order, self._classes, sum(self.total("cases")))
-        return MemoryRanking(Side(self._classes[0], {}), Side(self._classes[1], {}), self.peaks)
+        sides = in_parallel(Side.of_plain, self._classes, sum(self.total("cases")))
+        self._classes = [own if side.sums else side.scores for own, side in zip(self._classes, sides, strict=True)]
+        return MemoryRanking(sides[0], sides[1], self.peaks)
 
     def __getattr__(self, name: str) -> Any:
         if name == "edges":

@@ -8,8 +8,10 @@ import numpy as np
 
 from cutline.basics.arrays import Array, Value, few_sums, steady, steady_in_chunks
 from cutline.basics.threads import in_chunks
-from cutline.counts.sorting import gather, run_lengths, run_starts, sorted_copy, sorting_order
+from cutline.counts.sorting import gather, in_order, run_lengths, run_starts, sorted_copy, sorting_order
 from cutline.inputs.rows import Sums
+
+_CHUNK, _FEW_SCORES = 2**16, 2**13
 
 
 @dataclass
@@ -33,6 +35,18 @@ class Side:
             square = sums["square"] = order.view(float)
             in_chunks(lambda part: np.square(sums["weight"][part], out=square[part]), len(square))
         return cls(ordered, sums).pooled()
+
+    @classmethod
+    def of_plain(cls, scores: Array) -> "Side":
+        """For many rows without sums, which may be kept if they are sorted. A few distinct scores are only counted."""
+        if len(scores) < 8 * _CHUNK or len(_counted(scores[:: len(scores) // _CHUNK])[0]) > _FEW_SCORES:
+            return cls(in_order(scores), {})
+        values, cases = map(
+            np.concatenate, zip(*in_chunks(lambda part: _counted(scores[part]), len(scores)), strict=True)
+        )
+        side = cls.of(values, {"cases": cases.astype(float)})
+        # The form must not depend on which rows the glance happened to see.
+        return side if len(side.scores) <= _FEW_SCORES else cls(side.scores.repeat(side.sums["cases"].astype(int)), {})
 
     def pooled(self) -> "Side":
         """With one entry for each distinct score."""
@@ -90,6 +104,13 @@ class Side:
             np.cumsum(self.terms(name)[::step], out=running[::step][1:])
             self._running[name, from_top] = running
         return self._running[name, from_top]
+
+
+def _counted(scores: Array) -> tuple[Array, Array]:
+    ordered = np.sort(scores)
+    starts = run_starts(ordered)
+    starts = np.arange(len(ordered)) if starts is None else starts
+    return ordered[starts], run_lengths(starts, len(ordered))
 
 
 def _run_sums(terms: Array, starts: Array) -> Array:

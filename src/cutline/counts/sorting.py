@@ -42,8 +42,8 @@ def _ascending(values: Array) -> bool:
 def _polars_sorts_faster(dtype: np.dtype[np.generic]) -> bool:
     """NumPy's vectorised sort is twice as fast as Polars' on most processors, and four times slower on some."""
     trial = np.random.default_rng(0).integers(0, 2**15, 2**16).astype(dtype)
-    polars, numpy = (min(repeat(sort, number=1, repeat=2)) for sort in (pl.Series(trial).sort, lambda: np.sort(trial)))
-    return polars < numpy
+    polars, numpy = (min(repeat(sort, number=1, repeat=3)) for sort in (pl.Series(trial).sort, lambda: np.sort(trial)))
+    return 1.5 * polars < numpy
 
 
 def sorting_order(values: Array) -> tuple[Array, Array]:
@@ -92,6 +92,15 @@ def _ordered_bits(values: Array) -> Array:
         return values.astype(np.int64).view(np.uint64) ^ np.uint64(2**63)
     bits = np.add(values, 0.0, dtype=float).view(np.int64)  # Adding 0 turns -0.0 into 0.0.
     return (bits ^ ((bits >> 63) | np.int64(-(2**63)))).view(np.uint64)
+
+
+def count_below(ordered: Array, keys: Array) -> Array:
+    """For ascending `keys`, how many of `ordered` lie below each."""
+    if len(keys) < _SMALL or 5 * len(keys) < len(ordered):
+        return ordered.searchsorted(keys)
+    # With this many keys, merging the two sorted runs beats a search for each.
+    merged = np.concatenate([keys, ordered]).argsort(kind="stable")
+    return (merged < len(keys)).nonzero()[0] - np.arange(len(keys))
 
 
 def gather(values: Array, order: Array) -> Array:
