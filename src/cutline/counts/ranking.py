@@ -21,6 +21,7 @@ Out = TypeVar("Out")
 
 _ENTRIES_PER_PART = 2**17
 _WORTH_PUTTING_OFF = 20_000
+_FILTERED_AT_ONCE = 2**18
 
 
 class Ranking(ABC):
@@ -93,12 +94,11 @@ class MemoryRanking(Ranking):
         scores = scores.view(np.uint8) if scores.dtype.kind == "b" else scores
         masks = [rows.positive, ~rows.positive]
         if not rows.sums:
-            positives, negatives = in_parallel(partial(where, values=scores), masks, len(scores))
-            if len(scores) >= _WORTH_PUTTING_OFF and len(positives) and len(negatives):
-                # Where a class's rows lie together, `where` gives a view of the caller's array.
-                owned = (own.copy() if np.may_share_memory(own, scores) else own for own in (positives, negatives))
-                return _NotYetSorted(*owned)
-            return MemoryRanking(Side.of(positives, {}), Side.of(negatives, {}), UNIT_PEAKS)
+            if len(scores) < _WORTH_PUTTING_OFF or not masks[0].any() or not masks[1].any():
+                return MemoryRanking(
+                    Side.of(where(masks[0], scores), {}), Side.of(where(masks[1], scores), {}), UNIT_PEAKS
+                )
+            return _NotYetSorted(*in_parallel(partial(_copied_out, scores), masks, len(scores)))
         # Without frequencies, squaring the sorted weights is cheaper than sorting their squares.
         carried = {name: terms for name, terms in rows.sums.items() if name != "square" or "cases" in rows.sums}
 
@@ -126,6 +126,16 @@ class MemoryRanking(Ranking):
         if only is None:
             return in_parallel(kernel, self._parts, self._entries)
         return [kernel(self._parts[index]) for index in sorted(only)]
+
+
+def _copied_out(values: Array, mask: Array) -> Array:
+    """`values[mask]` as an array that may be sorted in place, made in pieces so that it is never held twice."""
+    out, filled = np.empty(np.count_nonzero(mask), values.dtype), 0
+    for start in range(0, len(values), _FILTERED_AT_ONCE):
+        piece = where(mask[start : start + _FILTERED_AT_ONCE], values[start : start + _FILTERED_AT_ONCE])
+        out[filled : filled + len(piece)] = piece
+        filled += len(piece)
+    return out
 
 
 class _NotYetSorted(Ranking):

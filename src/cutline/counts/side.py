@@ -38,7 +38,7 @@ class Side:
 
     @classmethod
     def of_plain(cls, scores: Array) -> "Side":
-        """For many rows without sums, which may be kept if they are sorted. A few distinct scores are only counted."""
+        """For many rows without sums, which it may sort in place and keep. A few distinct scores are only counted."""
         if len(scores) < 8 * _CHUNK or len(_counted(scores[:: len(scores) // _CHUNK])[0]) > _FEW_SCORES:
             return cls(in_order(scores), {})
         values, cases = map(

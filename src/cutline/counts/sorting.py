@@ -13,21 +13,20 @@ _SMALL, _LARGE = 2_000, 500_000
 
 
 def sorted_copy(values: Array) -> Array:
-    if len(values) < _SMALL:
-        values = values.copy()
-        values.sort()
-        return values
-    ordered = in_order(values)
-    return ordered.copy() if ordered is values else ordered
+    return in_order(values.copy())
 
 
 def in_order(values: Array) -> Array:
-    """Sorted, and the same array if it already was."""
-    for step in (1, -1):
-        # Exports are often ordered by score.
-        if _ascending(values[:: step * (len(values) // 16 + 1)]) and _ascending(values[::step]):
-            return values if step == 1 else values[::-1].copy()
-    return pl.Series(values).sort().to_numpy() if _by_polars(values) else np.sort(values)
+    """Sorted, in place where that is fastest, so `values` must be the caller's own."""
+    if len(values) >= _SMALL:
+        for step in (1, -1):
+            # Exports are often ordered by score.
+            if _ascending(values[:: step * (len(values) // 16)]) and _ascending(values[::step]):
+                return np.ascontiguousarray(values[::step])
+        if _by_polars(values):
+            return pl.Series(values).sort().to_numpy()
+    values.sort()
+    return values
 
 
 def _by_polars(values: Array) -> bool:
@@ -65,10 +64,7 @@ def sorting_order(values: Array) -> tuple[Array, Array]:
         np.bitwise_or(keys, np.arange(part.start, part.stop, dtype=np.uint64), out=packed[part])
 
     in_chunks(pack, len(values))
-    if _by_polars(packed):
-        packed = in_order(packed)
-    else:
-        packed.sort()
+    packed = in_order(packed)
     order, ordered = np.empty(len(values), np.int64), np.empty_like(values)
 
     def unpack(part: slice) -> None:
