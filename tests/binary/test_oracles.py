@@ -1,5 +1,8 @@
 """Values against scikit-learn and SciPy, and intervals against slow, plain versions of their methods."""
 
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -81,6 +84,15 @@ def test_large_inputs(dtype, weighted):
     ev = cl.evaluate(truth, scores, sample_weight=weights)
     assert ev.roc_auc == approx(sk.roc_auc_score(truth, scores, sample_weight=weights), abs=1e-12)
     assert ev.at(70).tp == approx(cl.confusion(truth, scores >= 70, sample_weight=weights).tp, rel=1e-12)
+
+
+def test_threads_may_share_an_evaluation_that_is_not_yet_sorted():
+    truth, scores = synthetic(400_000)
+    names, shared = ["auc", "brier", "average_precision", "ks"], cl.evaluate(truth, scores)
+    alone = pickle.loads(pickle.dumps(shared))
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(shared.__getitem__, names)) == [alone[name] for name in names]
+    assert alone.roc_auc == approx(sk.roc_auc_score(truth, scores), abs=1e-12)
 
 
 @pytest.mark.parametrize("rare_scores", [0, 9000])

@@ -1,5 +1,6 @@
 """A model's sorted scores, held in ranges. An engine supplies the ranges; all else is written here, once."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -145,8 +146,14 @@ class _NotYetSorted(Ranking):
 
     def __init__(self, positives: Array, negatives: Array) -> None:
         self._classes = [positives, negatives]
+        # The sort is in place, so no other thread may read or sort the scores meanwhile.
+        self._in_use = threading.Lock()
         self.totals = ({"cases": float(len(positives))}, {"cases": float(len(negatives))})
         self.peaks = UNIT_PEAKS
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._in_use:
+            return type(self), tuple(scores.copy() for scores in self._classes)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -154,8 +161,9 @@ class _NotYetSorted(Ranking):
 
     @lazy
     def _sorted(self) -> MemoryRanking:
-        sides = in_parallel(Side.of_plain, self._classes, sum(self.total("cases")))
-        self._classes = [own if side.sums else side.scores for own, side in zip(self._classes, sides, strict=True)]
+        with self._in_use:
+            sides = in_parallel(Side.of_plain, self._classes, sum(self.total("cases")))
+            self._classes = [own if side.sums else side.scores for own, side in zip(self._classes, sides, strict=True)]
         return MemoryRanking(sides[0], sides[1], self.peaks)
 
     def __getattr__(self, name: str) -> Any:
@@ -164,7 +172,8 @@ class _NotYetSorted(Ranking):
         if name not in ("lowest", "highest"):
             raise AttributeError(name)
         end = np.min if name == "lowest" else np.max
-        return vars(self).setdefault(name, end([end(scores) for scores in self._classes]))
+        with self._in_use:
+            return vars(self).setdefault(name, end([end(scores) for scores in self._classes]))
 
     def map(self, kernel: Callable[[Part], Out], only: Collection[int] | None = None) -> list[Out]:
         return self._sorted.map(kernel, only)
@@ -173,4 +182,5 @@ class _NotYetSorted(Ranking):
         def of_class(scores: Array, positive: bool) -> list[Out]:
             return in_chunks(lambda part: kernel(Side(scores[part], {}), positive), len(scores), 2**15)
 
-        return of_class(self._classes[0], True) + of_class(self._classes[1], False)
+        with self._in_use:
+            return of_class(self._classes[0], True) + of_class(self._classes[1], False)
