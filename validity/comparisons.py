@@ -18,7 +18,7 @@ class Twins:
 
 
 @dataclass(frozen=True)
-class Groups:
+class GroupGaps:
     population: Population
     groups: int = 50
 
@@ -31,8 +31,8 @@ SETTINGS = {
     "300 of each, stated 2%": Twins(POPULATIONS["300 of each, stated 2%"], 0.5),
     "300 positives, 20%, random weights": Twins(POPULATIONS["300 positives, 20%, random weights"], 0.5),
     "300 positives, 10%, heavy-tailed amounts": Twins(POPULATIONS["300 positives, 10%, heavy-tailed amounts"], 0.5),
-    "50 identical groups of 50 rows": Groups(Population(750, 0.3, shift=2)),
-    "50 identical groups of 400 rows": Groups(Population(2000, 0.1, shift=2.5)),
+    "50 identical groups of 50 rows": GroupGaps(Population(750, 0.3, shift=2)),
+    "50 identical groups of 400 rows": GroupGaps(Population(2000, 0.1, shift=2.5)),
 }
 TESTED = ("roc_auc", "average_precision", "brier", "accuracy", "sensitivity", "precision", "f1", "expected_cost")
 
@@ -42,7 +42,7 @@ def simulate(setting, runs, seed):
     population = setting.population
     for _ in range(runs):
         truth, scores, options = population.draw(random)
-        if isinstance(setting, Groups):
+        if isinstance(setting, GroupGaps):
             by = random.integers(setting.groups, size=len(truth))
             gaps = cl.slices(truth, scores, by=by, threshold=population.threshold).gaps()
             shares.note("rejects a group", gaps["worse"].any())

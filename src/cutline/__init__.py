@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cutline.basics.errors import InputError as InputError
     from cutline.basics.finding import Finding as Finding
+    from cutline.inference.estimate import Estimate as Estimate
     from cutline.inputs.costs import Costs as Costs
     from cutline.results.calibration import Calibration as Calibration
     from cutline.results.check import Check as Check
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from cutline.results.plan import Plan as Plan
     from cutline.results.plan import plan as plan
     from cutline.results.slices import Slices as Slices
-    from cutline.uncertainty.estimate import Estimate as Estimate
 
 __version__ = "0.1.0"
 
@@ -51,7 +51,7 @@ _HOMES = {
     "Plan": "results.plan",
     "plan": "results.plan",
     "Slices": "results.slices",
-    "Estimate": "uncertainty.estimate",
+    "Estimate": "inference.estimate",
 }
 __all__ = list(_HOMES)
 

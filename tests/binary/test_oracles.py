@@ -14,14 +14,14 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 import cutline as cl
-from cutline.counts import ranking, sorting
+from cutline.counts import in_memory, sorting
 from tests.reference import placements, scored_rows, synthetic
 
 
 @pytest.fixture(params=[2**17, 5])
 def parts(request, monkeypatch):
     """Small parts make small inputs take the path of large ones."""
-    monkeypatch.setattr(ranking, "_ENTRIES_PER_PART", request.param)
+    monkeypatch.setattr(in_memory, "_ENTRIES_PER_PART", request.param)
 
 
 @given(scored_rows(), st.booleans())

@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats
 
 import cutline as cl
-from cutline.counts import ranking, scored
+from cutline.counts import in_memory, model_scores
 from tests.reference import cells, counts_of, exact_metrics, scored_rows, synthetic
 
 METRICS = list(exact_metrics(1, 1, 1, 1))
@@ -137,8 +137,8 @@ def exhaustive(candidates, objective, sign, allowed):
 )
 def test_the_search_agrees_with_trying_everything(monkeypatch, rows, objective, sign, conditions):
     # A coarse start and small parts, so that the search has to find its own way.
-    monkeypatch.setattr(scored.Scored, "blocks", property(lambda self: scored.Grid.ends(self.ranking)))
-    monkeypatch.setattr(ranking, "_ENTRIES_PER_PART", 16)
+    monkeypatch.setattr(model_scores.ModelScores, "blocks", property(lambda self: model_scores.Grid.ends(self.ranking)))
+    monkeypatch.setattr(in_memory, "_ENTRIES_PER_PART", 16)
     truth, scores = rows
     requirement = " and ".join(
         f"{name} {'>=' if side > 0 else '<='} {tenths / 10}" for name, side, tenths in conditions

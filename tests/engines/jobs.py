@@ -48,10 +48,10 @@ def lose_an_executor(settings):
             (folder / "ended").write_text(str(own_executor()))
             os.kill(own_executor(), signal.SIGKILL)
             os._exit(1)
-        return ranges.Layout.merge(layout, key, pieces)
+        return ranges.BlockLayout.merge(layout, key, pieces)
 
     # The executors import the real class, and get this function by value.
-    ranges.Layout.merge = property(lambda layout: lambda key, pieces: merge(layout, key, pieces))
+    ranges.BlockLayout.merge = property(lambda layout: lambda key, pieces: merge(layout, key, pieces))
     frame = session.read.parquet("rows.parquet").select("label", "score").repartition(4)
     found = answers(frame.mapInArrow(noting, frame.schema))
     executors = session.sparkContext._jsc.sc().statusStore().executorList(False)

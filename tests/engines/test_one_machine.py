@@ -17,7 +17,7 @@ from sklearn.metrics import roc_auc_score
 
 import cutline as cl
 from cutline.basics.progress import current_step
-from cutline.engines import census, disk, sizes
+from cutline.engines import batch_stats, disk, sizes
 from cutline.engines.disk import DiskStore
 from cutline.inputs.sources import Files
 from tests.engines.synthetic import assert_same, table
@@ -97,13 +97,13 @@ def test_ranges_stay_bounded(kind, spill, monkeypatch):
 
 
 def test_a_crowded_range_is_split_again(spill, monkeypatch):
-    marks, draws = census._marks, set()
+    marks, draws = batch_stats._marks, set()
 
     def unlucky_at_first(rows, model, spacing, draw):
         draws.add(draw)
         return marks(rows, model, spacing, draw).filter((pl.col("score") < 0.1) | (draw > 0))
 
-    monkeypatch.setattr(census, "_marks", unlucky_at_first)
+    monkeypatch.setattr(batch_stats, "_marks", unlucky_at_first)
     found = cl.evaluate("label", "score", data=ROWS.lazy(), **SPAM)
     assert draws == {0, 1}
     assert found.roc_auc == cl.evaluate("label", "score", data=ROWS, **SPAM).roc_auc

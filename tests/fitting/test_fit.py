@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import cutline as cl
-from cutline.fitting.condition import parse_condition
 from cutline.fitting.logistic import fit_logistic
+from cutline.fitting.row_filter import parse_condition
 
 
 @pytest.fixture

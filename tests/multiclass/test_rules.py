@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cutline as cl
-from cutline.counts.cells import Cells, joined
+from cutline.counts.contingency import ContingencyTable, joined
 from cutline.inputs.request import TRUTH
 
 RANDOM = np.random.default_rng(0)
@@ -160,7 +160,7 @@ def test_a_class_in_json_is_its_confusion():
 
 
 def test_batches_add_up():
-    rows = Cells({TRUTH: Y}, {"weight": W}, W)
+    rows = ContingencyTable({TRUTH: Y}, {"weight": W}, W)
     together = joined(rows.take(slice(40)).pooled(), rows.take(slice(40, None)).pooled())
     assert together["weight"] == pytest.approx(np.bincount(Y, W))
     assert together.heaviest.tolist() == [W[label == Y].max() for label in range(3)]

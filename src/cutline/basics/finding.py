@@ -14,6 +14,8 @@ class Finding:
 
     code: str
     message: str
+    # The model that it is about, where there are several.
+    model: str | None = None
 
     def __str__(self) -> str:
         return self.message

@@ -12,12 +12,12 @@ from cutline.basics.errors import InputError
 from cutline.basics.saving import check_output, save
 from cutline.basics.typed import number
 from cutline.basics.wording import counted, listed, printable, quoted
-from cutline.fitting.condition import parse_condition
 from cutline.fitting.logistic import require_sklearn
+from cutline.fitting.row_filter import parse_condition
 from cutline.fitting.scoring import SCORE, Recipe, Scores, score_file
+from cutline.inference.scenario import Scenario
 from cutline.inputs.request import Request
 from cutline.results.base import SCHEMA, json_label
-from cutline.uncertainty.setting import Setting
 from cutline.views.blocks import Page, Text
 from cutline.views.pages.common import finding_blocks
 from cutline.views.tables import as_csv
@@ -63,7 +63,7 @@ def _recipe(options: Namespace) -> Recipe:
         ignore=options.ignore,
         categorical=options.categorical,
         penalty=penalty,
-        seed=Setting.of(random_state=options.seed).random_state,
+        seed=Scenario.of(random_state=options.seed).random_state,
     )
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.counts.grid import Grid
-from cutline.counts.part import Part, Steps
-from cutline.counts.ranking import Ranking
-from cutline.counts.tally import Tally
+from cutline.counts.partition import ScorePartition, Steps
+from cutline.counts.sorted_scores import SortedScores
+from cutline.counts.table import CountTable
 
 
 def corners_of(fp: Array, tp: Array) -> Array:
@@ -24,13 +24,13 @@ def corners_of(fp: Array, tp: Array) -> Array:
     return moved[fit.blocks[bends]]
 
 
-def _candidates(part: Part) -> Array:
+def _candidates(part: ScorePartition) -> Array:
     steps = Steps(part)
     return steps.scores[::-1][corners_of(steps.fp[::-1], steps.tp[::-1])]
 
 
-def hull(ranking: Ranking) -> tuple[Array, Tally]:
+def hull(ranking: SortedScores) -> tuple[Array, CountTable]:
     """The corners from flagging nothing to flagging everything: the score of each but the first, and the counts."""
     grid = Grid.ends(ranking).including(np.concatenate(ranking.map(_candidates)))
-    corners = corners_of(grid.tally["weight"][1], grid.tally["weight"][0])
-    return grid.scores[corners[1:] - 1], grid.tally.take(corners)
+    corners = corners_of(grid.table["weight"][1], grid.table["weight"][0])
+    return grid.scores[corners[1:] - 1], grid.table.take(corners)

@@ -7,9 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from cutline.basics.arrays import Array, sums_by
-from cutline.counts.ranking import MemoryRanking, Ranking
+from cutline.counts.in_memory import MemoryScores
+from cutline.counts.sorted_scores import SortedScores
 from cutline.counts.sorting import run_starts, sorting_order
-from cutline.counts.tally import Tally, tally_rows
+from cutline.counts.table import CountTable, count_rows
 from cutline.inputs.groups import check_groups
 from cutline.inputs.rows import Rows, Sums
 
@@ -19,11 +20,11 @@ class Sample(ABC):
     rows: Rows | None = None
 
     @abstractmethod
-    def ranking(self, model: str) -> Ranking:
+    def ranking(self, model: str) -> SortedScores:
         """The model's sorted scores."""
 
     @abstractmethod
-    def tally(self, model: str) -> Tally:
+    def table(self, model: str) -> CountTable:
         """The matrix of a model that is given by predicted labels."""
 
     @abstractmethod
@@ -45,11 +46,11 @@ class MemorySample(Sample):
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
 
-    def ranking(self, model: str) -> Ranking:
-        return MemoryRanking.of(self.rows, model)
+    def ranking(self, model: str) -> SortedScores:
+        return MemoryScores.of(self.rows, model)
 
-    def tally(self, model: str) -> Tally:
-        return tally_rows(self.rows, self.rows.scores[model])
+    def table(self, model: str) -> CountTable:
+        return count_rows(self.rows, self.rows.scores[model])
 
     def totals(self) -> tuple[Sums, Sums]:
         return class_totals(self.rows)

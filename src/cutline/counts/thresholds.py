@@ -12,7 +12,7 @@ from cutline.inputs.rows import reverse_order
 
 
 @dataclass
-class Scale:
+class ScoreScale:
     dtype: np.dtype[Any]
     lower_is_positive: bool = False
 

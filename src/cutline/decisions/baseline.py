@@ -3,23 +3,23 @@
 import math
 from dataclasses import dataclass
 
-from cutline.counts.tally import Tally
+from cutline.counts.table import CountTable
+from cutline.inference.differences import Difference
+from cutline.inference.distributions import binomial_at_least
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import accuracy, expected_cost
-from cutline.uncertainty.differences import Difference
-from cutline.uncertainty.distributions import binomial_at_least
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.setting import Setting
 
 
 @dataclass(frozen=True)
 class Baseline:
-    nothing: Tally
-    everything: Tally
-    setting: Setting
+    nothing: CountTable
+    everything: CountTable
+    scenario: Scenario
 
     def values(self, metric: Metric) -> tuple[float, float]:
-        return float(self.setting.value(metric, self.nothing)), float(self.setting.value(metric, self.everything))
+        return float(self.scenario.value(metric, self.nothing)), float(self.scenario.value(metric, self.everything))
 
     @property
     def accuracy(self) -> float:
@@ -40,24 +40,24 @@ class Baseline:
         """The share of the cheaper rule's cost that `cost` saves. Undefined unless that rule costs something."""
         return 1 - cost / self.cost if self.cost > 0 else math.nan
 
-    def accuracy_p(self, evidence: MatrixEvidence) -> float:
+    def accuracy_p(self, inference: MatrixInference) -> float:
         """One-sided, against being no more accurate than the commoner class."""
-        value = float(evidence.value(accuracy))
+        value = float(inference.value(accuracy))
         if math.isnan(value):
             return math.nan
-        if evidence.is_pooled(accuracy):
-            cases = evidence.size(accuracy)[0] / evidence.effect(accuracy).factors[0]
+        if inference.is_pooled(accuracy):
+            cases = inference.size(accuracy)[0] / inference.effect(accuracy).factors[0]
             return float(binomial_at_least(value * cases, cases, self.accuracy))
-        tail = _Lead(evidence, self.accuracy).p_value() / 2
+        tail = _Lead(inference, self.accuracy).p_value() / 2
         return tail if value > self.accuracy else 1 - tail
 
 
 class _Lead(Difference):
     """Of the accuracy over a fixed value."""
 
-    def __init__(self, evidence: MatrixEvidence, over: float) -> None:
-        self._evidence, self._over = evidence, over
-        self.value = float(evidence.value(accuracy)) - over
+    def __init__(self, inference: MatrixInference, over: float) -> None:
+        self._evidence, self._over = inference, over
+        self.value = float(inference.value(accuracy)) - over
 
-    def limit(self, alpha: float, side: int, proof: bool = False) -> float:
-        return float(self._evidence.limit(accuracy, alpha, side, proof=True)) - self._over
+    def bound(self, alpha: float, side: int, proof: bool = False) -> float:
+        return float(self._evidence.bound(accuracy, alpha, side, proof=True)) - self._over

@@ -9,23 +9,23 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.options import spelled
-from cutline.counts.scored import Scored
-from cutline.counts.tally import Tally
-from cutline.decisions.gate import Status, Verdict, explained, margin
+from cutline.counts.model_scores import ModelScores
+from cutline.counts.table import CountTable
+from cutline.decisions.gate import ConditionResult, Status, explained, margin
 from cutline.decisions.goals import Condition, Goal
 from cutline.decisions.proofs import Proof, prove
 from cutline.decisions.search import WORST, Look, Merit, Search
+from cutline.inference.clusters import INDEPENDENT, DesignEffect
+from cutline.inference.matrix import EMPTY, MatrixInference
+from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
-from cutline.uncertainty.clusters import INDEPENDENT, Effect
-from cutline.uncertainty.matrix import EMPTY, MatrixEvidence
-from cutline.uncertainty.setting import Setting
 
 _ROUNDS_FOR_CLUSTERS = 4
 
 
-def check_metrics(metrics: list[Metric], setting: Setting) -> None:
-    if expected_cost in metrics and setting.costs is None:
+def check_metrics(metrics: list[Metric], scenario: Scenario) -> None:
+    if expected_cost in metrics and scenario.costs is None:
         example = spelled("costs=cl.Costs(fp=20, fn=1)", "--cost fp=20,fn=1")
         raise InputError(f"expected_cost needs a cost for each kind of error, such as {example}.")
 
@@ -41,16 +41,16 @@ class Pick:
 class Chooser:
     """Without an `alpha`, the sample's own values decide."""
 
-    def __init__(self, scored: Scored, setting: Setting, goal: Goal, alpha: float | None) -> None:
+    def __init__(self, scored: ModelScores, scenario: Scenario, goal: Goal, alpha: float | None) -> None:
         for metric in goal.metrics:
             if metric.kind != "threshold":
                 raise InputError(f"{metric.name} does not depend on the threshold, so it cannot choose one. Use check.")
-        check_metrics(goal.metrics, setting)
-        self.scored, self.setting, self.goal, self.alpha = scored, setting, goal, alpha
+        check_metrics(goal.metrics, scenario)
+        self.scored, self.scenario, self.goal, self.alpha = scored, scenario, goal, alpha
         idle = not goal.conditions or goal.objective is expected_cost
         ranking = scored.ranking
         self.search = Search(scored.blocks, idle and ranking.highest != math.inf)
-        self.effects: dict[Metric, Effect] = dict.fromkeys(goal.metrics, INDEPENDENT)
+        self.effects: dict[Metric, DesignEffect] = dict.fromkeys(goal.metrics, INDEPENDENT)
         self._refuse_undefined_objective()
         self.status, self.pick = self._choose()
         for _ in range(_ROUNDS_FOR_CLUSTERS if scored.clustered_rows is not None else 0):
@@ -59,17 +59,17 @@ class Chooser:
                 break
             self.status, self.pick = self._choose()
 
-    def judge(self, tally: Tally) -> MatrixEvidence:
-        return MatrixEvidence(tally, self.setting, self.effects)
+    def judge(self, table: CountTable) -> MatrixInference:
+        return MatrixInference(table, self.scenario, self.effects)
 
-    def objective(self, tally: Tally) -> Array:
+    def objective(self, table: CountTable) -> Array:
         """Higher is better."""
         assert self.goal.objective is not None
-        return self.goal.sign * self.setting.value(self.goal.objective, tally)
+        return self.goal.sign * self.scenario.value(self.goal.objective, table)
 
     def allowed(self, look: Look) -> Array:
         """Whether every condition is proven."""
-        everywhere = look(lambda tally: tally.flagged_cases) >= 0
+        everywhere = look(lambda table: table.flagged_cases) >= 0
         return np.logical_and.reduce([everywhere, *(proof.holds(look) for proof in self.proofs)])
 
     def _closeness(self, look: Look) -> Array:
@@ -80,7 +80,7 @@ class Chooser:
         if (
             objective is not None
             and not all(grid.ranking.total("cases"))
-            and np.isnan(self.objective(grid.tally)).all()
+            and np.isnan(self.objective(grid.table)).all()
         ):
             reason = EMPTY["negatives" if grid.ranking.total("cases")[0] else "positives"]
             raise InputError(f"No threshold can be chosen by {objective.name}, as {reason}. Add rows of both classes.")
@@ -116,34 +116,36 @@ class Chooser:
         assert self.alpha is not None
         level = self.alpha / len(self.goal.conditions)
 
-        def best_case(condition: Condition, tally: Tally) -> Array:
-            evidence, metric = self.judge(tally), condition.metric
-            margins = margin(condition, evidence.limit(metric, level, condition.sign, proof=True))
+        def best_case(condition: Condition, table: CountTable) -> Array:
+            inference, metric = self.judge(table), condition.metric
+            margins = margin(condition, inference.bound(metric, level, condition.sign, proof=True))
             # A class that is absent refutes nothing.
-            return np.where(np.isnan(margins) & ~tally.by_class("cases").all(axis=0), 0.0, margins)
+            return np.where(np.isnan(margins) & ~table.by_class("cases").all(axis=0), 0.0, margins)
 
         def survives(look: Look) -> Array:
-            margins = [look(lambda tally, c=c: best_case(c, tally)) for c in self.goal.conditions]  # type: ignore[misc]
+            margins = [look(lambda table, c=c: best_case(c, table)) for c in self.goal.conditions]  # type: ignore[misc]
             return np.where(np.min(margins, axis=0) >= 0, 0.0, -np.inf)
 
         # Above a top score that one row holds alone there are thresholds that this sample has not seen.
-        lone_top = self.search.grid.tally.flagged_cases[1] == 1
+        lone_top = self.search.grid.table.flagged_cases[1] == 1
         return Search(self.search.grid, self.search.may_flag_nothing or lone_top).best(survives, True) is not None
 
     def _cover_clusters(self) -> bool:
         """Raise the design effects to those at the pick, and say whether any rose."""
-        at_pick, rose = MatrixEvidence(self.scored.tally(self.pick.cut), self.setting), False
+        at_pick, rose = MatrixInference(self.scored.table(self.pick.cut), self.scenario), False
         for metric, used in self.effects.items():
             seen = at_pick.effect(metric)
             if (seen.factors > used.factors * 1.001).any():
-                self.effects[metric] = Effect(np.maximum(seen.factors, used.factors), seen.cautious or used.cautious)
+                self.effects[metric] = DesignEffect(
+                    np.maximum(seen.factors, used.factors), seen.cautious or used.cautious
+                )
                 rose = True
         return rose
 
     @cached_property
-    def tally(self) -> Tally:
+    def table(self) -> CountTable:
         """At the pick, which for a failed goal is the nearest miss."""
-        return self.scored.tally(self.pick.cut)
+        return self.scored.table(self.pick.cut)
 
     @cached_property
     def threshold(self) -> float:
@@ -156,38 +158,38 @@ class Chooser:
         return scale.between(pick.cut[0], pick.below[0]) if len(pick.below) else scale.typed(pick.cut[0])
 
     @cached_property
-    def verdicts(self) -> tuple[Verdict, ...]:
+    def verdicts(self) -> tuple[ConditionResult, ...]:
         return tuple(self._verdict(proof) for proof in self.proofs)
 
-    def _verdict(self, proof: Proof) -> Verdict:
-        condition, evidence = proof.condition, self.judge(replace(self.tally, clusters=None))
-        metric, value = condition.metric, float(evidence.value(condition.metric))
-        holds = bool(proof.holds(lambda quantity: quantity(evidence.tally)))
-        level = proof.level_at(float(self.tally.flagged_cases))
+    def _verdict(self, proof: Proof) -> ConditionResult:
+        condition, inference = proof.condition, self.judge(replace(self.table, clusters=None))
+        metric, value = condition.metric, float(inference.value(condition.metric))
+        holds = bool(proof.holds(lambda quantity: quantity(inference.table)))
+        level = proof.level_at(float(self.table.flagged_cases))
         if level is None or self.alpha is None:
-            return explained(Verdict(condition, "met" if holds else "failed", value, value), evidence, 1, 1)
+            return explained(ConditionResult(condition, "met" if holds else "failed", value, value), inference, 1, 1)
         refuting = self.alpha / len(self.proofs)
-        bound = float(evidence.limit(metric, level, -condition.sign, proof=True))
+        bound = float(inference.bound(metric, level, -condition.sign, proof=True))
         status: Status = "met" if holds else "unproven"
         if self.status == "failed":
-            if margin(condition, against := float(evidence.limit(metric, refuting, condition.sign, proof=True))) < 0:
+            if margin(condition, against := float(inference.bound(metric, refuting, condition.sign, proof=True))) < 0:
                 status, bound = "failed", against
         elif not holds and margin(condition, bound) >= 0:
             # No sequence reached this threshold, so the level of a sequence does not apply to it.
             level /= 20
-            bound = float(evidence.limit(metric, level, -condition.sign, proof=True))
+            bound = float(inference.bound(metric, level, -condition.sign, proof=True))
             bound = bound if margin(condition, bound) < 0 else math.nan
-        return explained(Verdict(condition, status, value, bound), evidence, level, refuting)
+        return explained(ConditionResult(condition, status, value, bound), inference, level, refuting)
 
     def about_as_good(self, tolerance: float) -> tuple[float, float]:
         """The lowest and highest threshold that the goal allows, with an objective within `tolerance` of the best."""
-        floor = -np.inf if self.goal.objective is None else float(self.objective(self.tally)) - tolerance
+        floor = -np.inf if self.goal.objective is None else float(self.objective(self.table)) - tolerance
         ends = [self.threshold]
         for sign in (-1, 1) if self.status == "met" else ():
 
             def merit(look: Look, sign: int = sign) -> Array:
                 close = True if self.goal.objective is None else look(self.objective) >= floor
-                return np.where(self.allowed(look) & close, look(lambda tally: sign * tally.flagged_cases), -np.inf)
+                return np.where(self.allowed(look) & close, look(lambda table: sign * table.flagged_cases), -np.inf)
 
             if (found := self.search.best(merit)) is not None:
                 ends.append(self.as_typed(self._pick_at(found[0])))

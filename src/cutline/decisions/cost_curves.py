@@ -5,21 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
-from cutline.counts.tally import FN, FP, TN, TP, Tally
-from cutline.uncertainty.setting import Setting
+from cutline.counts.table import FN, FP, TN, TP, CountTable
+from cutline.inference.scenario import Scenario
 
 # How much dearer than the best a threshold may become before it counts as wrong.
 TOLERANCE = 0.1
 
 
-def error_costs(setting: Setting, nothing: Tally, everything: Tally) -> tuple[float, float]:
+def error_costs(scenario: Scenario, nothing: CountTable, everything: CountTable) -> tuple[float, float]:
     """What a miss, and a false alarm, costs on average over the right decision. Both are 1 without costs."""
-    if setting.costs is None:
+    if scenario.costs is None:
         return 1.0, 1.0
-    if not setting.costs_vary:
-        tp, fp, fn, tn = setting.costs.cells
+    if not scenario.costs_vary:
+        tp, fp, fn, tn = scenario.costs.cells
         return fn - tp, fp - tn
-    passed, flagged = (ratio(tally["loss"] - tally["gain"], tally["weight"]) for tally in (nothing, everything))
+    passed, flagged = (ratio(table["loss"] - table["gain"], table["weight"]) for table in (nothing, everything))
     return float(passed[FN] - flagged[TP]), float(flagged[FP] - passed[TN])
 
 
@@ -61,18 +61,20 @@ class Leeway:
     stated_ratio: float
 
 
-def leeway(chosen: Tally, rivals: Tally, nothing: Tally, everything: Tally, setting: Setting) -> Leeway | None:
+def leeway(
+    chosen: CountTable, rivals: CountTable, nothing: CountTable, everything: CountTable, scenario: Scenario
+) -> Leeway | None:
     """On avoidable costs, since a part that no decision changes would hide any mistake.
 
     None if an error costs nothing, or if the threshold is too dear already.
     """
-    miss, alarm = error_costs(setting, nothing, everything)
+    miss, alarm = error_costs(scenario, nothing, everything)
     mass = nothing.by_class("weight")
     if not (miss > 0 and alarm > 0 and mass.all()):
         return None
 
-    def avoidable(tally: Tally) -> tuple[Value, Value]:
-        spent, all_caught, none_flagged = (setting.counts(t).spent for t in (tally, everything, nothing))
+    def avoidable(table: CountTable) -> tuple[Value, Value]:
+        spent, all_caught, none_flagged = (scenario.counts(t).spent for t in (table, everything, nothing))
         assert spent is not None and all_caught is not None and none_flagged is not None
         return spent[0] - all_caught[0], spent[1] - none_flagged[1]
 
@@ -84,7 +86,7 @@ def leeway(chosen: Tally, rivals: Tally, nothing: Tally, everything: Tally, sett
     bounds = ratio(room, slope)
     low = min(1.0, max(0.0, float(bounds[slope < 0].max(initial=0))))
     high = max(1.0, float(bounds[slope > 0].min(initial=np.inf)))
-    prevalence = setting.prevalence or float(mass[0] / mass.sum())
+    prevalence = scenario.prevalence or float(mass[0] / mass.sum())
     odds = prevalence / (1 - prevalence)
     least, most = (1 - 1 / (1 + odds * factor) for factor in (low, high))
     return Leeway((low * miss / alarm, high * miss / alarm), (least, most), miss / alarm)

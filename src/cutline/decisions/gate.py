@@ -8,8 +8,8 @@ from typing import Any, Literal
 from cutline.basics.arrays import Value
 from cutline.decisions.goals import Condition
 from cutline.decisions.sample_size import least_cases
-from cutline.uncertainty.estimate import json_number
-from cutline.uncertainty.evidence import Evidence
+from cutline.inference.base import Inference
+from cutline.inference.estimate import json_number
 
 Status = Literal["met", "unproven", "failed"]
 # A one-sided limit, given its level and its side.
@@ -19,7 +19,7 @@ _MOST_CASES = 1e13
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ConditionResult:
     """`bound` is the limit that refutes a failed condition, and otherwise the one that has to meet the target."""
 
     condition: Condition
@@ -64,40 +64,42 @@ def overall(statuses: Iterable[Status]) -> Status:
     return "failed" if "failed" in found else "unproven" if "unproven" in found else "met"
 
 
-def decide(condition: Condition, value: float, limit: Limit | None, alpha: float, tests: int) -> Verdict:
+def decide(condition: Condition, value: float, limit: Limit | None, alpha: float, tests: int) -> ConditionResult:
     """All conditions must be proven, so each may use the whole `alpha`; any of `tests` could fail by chance.
 
     Without `limit` the sample's value decides.
     """
     if limit is None:
-        return Verdict(condition, "met" if margin(condition, value) >= 0 else "failed", value, value)
+        return ConditionResult(condition, "met" if margin(condition, value) >= 0 else "failed", value, value)
     if math.isnan(value):
-        return Verdict(condition, "unproven", value, value)
+        return ConditionResult(condition, "unproven", value, value)
     bound = limit(alpha, -condition.sign)
     if margin(condition, bound) >= 0:
-        return Verdict(condition, "met", value, bound)
+        return ConditionResult(condition, "met", value, bound)
     if margin(condition, refuting := limit(alpha / tests, condition.sign)) < 0:
-        return Verdict(condition, "failed", value, refuting)
-    return Verdict(condition, "unproven", value, bound)
+        return ConditionResult(condition, "failed", value, refuting)
+    return ConditionResult(condition, "unproven", value, bound)
 
 
-def judge(condition: Condition, evidence: Evidence, guarantee: bool, tests: int, alpha: float | None = None) -> Verdict:
-    metric, alpha = condition.metric, alpha or evidence.setting.alpha
+def judge(
+    condition: Condition, inference: Inference, guarantee: bool, tests: int, alpha: float | None = None
+) -> ConditionResult:
+    metric, alpha = condition.metric, alpha or inference.scenario.alpha
 
     def limit(level: float, side: int) -> float:
-        return float(evidence.limit(metric, level, side, proof=True))
+        return float(inference.bound(metric, level, side, proof=True))
 
-    verdict = decide(condition, float(evidence.value(metric)), limit if guarantee else None, alpha, tests)
-    return explained(verdict, evidence, alpha, alpha / tests)
+    verdict = decide(condition, float(inference.value(metric)), limit if guarantee else None, alpha, tests)
+    return explained(verdict, inference, alpha, alpha / tests)
 
 
-def explained(verdict: Verdict, evidence: Evidence, alpha: float, refuting_alpha: float) -> Verdict:
+def explained(verdict: ConditionResult, inference: Inference, alpha: float, refuting_alpha: float) -> ConditionResult:
     """With what it rests on and, if unproven, how much data would settle it."""
     condition, metric = verdict.condition, verdict.condition.metric
-    cases, of = evidence.size(metric)
+    cases, of = inference.size(metric)
     facts: dict[str, Any] = {"cases": cases, "of": of}
     if math.isnan(verdict.value):
-        facts["reason"] = evidence.reason(metric)
+        facts["reason"] = inference.reason(metric)
     if verdict.status == "unproven":
         if metric.among is not None and (of != "rows" or metric.among == "total"):
             facts["minimum"] = least_cases(condition, alpha)
@@ -105,11 +107,11 @@ def explained(verdict: Verdict, evidence: Evidence, alpha: float, refuting_alpha
         level, side = (alpha, -condition.sign) if proving else (refuting_alpha, condition.sign)
 
         def settled(size: int) -> bool:
-            bound = evidence.limit(metric, level, side, proof=True, growth=size / cases)
+            bound = inference.bound(metric, level, side, proof=True, growth=size / cases)
             return bool(margin(condition, bound) >= 0) == proving
 
         facts["needed"] = facts.get("minimum") if math.isnan(verdict.value) else least(settled, math.floor(cases))
-    return Verdict(**(vars(verdict) | facts))
+    return ConditionResult(**(vars(verdict) | facts))
 
 
 def least(settled: Callable[[int], bool], unsettled: int) -> int | None:

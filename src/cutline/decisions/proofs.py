@@ -12,14 +12,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cutline.basics.arrays import Array
-from cutline.counts.tally import Tally
+from cutline.counts.table import CountTable
 from cutline.decisions.gate import margin
 from cutline.decisions.goals import Condition
 from cutline.decisions.search import Look, Search, flagging_between, in_gaps
-from cutline.uncertainty.distributions import z_score
-from cutline.uncertainty.matrix import MatrixEvidence
+from cutline.inference.distributions import z_score
+from cutline.inference.matrix import MatrixInference
 
-Judge = Callable[[Tally], MatrixEvidence]
+Judge = Callable[[CountTable], MatrixInference]
 
 
 @dataclass
@@ -32,16 +32,16 @@ class Proof:
     # For sequences: the ranges of flagged cases that are proven, each with the level that it was tested at.
     stretches: list[tuple[float, float, float]] | None = field(default=None)
 
-    def margins(self, tally: Tally, alpha: float | None = None) -> Array:
-        evidence, metric = self.judge(tally), self.condition.metric
+    def margins(self, table: CountTable, alpha: float | None = None) -> Array:
+        inference, metric = self.judge(table), self.condition.metric
         if self.alpha is None:
-            return margin(self.condition, evidence.value(metric))
-        return margin(self.condition, evidence.limit(metric, alpha or self.alpha, -self.condition.sign, proof=True))
+            return margin(self.condition, inference.value(metric))
+        return margin(self.condition, inference.bound(metric, alpha or self.alpha, -self.condition.sign, proof=True))
 
     def holds(self, look: Look) -> Array:
         if self.stretches is None:
             return look(self.margins) >= 0
-        nowhere = look(lambda tally: tally.flagged_cases) < 0
+        nowhere = look(lambda table: table.flagged_cases) < 0
         return np.logical_or.reduce([nowhere, *(flagging_between(look, low, high) for low, high, _ in self.stretches)])
 
     def level_at(self, flagged: float) -> float | None:
@@ -70,10 +70,10 @@ def _span(in_sample: Proof, search: Search) -> float:
     ends = []
     for sign in (-1, 1):
         found = search.best(lambda look, sign=sign: np.where(  # type: ignore[misc]
-            in_sample.holds(look), look(lambda tally: sign * tally.flagged_cases), -np.inf))  # fmt: skip
+            in_sample.holds(look), look(lambda table: sign * table.flagged_cases), -np.inf))  # fmt: skip
         if found is None:
             return 0.0
-        cases = search.grid.tally["cases"][:, found[0]] + 1
+        cases = search.grid.table["cases"][:, found[0]] + 1
         ends.append(np.log(cases[:2] / cases[2:]))
     return float((ends[1] - ends[0]).max())
 
@@ -94,7 +94,7 @@ def _in_sequences(condition: Condition, judge: Judge, alpha: float, search: Sear
     return proof
 
 
-def _starts(proof: Proof, nothing_flagged: Tally, from_top: bool) -> list[float]:
+def _starts(proof: Proof, nothing_flagged: CountTable, from_top: bool) -> list[float]:
     """k, 2k, 4k..., where k is the fewest rows that prove the condition if all of them are right."""
     assert proof.alpha is not None
     cases = nothing_flagged.by_class("cases")
@@ -121,23 +121,23 @@ def _run(
 ) -> tuple[float, float, bool]:
     """The first and last size that a sequence proves, and whether it got to the next one's start."""
 
-    def size(tally: Tally) -> Array:
-        return tally.flagged_cases if from_top else tally["cases"][2] + tally["cases"][3]
+    def size(table: CountTable) -> Array:
+        return table.flagged_cases if from_top else table["cases"][2] + table["cases"][3]
 
     in_sample, checked = Proof(proof.condition, proof.judge, None), start
     while True:
         grid = search.grid
-        sizes = size(grid.tally)
+        sizes = size(grid.table)
         points = np.flatnonzero((sizes >= checked) & (sizes < stop))[:: 1 if from_top else -1]
         # Bounds are dear, and none can hold past a threshold where the sample's own value does not.
-        hopeless = np.flatnonzero(~(in_sample.margins(grid.tally.take(points)) >= 0))
+        hopeless = np.flatnonzero(~(in_sample.margins(grid.table.take(points)) >= 0))
         points = points[: hopeless[0] + 1] if len(hopeless) else points
-        failures = np.flatnonzero(~(proof.margins(grid.tally.take(points), level) >= 0)) if len(points) else points
+        failures = np.flatnonzero(~(proof.margins(grid.table.take(points), level) >= 0)) if len(points) else points
         end = sizes[points[failures[0]]] if len(failures) else stop
         near, far = np.minimum(sizes[:-1], sizes[1:]), np.maximum(sizes[:-1], sizes[1:])
         gaps = np.flatnonzero(grid.splittable & (far > checked) & (near < end))
         if len(gaps):
-            gaps = gaps[~(in_gaps(grid.corners(gaps))(lambda tally: -proof.margins(tally, level)) <= 0)]
+            gaps = gaps[~(in_gaps(grid.corners(gaps))(lambda table: -proof.margins(table, level)) <= 0)]
         if not len(gaps):
             return start, end - 0.5, not len(failures)
         # Only the first failure matters, so the gaps nearest to the start go first.

@@ -7,7 +7,7 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.decisions.goals import Condition
-from cutline.uncertainty.distributions import binomial_at_least, z_score
+from cutline.inference.distributions import binomial_at_least, z_score
 
 _MOST_ERRORS = 1e8
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.counts.grid import Grid
-from cutline.counts.tally import Tally
+from cutline.counts.table import CountTable
 
-Quantity = Callable[[Tally], Array]
+Quantity = Callable[[CountTable], Array]
 
 _PIECES = 12
 _GAPS_AT_ONCE = 4096
@@ -30,11 +30,11 @@ class Look(Protocol):
 Merit = Callable[[Look], Array]
 
 
-def at_points(tally: Tally) -> Look:
-    return lambda quantity: quantity(tally)
+def at_points(table: CountTable) -> Look:
+    return lambda quantity: quantity(table)
 
 
-def in_gaps(corners: Tally) -> Look:
+def in_gaps(corners: CountTable) -> Look:
     def most(quantity: Quantity) -> Array:
         values = quantity(corners)
         undefined = np.isnan(values)
@@ -55,7 +55,7 @@ class Search:
     def best(self, merit: Merit, any_will_do: bool = False) -> tuple[int, float] | None:
         """The point of the grid with the highest merit, and that merit. None if all are ruled out."""
         while True:
-            values = np.array(merit(at_points(self.grid.tally)), float)
+            values = np.array(merit(at_points(self.grid.table)), float)
             values[0] = values[0] if self.may_flag_nothing else -np.inf
             top = values.max()
             slack = 1e-13 * abs(top) + 1e-15 * np.abs(values[np.abs(values) < 1e300]).max(initial=0)
@@ -74,7 +74,7 @@ class Search:
     def _among_equals(self, tied: Array) -> tuple[int, int]:
         """The one that flags fewest; and from it, the last that catches more without another false alarm."""
         first = int(tied.argmax())
-        false_alarms = self.grid.tally["cases"][1]
+        false_alarms = self.grid.table["cases"][1]
         return first, int(np.flatnonzero(tied & (false_alarms == false_alarms[first]))[-1])
 
     def next_lower_score(self, point: int) -> Array:
@@ -86,4 +86,4 @@ class Search:
 
 def flagging_between(look: Look, fewest: float, most: float) -> Array:
     """Whether the number of cases flagged can lie in that range."""
-    return (look(lambda tally: tally.flagged_cases) >= fewest) & (look(lambda tally: -tally.flagged_cases) >= -most)
+    return (look(lambda table: table.flagged_cases) >= fewest) & (look(lambda table: -table.flagged_cases) >= -most)

@@ -11,12 +11,12 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
 from cutline.basics.progress import announce
-from cutline.counts.cells import GROUP, Cells, count_cells, joined
+from cutline.counts.contingency import GROUP, ContingencyTable, count_cells, joined
 from cutline.engines.prepare import scan
 from cutline.engines.scan import MemoryScan, Scan
 from cutline.inputs.batch import Batch, column_names, load
 from cutline.inputs.coding import recode
-from cutline.inputs.multiclass import ClassReading
+from cutline.inputs.multiclass import ClassEncoding
 from cutline.inputs.probabilities import Probabilities, by_pattern
 from cutline.inputs.request import CLUSTER, WEIGHT, Key, Request
 from cutline.inputs.rows import complete_rows, weigh
@@ -27,7 +27,7 @@ from cutline.inputs.sources import Loaded, column_list, is_lazy, is_spark, lazy_
 class ClassSample:
     """With probabilities, which have a row for each class, there is an entry for each case. Otherwise for each cell."""
 
-    cells: Cells
+    cells: ContingencyTable
     probabilities: dict[str, Array]
 
     def take(self, which: Array) -> "ClassSample":
@@ -70,60 +70,64 @@ def _not_in_memory(what: str) -> InputError:
     )
 
 
-def class_sample(scanned: Scan, request: Request, reading: ClassReading) -> tuple[ClassSample, int]:
+def class_sample(scanned: Scan, request: Request, encoding: ClassEncoding) -> tuple[ClassSample, int]:
     """And how many rows were dropped for a missing value."""
-    if scanned.batch is None and (reading.columns or request.cluster is not None):
-        raise _not_in_memory("probabilities" if reading.columns else option("cluster"))
-    if reading.columns:
+    if scanned.batch is None and (encoding.columns or request.cluster is not None):
+        raise _not_in_memory("probabilities" if encoding.columns else option("cluster"))
+    if encoding.columns:
         assert scanned.batch is not None
-        sample, dropped = _with_probabilities(scanned.batch, reading)
+        sample, dropped = _with_probabilities(scanned.batch, encoding)
     else:
-        cells, dropped = scanned.fold(partial(_count, reading), _add)
+        cells, dropped = scanned.fold(partial(_count, encoding), _add)
         sample = ClassSample(cells, {})
     if not len(sample.cells):
         raise InputError("No rows are left to evaluate: each has a missing value, or a weight or frequency of 0.")
     return sample, dropped
 
 
-def _places(batch: Batch, reading: ClassReading, key: Key) -> Array:
-    return np.array([reading.places[key].get(value, 0) for value in batch.labels[key].values], np.int64)
+def _places(batch: Batch, encoding: ClassEncoding, key: Key) -> Array:
+    return np.array([encoding.places[key].get(value, 0) for value in batch.labels[key].values], np.int64)
 
 
-def _rows(batch: Batch, reading: ClassReading, codes: Callable[[Key], Array]) -> tuple[Cells, Array | None, int]:
+def _rows(
+    batch: Batch, encoding: ClassEncoding, codes: Callable[[Key], Array]
+) -> tuple[ContingencyTable, Array | None, int]:
     """The rows that count, which those are unless all do, and how many have a missing value."""
-    group = reading.grouping.codes(batch)
-    keys = ({} if group is None else {GROUP: group}) | {key: codes(key) for key in reading.places}
+    group = encoding.grouping.codes(batch)
+    keys = ({} if group is None else {GROUP: group}) | {key: codes(key) for key in encoding.places}
     keys |= {CLUSTER: batch.numbers[CLUSTER].values.astype(np.int64)} if CLUSTER in batch.numbers else {}
-    rows = Cells(keys, weigh(batch), batch.numbers[WEIGHT].values.astype(float) if WEIGHT in batch.numbers else None)
-    kept = complete_rows(batch, reading.places)
+    rows = ContingencyTable(
+        keys, weigh(batch), batch.numbers[WEIGHT].values.astype(float) if WEIGHT in batch.numbers else None
+    )
+    kept = complete_rows(batch, encoding.places)
     dropped = 0 if kept is None else batch.rows - int(np.count_nonzero(kept))
     if rows.sums and not rows["weight"].all():
         kept = rows["weight"] > 0 if kept is None else kept & (rows["weight"] > 0)
     return (rows if kept is None else rows.take(kept)), kept, dropped
 
 
-def _count(reading: ClassReading, batch: Batch) -> tuple[Cells, int]:
+def _count(encoding: ClassEncoding, batch: Batch) -> tuple[ContingencyTable, int]:
     """Counts the values as they are, and only then looks up the classes, once for each cell."""
-    rows, _, dropped = _rows(batch, reading, lambda key: batch.labels[key].codes)
+    rows, _, dropped = _rows(batch, encoding, lambda key: batch.labels[key].codes)
     spans = [
-        len(batch.labels[key].values) if key in reading.places else int(codes.max(initial=0)) + 1
+        len(batch.labels[key].values) if key in encoding.places else int(codes.max(initial=0)) + 1
         for key, codes in rows.keys.items()
     ]
     cells = count_cells(rows, spans)
-    classes = {key: _places(batch, reading, key)[cells.keys[key]] for key in reading.places}
+    classes = {key: _places(batch, encoding, key)[cells.keys[key]] for key in encoding.places}
     return cells.pooled(cells.keys | classes), dropped
 
 
-def _add(first: tuple[Cells, int], second: tuple[Cells, int]) -> tuple[Cells, int]:
+def _add(first: tuple[ContingencyTable, int], second: tuple[ContingencyTable, int]) -> tuple[ContingencyTable, int]:
     return joined(first[0], second[0]), first[1] + second[1]
 
 
-def _with_probabilities(batch: Batch, reading: ClassReading) -> tuple[ClassSample, int]:
-    rows, kept, dropped = _rows(batch, reading, lambda key: recode(batch.labels[key], _places(batch, reading, key)))
+def _with_probabilities(batch: Batch, encoding: ClassEncoding) -> tuple[ClassSample, int]:
+    rows, kept, dropped = _rows(batch, encoding, lambda key: recode(batch.labels[key], _places(batch, encoding, key)))
     probabilities, likeliest = {}, {}
-    for name, columns in reading.columns.items():
+    for name, columns in encoding.columns.items():
         stacked = np.stack([batch.numbers[key].values for key in columns])
         probabilities[name] = stacked if kept is None else stacked.compress(kept, axis=1)
         likeliest[Key("prediction", name)] = probabilities[name].argmax(axis=0)
-    cells = Cells(rows.keys | likeliest, {"cases": np.ones(len(rows))} | rows.sums, rows.heaviest)
+    cells = ContingencyTable(rows.keys | likeliest, {"cases": np.ones(len(rows))} | rows.sums, rows.heaviest)
     return ClassSample(cells, probabilities), dropped

@@ -10,7 +10,7 @@ from cutline.counts.sample import MemorySample, Sample
 from cutline.engines.choice import scan_beyond_frames
 from cutline.engines.scan import MemoryScan, Scan
 from cutline.inputs.batch import Batch
-from cutline.inputs.binary import Reading, settle
+from cutline.inputs.binary import LabelEncoding, resolve_labels
 from cutline.inputs.request import Request
 from cutline.inputs.rows import Rows, binary_rows
 from cutline.inputs.sources import is_lazy, is_spark, load_source, names_files, open_source
@@ -19,7 +19,7 @@ from cutline.inputs.sources import is_lazy, is_spark, load_source, names_files, 
 @dataclass(frozen=True)
 class Prepared:
     sample: Sample
-    reading: Reading
+    encoding: LabelEncoding
     dropped: int
     paths: tuple[Path, ...] = ()
 
@@ -40,17 +40,17 @@ def sample_of(scanned: Scan, request: Request, rows_of: Callable[[Batch], tuple[
 
     assert isinstance(scanned, StoredScan)
     sample = StoredSample(scanned, request, rows_of)
-    return sample, sample.census.groups.total(), sample.census.dropped
+    return sample, sample.stats.groups.total(), sample.stats.dropped
 
 
 def prepare(scanned: Scan, request: Request) -> Prepared:
     """For a binary problem. A sample in memory may still share the caller's arrays."""
     try:
-        reading = settle(scanned.survey, request, scanned.from_file, scanned.locate)
-        sample, rows, dropped = sample_of(scanned, request, lambda batch: binary_rows(batch, request, reading))
+        encoding = resolve_labels(scanned.profile, request, scanned.from_file, scanned.locate)
+        sample, rows, dropped = sample_of(scanned, request, lambda batch: binary_rows(batch, request, encoding))
         if not rows:
             raise InputError("No rows are left to evaluate: each has a missing value, or a weight or frequency of 0.")
     except BaseException:
         scanned.close()
         raise
-    return Prepared(sample, reading, dropped, scanned.paths)
+    return Prepared(sample, encoding, dropped, scanned.paths)

@@ -10,11 +10,11 @@ import polars as pl
 
 from cutline.basics import limits
 from cutline.basics.arrays import Array
-from cutline.counts.part import Part
+from cutline.counts.class_scores import ClassScores
+from cutline.counts.partition import ScorePartition
 from cutline.counts.sample import split_groups
-from cutline.counts.side import Side
 from cutline.counts.sorting import sorting_order
-from cutline.counts.tally import class_peaks
+from cutline.counts.table import class_maxima
 from cutline.inputs.rows import Rows, Sums, where
 
 _MARKS_PER_RANGE = 256
@@ -22,44 +22,44 @@ _MARKS_PER_RANGE = 256
 _LONG_TIE = 32
 
 # The part of each group code.
-Block: TypeAlias = dict[int, Part]
+ScoreBlock: TypeAlias = dict[int, ScorePartition]
 
 
 class Run(NamedTuple):
     """Sorted rows, with the peaks that they had before any pooling."""
 
-    part: Part
-    peaks: Array
+    part: ScorePartition
+    maxima: Array
 
     @classmethod
     def of(cls, rows: Rows) -> "Run":
         [scores] = rows.scores.values()
-        sides, peaks = [], []
+        sides, maxima = [], []
         for mask in (rows.positive, ~rows.positive):
             sums = {name: where(mask, terms) for name, terms in rows.sums.items()}
-            sides.append(Side.of(where(mask, scores), sums))
-            peaks.append(class_peaks(sums))
-        return cls(Part(sides[0], sides[1]), np.array(peaks).T)
+            sides.append(ClassScores.of(where(mask, scores), sums))
+            maxima.append(class_maxima(sums))
+        return cls(ScorePartition(sides[0], sides[1]), np.array(maxima).T)
 
     @property
     def entries(self) -> int:
         return sum(len(side.scores) for side in self.part.sides)
 
 
-class Summary(NamedTuple):
+class PartitionStats(NamedTuple):
     """What the driver knows of a part."""
 
     totals: tuple[Sums, Sums]
-    peaks: Array
+    maxima: Array
     lowest: Any
     highest: Any
     entries: int
 
     @classmethod
-    def of(cls, run: Run) -> "Summary":
+    def of(cls, run: Run) -> "PartitionStats":
         filled = [side.scores for side in run.part.sides if len(side.scores)]
         totals = run.part.positives.totals(), run.part.negatives.totals()
-        return cls(totals, run.peaks, min(own[0] for own in filled), max(own[-1] for own in filled), run.entries)
+        return cls(totals, run.maxima, min(own[0] for own in filled), max(own[-1] for own in filled), run.entries)
 
 
 def mark_spacing(range_rows: int) -> int:
@@ -67,7 +67,7 @@ def mark_spacing(range_rows: int) -> int:
 
 
 @dataclass(frozen=True)
-class Layout:
+class BlockLayout:
     range_rows: int
     blocks: int
     # The key of each group's first block.
@@ -78,8 +78,8 @@ class Layout:
     owner: dict[int, int]
 
     @classmethod
-    def of(cls, groups: Mapping[int, int], marks: pl.DataFrame | None, range_rows: int) -> "Layout":
-        """From each group's rows, and the marks of a `Census`."""
+    def of(cls, groups: Mapping[int, int], marks: pl.DataFrame | None, range_rows: int) -> "BlockLayout":
+        """From each group's rows, and the marks of a `BatchStats`."""
         layout, blocks = cls(range_rows, 0, {}, {}, {}), 0
         marked = {} if marks is None else marks.partition_by("group", as_dict=True)
         # The smallest groups share blocks only with each other, as those blocks are brought to the driver.
@@ -108,7 +108,7 @@ class Layout:
             run = Run.of(own)
             positives, negatives = (_cut(side, self.edges[first]) for side in run.part.sides)
             for key, sides in enumerate(zip(positives, negatives, strict=True), first):
-                if (piece := Run(Part(*sides), run.peaks)).entries:
+                if (piece := Run(ScorePartition(*sides), run.maxima)).entries:
                     yield key, piece
 
     def _by_first_block(self, rows: Rows) -> Iterator[tuple[int, Rows]]:
@@ -121,14 +121,16 @@ class Layout:
             if start < stop:
                 yield key, ordered.take(slice(start, stop))
 
-    def merge(self, key: int, pieces: Iterator[Any]) -> tuple[Block, dict[int, Summary]]:
+    def merge(self, key: int, pieces: Iterator[Any]) -> tuple[ScoreBlock, dict[int, PartitionStats]]:
         """A block and the summaries of its parts. Both are empty if its range turned out too crowded to hold."""
         if key not in self.owner:
             runs = {code: Run.of(rows) for code, rows in split_groups(stacked(list(pieces))).items()}
         else:
             run = self._merged(pieces)
             runs = {} if run is None else {self.owner[key]: run}
-        return {code: run.part for code, run in runs.items()}, {code: Summary.of(run) for code, run in runs.items()}
+        return {code: run.part for code, run in runs.items()}, {
+            code: PartitionStats.of(run) for code, run in runs.items()
+        }
 
     def _merged(self, pieces: Iterable[Run]) -> Run | None:
         held, entries = [], 0
@@ -138,7 +140,7 @@ class Layout:
             if entries > 3 * self.range_rows:
                 # The marks bound a range's distinct scores, but not how many batches repeat them.
                 run = _together(held)
-                held = [Run(Part(run.part.positives.pooled(), run.part.negatives.pooled()), run.peaks)]
+                held = [Run(ScorePartition(run.part.positives.pooled(), run.part.negatives.pooled()), run.maxima)]
                 if (entries := held[0].entries) > 2 * self.range_rows:
                     return None
         return _together(held)
@@ -151,12 +153,12 @@ def _edges(marks: pl.DataFrame, range_rows: int) -> Array:
     return counted["score"].to_numpy()[np.flatnonzero(np.diff(ranges_below)) + 1]
 
 
-def _cut(side: Side, edges: Array) -> Iterator[Side]:
+def _cut(side: ClassScores, edges: Array) -> Iterator[ClassScores]:
     for start, stop in pairwise([0, *side.scores.searchsorted(edges).tolist(), len(side.scores)]):
         yield _compact(side.slice(start, stop))
 
 
-def _compact(side: Side) -> Side:
+def _compact(side: ClassScores) -> ClassScores:
     return side.pooled() if (side.scores[_LONG_TIE:] == side.scores[:-_LONG_TIE]).any() else side
 
 
@@ -164,13 +166,13 @@ def _together(runs: Sequence[Run]) -> Run:
     if len(runs) == 1:
         return runs[0]
 
-    def one_class(sides: Sequence[Side]) -> Side:
+    def one_class(sides: Sequence[ClassScores]) -> ClassScores:
         names = dict.fromkeys(name for side in sides for name in side.sums)
         sums = {n: np.concatenate([np.broadcast_to(s.terms(n), s.scores.shape) for s in sides]) for n in names}
-        return _compact(Side.of(np.concatenate([side.scores for side in sides]), sums))
+        return _compact(ClassScores.of(np.concatenate([side.scores for side in sides]), sums))
 
     positives, negatives = map(one_class, zip(*(run.part.sides for run in runs), strict=True))
-    return Run(Part(positives, negatives), np.max([run.peaks for run in runs], axis=0))
+    return Run(ScorePartition(positives, negatives), np.max([run.maxima for run in runs], axis=0))
 
 
 def stacked(pieces: Sequence[Rows]) -> Rows:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from cutline.inputs.batch import Batch
+from cutline.inputs.profile import ColumnProfile, Locate, profile
 from cutline.inputs.request import Request
 from cutline.inputs.sources import Loaded
-from cutline.inputs.survey import Locate, Survey, survey
 
 Out = TypeVar("Out")
 
 
 class Scan(ABC):
-    survey: Survey
+    profile: ColumnProfile
     # Labels in files are trimmed and merged by rules that arrays and frames are not.
     from_file: bool
     locate: Locate
@@ -40,7 +40,7 @@ class MemoryScan(Scan):
             loaded.locate,
             loaded.paths,
         )
-        self.survey = survey(loaded.batch, request)
+        self.profile = profile(loaded.batch, request)
 
     def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
         return count(self.batch)

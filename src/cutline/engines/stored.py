@@ -1,6 +1,6 @@
-"""Samples and rankings whose rows are in a store."""
+"""Samples whose rows are in a store."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -12,52 +12,20 @@ import polars as pl
 
 from cutline.basics import limits
 from cutline.basics.arrays import Array
-from cutline.counts.part import Part
-from cutline.counts.ranking import Out, Ranking
 from cutline.counts.sample import Sample, pooled_by_block
-from cutline.counts.side import neighbours
-from cutline.counts.tally import Tally
+from cutline.counts.sorted_scores import SortedScores
+from cutline.counts.table import CountTable
 from cutline.engines import sizes
-from cutline.engines.census import Census, sum_of
-from cutline.engines.ranges import Block, Layout, Summary, mark_spacing, stacked
+from cutline.engines.batch_stats import BatchStats
+from cutline.engines.ranges import BlockLayout, PartitionStats, ScoreBlock, mark_spacing, stacked
 from cutline.engines.store import Store
+from cutline.engines.stored_scores import StoredScores
 from cutline.engines.stream import StoredScan
 from cutline.inputs.batch import Batch
 from cutline.inputs.request import Request
 from cutline.inputs.rows import Rows, Sums
 
 _JOINTS_REMEMBERED = 4
-
-
-class StoredRanking(Ranking):
-    fits_in_memory = False
-
-    def __init__(self, blocks: Store[Block], code: int, parts: Mapping[int, Summary], at_hand: bool) -> None:
-        """`parts` are those of the group `code`, by their blocks' keys. Kernels run here if they are `at_hand`."""
-        self._blocks, self._code, self._keys, self._at_hand = blocks, code, list(parts), at_hand
-        summaries = list(parts.values())
-        positives, negatives = zip(*(summary.totals for summary in summaries), strict=True)
-        self.totals = sum_of(positives), sum_of(negatives)
-        self._around = list(zip(neighbours(positives), neighbours(negatives), strict=True))
-        self.peaks = np.max([summary.peaks for summary in summaries], axis=0)
-        self.lowest, self.highest = summaries[0].lowest, summaries[-1].highest
-        self.edges = np.array([summary.lowest for summary in summaries])[1:]
-
-    def map(self, kernel: Callable[[Part], Out], only: Collection[int] | None = None) -> list[Out]:
-        code, wanted = self._code, range(len(self._keys)) if only is None else sorted(only)
-        places = {self._keys[index]: (index, self._around[index]) for index in wanted}
-
-        def work(key: int, block: Block) -> Out:
-            index, around = places[key]
-            positives, negatives = (
-                replace(side, below=below, above=above)
-                for side, (below, above) in zip(block[code].sides, around, strict=True)
-            )
-            return kernel(Part(positives, negatives, index))
-
-        if self._at_hand:
-            return [work(key, self._blocks.fetch(key)) for key in places]
-        return self._blocks.map(work, list(places))
 
 
 class StoredSample(Sample):
@@ -71,16 +39,16 @@ class StoredSample(Sample):
         self._predicted = list(request.predictions)
         self.models = [*request.scores, *request.predictions]
         self._joints: dict[tuple[object, ...], Rows] = {}
-        self.census = self._census(0)
+        self.stats = self._stats(0)
 
-    def _census(self, draw: int) -> Census:
+    def _stats(self, draw: int) -> BatchStats:
         rows_of, predicted, spacing = self._rows_of, self._predicted, mark_spacing(self._range_rows)
-        return self._batches.fold(lambda batch: Census.of(*rows_of(batch), predicted, spacing, draw), add)
+        return self._batches.fold(lambda batch: BatchStats.of(*rows_of(batch), predicted, spacing, draw), add)
 
-    def ranking(self, model: str) -> Ranking:
+    def ranking(self, model: str) -> SortedScores:
         return self.rankings(model, by_group=False)[0]
 
-    def rankings(self, model: str, by_group: bool) -> dict[int, Ranking]:
+    def rankings(self, model: str, by_group: bool) -> dict[int, SortedScores]:
         """By group code, all from one sort."""
         try:
             return self._rankings(model, by_group)
@@ -91,19 +59,19 @@ class StoredSample(Sample):
                     store.close()
             raise
 
-    def _rankings(self, model: str, by_group: bool) -> dict[int, Ranking]:
-        groups = self.census.groups if by_group else {0: self.census.groups.total()}
+    def _rankings(self, model: str, by_group: bool) -> dict[int, SortedScores]:
+        groups = self.stats.groups if by_group else {0: self.stats.groups.total()}
         for draw in count():
-            marks = (self._census(draw) if draw else self.census).marks.get(model)
+            marks = (self._stats(draw) if draw else self.stats).marks.get(model)
             if marks is not None and not by_group:
                 marks = marks.with_columns(group=pl.lit(0))
-            blocks, summaries = self._sorted(model, Layout.of(groups, marks, self._range_rows), by_group)
+            blocks, summaries = self._sorted(model, BlockLayout.of(groups, marks, self._range_rows), by_group)
             if all(summaries.values()):
                 break
             # By rare chance too few marks fell into some range, so others are drawn.
             blocks.close()
 
-        parts: dict[int, dict[int, Summary]] = {code: {} for code in groups}
+        parts: dict[int, dict[int, PartitionStats]] = {code: {} for code in groups}
         at_hand: set[int] = set()
         for key, block in summaries.items():
             for code, summary in block.items():
@@ -111,9 +79,11 @@ class StoredSample(Sample):
             small = all(summary.entries <= limits.CURVE_POINTS_BEYOND_MEMORY for summary in block.values())
             if len(block) > 1 and (not blocks.remote or (small and len(groups) > sizes.GROUPS_WORTH_JOBS)):
                 at_hand.update(block)
-        return {code: StoredRanking(blocks, code, own, code in at_hand) for code, own in parts.items()}
+        return {code: StoredScores(blocks, code, own, code in at_hand) for code, own in parts.items()}
 
-    def _sorted(self, model: str, layout: Layout, by_group: bool) -> tuple[Store[Block], dict[int, dict[int, Summary]]]:
+    def _sorted(
+        self, model: str, layout: BlockLayout, by_group: bool
+    ) -> tuple[Store[ScoreBlock], dict[int, dict[int, PartitionStats]]]:
         rows_of = self._rows_of
 
         def of_model(batch: Batch) -> Rows:
@@ -122,18 +92,18 @@ class StoredSample(Sample):
             scores = scores.view(np.uint8) if scores.dtype.kind == "b" else scores
             return replace(rows, scores={model: scores}, group=rows.group if by_group else None)
 
-        summaries: dict[int, dict[int, Summary]] = {}
+        summaries: dict[int, dict[int, PartitionStats]] = {}
         blocks = self._batches.regroup(
             lambda batch: layout.split(of_model(batch)), layout.merge, layout.blocks, summaries.__setitem__
         )
         self._stores.append(blocks)
         return blocks, summaries
 
-    def tally(self, model: str) -> Tally:
-        return self.census.tallies[model]
+    def table(self, model: str) -> CountTable:
+        return self.stats.tables[model]
 
     def totals(self) -> tuple[Sums, Sums]:
-        return self.census.totals if self._predicted else self.ranking(self.models[0]).totals
+        return self.stats.totals if self._predicted else self.ranking(self.models[0]).totals
 
     def joint(self, cuts: dict[str, Array], group: int | None = None) -> Rows:
         rows_of = self._rows_of
@@ -150,10 +120,10 @@ class StoredSample(Sample):
         return known
 
     def groups(self) -> dict[int, Sample]:
-        return {code: _Group(self, code) for code in sorted(self.census.groups)}
+        return {code: _Group(self, code) for code in sorted(self.stats.groups)}
 
     @cached_property
-    def group_rankings(self) -> dict[str, dict[int, Ranking]]:
+    def group_rankings(self) -> dict[str, dict[int, SortedScores]]:
         return {model: self.rankings(model, by_group=True) for model in self.models}
 
 
@@ -161,12 +131,12 @@ class _Group(Sample):
     def __init__(self, whole: StoredSample, code: int) -> None:
         self._whole, self._code = whole, code
 
-    def ranking(self, model: str) -> Ranking:
+    def ranking(self, model: str) -> SortedScores:
         return self._whole.group_rankings[model][self._code]
 
-    def tally(self, model: str) -> Tally:
+    def table(self, model: str) -> CountTable:
         """Predicted labels rank as the scores 0 and 1."""
-        return self.ranking(model).tally(np.ones(1, np.uint8)).take(0)
+        return self.ranking(model).table(np.ones(1, np.uint8)).take(0)
 
     def totals(self) -> tuple[Sums, Sums]:
         return self.ranking(self._whole.models[0]).totals

@@ -16,15 +16,15 @@ from cutline.engines.scan import Out, Scan
 from cutline.engines.store import Noting, Store
 from cutline.files.table import joined
 from cutline.inputs.batch import Batch, load
+from cutline.inputs.profile import ColumnProfile, position, profile
 from cutline.inputs.request import LABEL_ROLES, Key, Request
-from cutline.inputs.survey import Survey, position, survey
 
 if TYPE_CHECKING:
     from cutline.files import FileTable
 
 
 class Seen(NamedTuple):
-    survey: Survey
+    profile: ColumnProfile
     # The least number in each column, in the type that the batch has for it.
     least: dict[Key, Any]
 
@@ -39,11 +39,13 @@ class StoredScan(Scan):
     def __init__(self, request: Request, keep: Keep, files: "FileTable | None" = None) -> None:
         self.from_file = files is not None
         self.locate, self.paths = (position, ()) if files is None else (files.locate, files.paths)
-        self.survey = found = Survey(labels={key: Counter() for key in request.columns() if key.role in LABEL_ROLES})
+        self.profile = found = ColumnProfile(
+            labels={key: Counter() for key in request.columns() if key.role in LABEL_ROLES}
+        )
         least: dict[Key, dict[Any, Any]] = {}
 
         def note(_: int, seen: Seen) -> None:
-            found.extend(seen.survey, request)
+            found.extend(seen.profile, request)
             for key, value in seen.least.items():
                 by_type = least.setdefault(key, {})
                 by_type[value.dtype] = min(value, by_type.get(value.dtype, value))
@@ -82,7 +84,7 @@ def _loaded(request: Request, _: int, frame: pl.DataFrame) -> tuple[Batch, Seen]
         for key, numbers in batch.numbers.items()
         if numbers.missing is None or not numbers.missing.all()
     }
-    return batch, Seen(survey(batch, request), least)
+    return batch, Seen(profile(batch, request), least)
 
 
 def _retyped(types: dict[Key, Any], batch: Batch) -> Batch:

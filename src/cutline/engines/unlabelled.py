@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from cutline.basics.errors import InputError
-from cutline.counts.ranking import Ranking
-from cutline.counts.thresholds import Scale
+from cutline.counts.sorted_scores import SortedScores
+from cutline.counts.thresholds import ScoreScale
 from cutline.engines.prepare import sample_of, scan
 from cutline.inputs.batch import Batch
+from cutline.inputs.profile import check_values
 from cutline.inputs.request import Key, Request
 from cutline.inputs.rows import Rows
-from cutline.inputs.survey import check_values
 
 _MODEL = "unlabelled"
 
 
-def rank_unlabelled(scores: Any, data: Any, scale: Scale, drop_missing: bool) -> Ranking:
+def rank_unlabelled(scores: Any, data: Any, scale: ScoreScale, drop_missing: bool) -> SortedScores:
     def rows_of(batch: Batch) -> tuple[Rows, int]:
         numbers = batch.numbers[Key("score", _MODEL)]
         values = numbers.values if numbers.missing is None else numbers.values[~numbers.missing]
@@ -25,7 +25,7 @@ def rank_unlabelled(scores: Any, data: Any, scale: Scale, drop_missing: bool) ->
 
     request = Request(truth=None, scores={_MODEL: scores}, drop_missing=drop_missing, labelled=False)
     with closing(scan(request, data, None)) as scanned:
-        check_values(scanned.survey, request, {}, scanned.locate)
+        check_values(scanned.profile, request, {}, scanned.locate)
         sample, rows, _ = sample_of(scanned, request, rows_of)
         if not rows:
             raise InputError("No unlabelled rows are left: every score is missing.")

@@ -14,7 +14,7 @@ from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.wording import counted, quoted
 from cutline.files.layout import find_layout
-from cutline.files.reader import Piece, Reader, Request, can_repeat, holds_data
+from cutline.files.reader import ColumnRequest, Piece, Reader, can_repeat, holds_data
 from cutline.files.records import Splitter, is_blank, is_comment
 from cutline.files.regular import regular_rows
 from cutline.files.sources import Source
@@ -43,11 +43,11 @@ class DelimitedReader(Reader):
     def where_header(self) -> str:
         return f"the header on {self.where(self._layout.header_line)}"
 
-    def pieces(self, request: Request) -> Iterator[Piece]:
+    def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
         for part in _one_ahead(self._checked_blocks(request)):
             yield part if isinstance(part, Piece) else self._parse(part, request)
 
-    def _checked_blocks(self, request: Request) -> Generator[_Block | Piece, None, None]:
+    def _checked_blocks(self, request: ColumnRequest) -> Generator[_Block | Piece, None, None]:
         """Regular blocks as they are, and the others split into cells."""
         line, rest = 1, b""
         for block in chain(text_blocks(self.source), [b""]):
@@ -66,7 +66,7 @@ class DelimitedReader(Reader):
         if rest:
             yield self._split(rest, line, request)[0]
 
-    def _parse(self, block: _Block, request: Request) -> Piece:
+    def _parse(self, block: _Block, request: ColumnRequest) -> Piece:
         unnamed = range(len(self.header), self._width)
         places = sorted({*request.places, *unnamed})
         floats = {place for place, kind in request.types.items() if kind.is_float()}
@@ -106,7 +106,7 @@ class DelimitedReader(Reader):
         return bool(holds_data({place: first.unique()}, self.header).all() or holds_data(texts, self.header).all())
 
     def _split(
-        self, block: bytes, line: int, request: Request, *, more_follows: bool = False
+        self, block: bytes, line: int, request: ColumnRequest, *, more_follows: bool = False
     ) -> tuple[Piece, bytes, int]:
         """The block's rows, what is left for the next block, and the line on which that starts."""
         text, start = block.decode(), 0

@@ -12,7 +12,7 @@ import polars as pl
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
-from cutline.files.reader import Piece, Reader, Request
+from cutline.files.reader import ColumnRequest, Piece, Reader
 from cutline.files.sources import Source
 from cutline.files.text import LF, text_blocks
 from cutline.files.wanted import Wanted, folded
@@ -46,7 +46,7 @@ class JsonLinesReader(Reader):
                 break
         self.header = [_text(key) for key in keys]
 
-    def pieces(self, request: Request) -> Iterator[Piece]:
+    def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
         keys = {place: self.header[place] for place in request.places}
         for line, block in self._blocks():
             yield self._parse_regular(block, line, keys) or self._parse_by_line(block, line, keys)

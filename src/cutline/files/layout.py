@@ -24,7 +24,7 @@ class _Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     separator: str
     header: list[str]
     header_line: int
@@ -32,7 +32,7 @@ class Layout:
     first_row: list[str]
 
 
-def find_layout(head: str, wanted: Wanted, name: str) -> Layout:
+def find_layout(head: str, wanted: Wanted, name: str) -> TextLayout:
     declared = _DECLARED.match(head)
     separators = dict.fromkeys((declared[1] if declared else "") + _SEPARATORS)
     tables: dict[str, list[_Row]] = {}
@@ -63,12 +63,12 @@ def _rows(head: str, separator: str, most: int) -> list[_Row]:
     return rows
 
 
-def _first_layout(head: str, tables: dict[str, list[_Row]], wanted: Wanted, *, commented: bool) -> Layout | None:
+def _first_layout(head: str, tables: dict[str, list[_Row]], wanted: Wanted, *, commented: bool) -> TextLayout | None:
     layouts = (layout for mark, rows in tables.items() for layout in _layout(head, mark, rows, wanted, commented))
     return min(layouts, key=lambda layout: (layout.header_line, -len(layout.header)), default=None)
 
 
-def _layout(head: str, separator: str, rows: list[_Row], wanted: Wanted, commented: bool) -> Iterator[Layout]:
+def _layout(head: str, separator: str, rows: list[_Row], wanted: Wanted, commented: bool) -> Iterator[TextLayout]:
     candidates = [_as_header(row.cells, separator, wanted, commented) for row in rows]
     index = header_index(candidates, wanted)
     if index is None:
@@ -83,7 +83,7 @@ def _layout(head: str, separator: str, rows: list[_Row], wanted: Wanted, comment
         return
     if len(header) == 1:
         separator, first_row = _NO_SEPARATOR, header
-    yield Layout(separator, header, head.count("\n", 0, top.start) + 1, head.count("\n", 0, last.end), first_row)
+    yield TextLayout(separator, header, head.count("\n", 0, top.start) + 1, head.count("\n", 0, last.end), first_row)
 
 
 def _as_header(cells: list[str], separator: str, wanted: Wanted, commented: bool) -> list[str]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import printable, quoted
-from cutline.files.reader import Piece, Reader, Request
+from cutline.files.reader import ColumnRequest, Piece, Reader
 from cutline.files.sources import Source
 
 PIECE_ROWS = 2**20
@@ -50,7 +50,7 @@ class ParquetReader(Reader):
     def where(self, line: int) -> str:
         return f"row {line} of {self.source.name}"
 
-    def pieces(self, request: Request) -> Iterator[Piece]:
+    def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
         scan = self._scan.select(pl.nth(place).cast(self.stored_type(place)) for place in request.places)
         piece_rows = min(PIECE_ROWS, _PIECE_CELLS // len(request.places))
         step = max(len(self._span) if request.at_once else piece_rows, 1)

@@ -8,12 +8,12 @@ import polars as pl
 from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
 from cutline.files.numbers import BadNumberError, NumberColumn
-from cutline.files.reader import Piece, Reader, Request
+from cutline.files.reader import ColumnRequest, Piece, Reader
 from cutline.files.sources import reading
 from cutline.files.wanted import Wanted, folded
 
 
-class Part:
+class FilePart:
     def __init__(self, reader: Reader, wanted: Wanted) -> None:
         self.reader = reader
         self.name = reader.source.name
@@ -27,7 +27,7 @@ class Part:
         place = self.places[name]
         return pl.String() if place in self._constants else self.reader.stored_type(place)
 
-    def pieces(self, request: Request) -> Iterator[Piece]:
+    def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
         with reading(self.name):
             for piece in self.reader.pieces(request):
                 if rows := len(piece.lines):
@@ -35,9 +35,9 @@ class Part:
                         piece.cells[place] = pl.repeat(value, rows, dtype=pl.String, eager=True)
                     yield piece
 
-    def request(self, numbers: Collection[str] = (), *, at_once: bool = False) -> Request:
+    def request(self, numbers: Collection[str] = (), *, at_once: bool = False) -> ColumnRequest:
         stored = sorted(set(self.places.values()) - set(self._constants)) or [0]
-        return Request(stored, {self.places[name] for name in numbers}, at_once=at_once)
+        return ColumnRequest(stored, {self.places[name] for name in numbers}, at_once=at_once)
 
     def columns(self, numbers: Collection[str], *, at_once: bool) -> Iterator[dict[str, pl.Series]]:
         request = self.request(numbers, at_once=at_once)

@@ -23,7 +23,7 @@ class Piece:
 
 
 @dataclass
-class Request:
+class ColumnRequest:
     """What to read. The caller may change `types` and `decimal_comma` between pieces."""
 
     places: Sequence[int]
@@ -42,7 +42,7 @@ class Reader(ABC):
     header_is_complete = True
 
     @abstractmethod
-    def pieces(self, request: Request) -> Iterator[Piece]: ...
+    def pieces(self, request: ColumnRequest) -> Iterator[Piece]: ...
 
     def estimated_rows(self) -> int:
         return self.source.estimated_lines()

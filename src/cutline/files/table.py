@@ -13,7 +13,7 @@ import polars as pl
 from cutline.basics.errors import InputError
 from cutline.basics.wording import listed, quoted
 from cutline.files.formats import open_reader
-from cutline.files.part import Part
+from cutline.files.part import FilePart
 from cutline.files.sources import Source, find_sources, reading
 from cutline.files.wanted import Wanted, folded
 
@@ -38,11 +38,11 @@ class FileTable:
         self.from_pipe = len(self.paths) < len(sources)
         self._may_be_empty = False
         self._names = listed([source.name for source in sources], 3, "or")
-        self._parts: list[Part] = []
+        self._parts: list[FilePart] = []
         for source in sources:
             with reading(source.name):
                 if reader := open_reader(source, wanted, sheet):
-                    self._parts.append(Part(reader, wanted))
+                    self._parts.append(FilePart(reader, wanted))
         if not self._parts:
             raise self.no_rows()
         first = self._parts[0]
@@ -125,7 +125,7 @@ class FileTable:
         return InputError(f"There are no data rows in {self._names}. A file needs a header and rows below it.")
 
 
-def _align(part: Part, first: Part) -> None:
+def _align(part: FilePart, first: FilePart) -> None:
     """Give a file's columns the names and order that they have in the first file, if they are the same."""
     complete = part.reader.header_is_complete and first.reader.header_is_complete
     for one, other in ((first, part), (part, first)):

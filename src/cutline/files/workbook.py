@@ -12,7 +12,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.basics.wording import listed, nearest, quoted
 from cutline.files.layout import HEADER_ROWS
-from cutline.files.reader import Piece, Reader, Request, holds_data
+from cutline.files.reader import ColumnRequest, Piece, Reader, holds_data
 from cutline.files.sources import Source, damaged
 from cutline.files.wanted import Wanted, folded, header_index
 
@@ -72,7 +72,7 @@ class WorkbookReader(Reader):
     def where_header(self) -> str:
         return f"the header on {self.where(self._header_index + 1)}"
 
-    def pieces(self, request: Request) -> Iterator[Piece]:
+    def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
         rows = np.flatnonzero(holds_data(dict(enumerate(self._text)), self.header))
         floats = self._load(self._sheet, "float").slice(self._header_index + 1)
         cells = {

@@ -13,7 +13,7 @@ from cutline.basics.options import option
 from cutline.basics.typed import NUMBER
 from cutline.basics.wording import counted, listed, quoted
 from cutline.inputs.labels import looks_missing
-from cutline.inputs.survey import Locate
+from cutline.inputs.profile import Locate
 
 MOST_CATEGORIES, MOST_INPUTS, MOST_CELLS = 500, 2_000, 200_000_000
 _FEW_VALUES = 20

@@ -8,7 +8,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
-from cutline.uncertainty.distributions import special
+from cutline.inference.distributions import special
 
 PENALTY_IF_SEPARATED = 1.0
 

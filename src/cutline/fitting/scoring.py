@@ -15,14 +15,14 @@ from cutline.basics.options import option
 from cutline.basics.progress import announce
 from cutline.basics.wording import counted, quoted
 from cutline.files import Wanted, open_files
-from cutline.fitting.condition import Condition
 from cutline.fitting.features import Features
 from cutline.fitting.logistic import PENALTY_IF_SEPARATED, fit_logistic
+from cutline.fitting.row_filter import RowFilter
 from cutline.inputs.batch import load
-from cutline.inputs.binary import Classes, settle
+from cutline.inputs.binary import Classes, resolve_labels
+from cutline.inputs.profile import profile
 from cutline.inputs.request import Request
 from cutline.inputs.rows import Rows, binary_rows, complete_rows
-from cutline.inputs.survey import survey
 
 SCORE = "score"
 
@@ -32,7 +32,7 @@ class Recipe:
     """`labels` names the truth and the clusters. Without a `test`, there are `folds`."""
 
     labels: Request
-    test: Condition | None
+    test: RowFilter | None
     folds: int
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
@@ -72,9 +72,9 @@ def score_file(sources: Sequence[str], sheet: str | None, recipe: Recipe) -> Sco
     announce("Reading")
     frame = files.read()
     batch = load(recipe.labels, frame)
-    reading = settle(survey(batch, recipe.labels), recipe.labels, True, files.locate)
-    rows, dropped = binary_rows(batch, recipe.labels, reading)
-    complete = complete_rows(batch, reading.is_positive)
+    encoding = resolve_labels(profile(batch, recipe.labels), recipe.labels, True, files.locate)
+    rows, dropped = binary_rows(batch, recipe.labels, encoding)
+    complete = complete_rows(batch, encoding.is_positive)
     kept = np.arange(len(frame)) if complete is None else np.flatnonzero(complete)
     frame = frame[kept]
 
@@ -87,12 +87,12 @@ def score_file(sources: Sequence[str], sheet: str | None, recipe: Recipe) -> Sco
     order = _in_any_order(features, rows, frame[recipe.copied])
     features, rows = features.take(order), rows.take(order)
     fold = np.where(recipe.test.holds(frame, locate)[order], 0, -1) if recipe.test else _folds(rows, recipe)
-    scores, facts, findings = _score(features, rows, fold, recipe, reading.classes)
+    scores, facts, findings = _score(features, rows, fold, recipe, encoding.classes)
     back = order.argsort()
     table = frame[recipe.copied].with_columns(pl.Series(SCORE, scores[back])).filter(fold[back] >= 0)
-    findings = [*reading.findings, *findings, *features.findings()]
+    findings = [*encoding.findings, *findings, *features.findings()]
     return Scores(
-        table, reading.classes, features, dropped=dropped, findings=tuple(findings), paths=files.paths, **facts
+        table, encoding.classes, features, dropped=dropped, findings=tuple(findings), paths=files.paths, **facts
     )
 
 

@@ -10,10 +10,10 @@ from cutline.basics import limits
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.wording import counted, listed, nearest, quoted
-from cutline.inputs.coding import as_coded, from_strings
+from cutline.inputs.coding import as_categorical, from_strings
 from cutline.inputs.numbers import Numbers, as_identities, as_numbers
 from cutline.inputs.request import LABEL_ROLES, Key, Request
-from cutline.inputs.vectors import Coded, Vector, as_vector, check_alignment
+from cutline.inputs.vectors import Categorical, Vector, as_vector, check_alignment
 
 MOST_DISTINCT = {"truth": limits.CLASSES, "prediction": limits.DISTINCT_PREDICTIONS, "group": limits.GROUPS}
 
@@ -21,7 +21,7 @@ MOST_DISTINCT = {"truth": limits.CLASSES, "prediction": limits.DISTINCT_PREDICTI
 @dataclass(frozen=True)
 class Batch:
     rows: int
-    labels: dict[Key, Coded]
+    labels: dict[Key, Categorical]
     numbers: dict[Key, Numbers]
 
     def weightless(self) -> Array | None:
@@ -52,7 +52,7 @@ def load(request: Request, frame: Any = None) -> Batch:
                 f"and {titles[key]} has {len(vector):,}."
             )
         if key.role in LABEL_ROLES:
-            batch.labels[key] = as_coded(vector, titles[key], MOST_DISTINCT[key.role])
+            batch.labels[key] = as_categorical(vector, titles[key], MOST_DISTINCT[key.role])
         else:
             batch.numbers[key] = as_identities(vector) if key.role == "cluster" else as_numbers(vector, titles[key])
     return batch

@@ -19,8 +19,8 @@ from cutline.inputs.classes import (
 )
 from cutline.inputs.groups import Grouping, read_groups
 from cutline.inputs.labels import Matcher, in_order, is_default_pair, looks_missing, understood, with_counts
+from cutline.inputs.profile import ColumnProfile, Locate, position
 from cutline.inputs.request import TRUTH, Key, Request
-from cutline.inputs.survey import Locate, Survey, position
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def _name(label: Any, other: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Reading:
+class LabelEncoding:
     """How to read every label. A value that a table lacks is missing; a prediction of None is a mistake."""
 
     classes: Classes
@@ -66,7 +66,9 @@ class Reading:
     findings: tuple[Finding, ...]
 
 
-def settle(found: Survey, request: Request, from_file: bool = False, locate: Locate = position) -> Reading:
+def resolve_labels(
+    found: ColumnProfile, request: Request, from_file: bool = False, locate: Locate = position
+) -> LabelEncoding:
     title = request.titles()[TRUTH]
     truth = read_truth(found, request, from_file, locate)
     findings: list[Finding] = []
@@ -87,10 +89,10 @@ def settle(found: Survey, request: Request, from_file: bool = False, locate: Loc
         findings += judge_unmatched(key, matched, classes, found, request)
         tables[key] = {value: None if label is None else label == positive for value, label in matched.items()}
     negative = classes[1] if len(classes) == 2 else None
-    return Reading(Classes(positive, negative), tables, read_groups(found, request, from_file), tuple(findings))
+    return LabelEncoding(Classes(positive, negative), tables, read_groups(found, request, from_file), tuple(findings))
 
 
-def _merge_letter_case(truth: Truth, found: Survey, request: Request, findings: list[Finding]) -> Truth:
+def _merge_letter_case(truth: Truth, found: ColumnProfile, request: Request, findings: list[Finding]) -> Truth:
     families = case_variants(truth.counts)
     mixed = [family for family in families if len(family) > 1]
     if not mixed or (len(families) == 1 and len(truth.counts) == 2):
@@ -156,7 +158,7 @@ def _refuse_unexplained(suspects: list[Any], title: str) -> None:
         )
 
 
-def _other_predicted_class(positive: Any, truth: Truth, found: Survey, request: Request) -> list[Any]:
+def _other_predicted_class(positive: Any, truth: Truth, found: ColumnProfile, request: Request) -> list[Any]:
     """The negative class of a truth that is all positive, if the predictions leave no doubt."""
     others: Counter[Any] = Counter()
     for key in (Key("prediction", name) for name in request.predictions):

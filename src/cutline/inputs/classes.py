@@ -10,8 +10,8 @@ from cutline.basics.finding import Finding
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import counted, listed, quoted
 from cutline.inputs.labels import Matcher, folded, in_order, missing_labels, spellings, with_counts
+from cutline.inputs.profile import ColumnProfile, Locate, check_values
 from cutline.inputs.request import TRUTH, Key, Request
-from cutline.inputs.survey import Locate, Survey, check_values
 
 ROWS_TO_SUSPECT_IDS = 50
 
@@ -26,7 +26,7 @@ class Truth:
     missing: dict[Key, set[Any]]
 
 
-def read_truth(found: Survey, request: Request, from_file: bool, locate: Locate) -> Truth:
+def read_truth(found: ColumnProfile, request: Request, from_file: bool, locate: Locate) -> Truth:
     """Also the one place where missing values and bad numbers are refused."""
     named = request.missing or ()
     missing = {TRUTH: missing_labels(found.values(TRUTH), named)}
@@ -55,7 +55,7 @@ def check_listed_once(labels: Sequence[Any]) -> None:
         raise InputError(f"Each class may be listed once, but {option('labels')} has {quoted(twice)} twice.")
 
 
-def onto_labels(truth: Truth, labels: Sequence[Any], found: Survey, title: str) -> Truth:
+def onto_labels(truth: Truth, labels: Sequence[Any], found: ColumnProfile, title: str) -> Truth:
     """The truth in terms of the classes that the user listed."""
     check_listed_once(labels)
     matcher = Matcher(labels)
@@ -74,7 +74,7 @@ def case_variants(counts: Counter[Any]) -> list[list[Any]]:
 
 
 def match_predictions(
-    key: Key, classes: Collection[Any], found: Survey, request: Request, missing: Collection[Any]
+    key: Key, classes: Collection[Any], found: ColumnProfile, request: Request, missing: Collection[Any]
 ) -> dict[Any, Any]:
     """Each predicted value's class, or None where it names none. Missing values are left out."""
     matcher = Matcher(classes)
@@ -90,7 +90,7 @@ def match_predictions(
 
 
 def judge_unmatched(
-    key: Key, matched: dict[Any, Any], classes: Sequence[Any], found: Survey, request: Request
+    key: Key, matched: dict[Any, Any], classes: Sequence[Any], found: ColumnProfile, request: Request
 ) -> list[Finding]:
     strays = {value: found.labels[key][value] for value, label in matched.items() if label is None}
     if not strays:

@@ -9,24 +9,24 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.threads import in_chunks
 from cutline.inputs.labels import is_missing
-from cutline.inputs.vectors import Coded, Vector, as_vector
+from cutline.inputs.vectors import Categorical, Vector, as_vector
 
 _GLANCE = 4096
 _HASH_BITS = 20
 
 
-def as_coded(vector: Vector, title: str, most: int) -> Coded:
+def as_categorical(vector: Vector, title: str, most: int) -> Categorical:
     """Refuses more than `most` distinct values, which is how a column of ids or scores shows itself."""
-    if isinstance(vector, Coded):
+    if isinstance(vector, Categorical):
         coded = vector
     elif isinstance(vector, pl.Series):
         coded = _from_series(vector, title, most)
     elif vector.dtype.kind == "b":
-        return Coded(vector.view(np.uint8), [False, True])
+        return Categorical(vector.view(np.uint8), [False, True])
     elif vector.dtype.kind == "O":
         seen: dict[Any, int] = {}
         codes = [seen.setdefault(None if is_missing(item) else item, len(seen)) for item in vector.tolist()]
-        coded = Coded(np.array(codes, np.intp), [v.item() if isinstance(v, np.generic) else v for v in seen])
+        coded = Categorical(np.array(codes, np.intp), [v.item() if isinstance(v, np.generic) else v for v in seen])
     else:
         coded = _from_array(vector, title, most)
     check_distinct(len(coded.values) - (None in coded.values), title, most)
@@ -41,7 +41,7 @@ def check_distinct(distinct: int, title: str, most: int) -> None:
         )
 
 
-def code_counts(coded: Coded, among: Array | None = None) -> Array:
+def code_counts(coded: Categorical, among: Array | None = None) -> Array:
     codes = coded.codes if among is None else coded.codes[among]
     size = len(coded.values)
     if size <= 2:
@@ -50,7 +50,7 @@ def code_counts(coded: Coded, among: Array | None = None) -> Array:
     return sum(in_chunks(lambda part: np.bincount(codes[part], minlength=size), len(codes)), np.zeros(size, int))
 
 
-def recode(coded: Coded, new: Array) -> Array:
+def recode(coded: Categorical, new: Array) -> Array:
     """`new[codes]`, without the lookup where two codes map to two truth values."""
     if new.dtype.kind == "b" and len(new) == 2 and new[0] != new[1] and coded.codes.itemsize == 1:
         second = coded.codes.view(bool)
@@ -60,14 +60,14 @@ def recode(coded: Coded, new: Array) -> Array:
     return out
 
 
-def _from_array(array: Array, title: str, most: int) -> Coded:
+def _from_array(array: Array, title: str, most: int) -> Categorical:
     kind = array.dtype.kind
     if kind in "iufU" and len(array):
         likely = _likely_values(array)
         if len(likely) <= 2 and (pair := _as_pair(array, likely)) is not None:
             return pair
         if kind in "iu" and (low := int(array.min())) + most > (high := int(array.max())):
-            return Coded(_shifted(array, low), list(range(low, high + 1)))
+            return Categorical(_shifted(array, low), list(range(low, high + 1)))
         if kind == "U" and len(array) > _GLANCE > 4 * len(likely):
             return _by_hash(np.ascontiguousarray(array), likely, title, most)
     return _from_series(pl.Series(array), title, most)
@@ -88,7 +88,7 @@ def _likely_values(array: Array) -> Array:
     return np.array([0, 1] if low == high == 0 else [low, high] if low != high else [low], array.dtype)
 
 
-def _as_pair(array: Array, values: Array) -> Coded | None:
+def _as_pair(array: Array, values: Array) -> Categorical | None:
     second = np.empty(len(array), bool)
 
     bits = array.dtype.kind in "iu" and values.tolist() == [0, 1]
@@ -103,7 +103,7 @@ def _as_pair(array: Array, values: Array) -> Coded | None:
     head = slice(0, min(len(array), 2 * _GLANCE))
     if covered(head) < head.stop or (head.stop < len(array) and sum(in_chunks(covered, len(array))) < len(array)):
         return None
-    return Coded((second if len(values) == 2 else ~second).view(np.uint8), values.tolist())
+    return Categorical((second if len(values) == 2 else ~second).view(np.uint8), values.tolist())
 
 
 def _look_up(words: Array, known: Array) -> tuple[Array, Array]:
@@ -126,16 +126,16 @@ def _look_up(words: Array, known: Array) -> tuple[Array, Array]:
     return codes, np.concatenate(in_chunks(unknown, len(words), 2**17 // words.shape[1] + 1))
 
 
-def _with_rest(codes: Array, values: list[Any], others: Array, rest: Coded) -> Coded:
+def _with_rest(codes: Array, values: list[Any], others: Array, rest: Categorical) -> Categorical:
     """`rest` are the rows `others`. Equal values get one code."""
     index: dict[Any, int] = {}
     merged = np.array([index.setdefault(value, len(index)) for value in values], codes.dtype)
     codes = codes if len(index) == len(values) else merged.take(codes)
     codes[others] = np.array([index.setdefault(value, len(index)) for value in rest.values], int)[rest.codes]
-    return Coded(codes, list(index))
+    return Categorical(codes, list(index))
 
 
-def _by_hash(text: Array, likely: Array, title: str, most: int) -> Coded:
+def _by_hash(text: Array, likely: Array, title: str, most: int) -> Categorical:
     """Look fixed-width text up by a hash, since Polars would first make a Python string of every row."""
     letters, known = (values.view(np.uint32).reshape(len(values), -1) for values in (text, likely))
     codes, others = _look_up(letters, known)
@@ -160,14 +160,14 @@ def from_strings(column: Any, title: str, most: int) -> Vector | None:
         except (TypeError, ValueError):
             return None
     codes, others = _look_up(addresses[:, None], known[:, None])
-    return _with_rest(codes, values, others, as_coded(as_vector(objects[others], title), title, most))
+    return _with_rest(codes, values, others, as_categorical(as_vector(objects[others], title), title, most))
 
 
-def _from_series(series: pl.Series, title: str, most: int) -> Coded:
+def _from_series(series: pl.Series, title: str, most: int) -> Categorical:
     if series.dtype.is_float():
         series = series.fill_nan(None)
     if series.null_count() == len(series):
-        return Coded(np.zeros(len(series), np.uint8), [None])
+        return Categorical(np.zeros(len(series), np.uint8), [None])
     if not series.has_nulls() and (pair := _pair_in(series)) is not None:
         return pair
     likely = series.gather_every(1 + len(series) // _GLANCE).unique().drop_nulls()
@@ -178,19 +178,19 @@ def _from_series(series: pl.Series, title: str, most: int) -> Coded:
         likely = series.unique().drop_nulls()
         check_distinct(len(likely), title, most)
         codes = _positions(series, likely)
-    return Coded(codes.fill_null(len(likely)).to_numpy(), likely.to_list() + [None] * series.has_nulls())
+    return Categorical(codes.fill_null(len(likely)).to_numpy(), likely.to_list() + [None] * series.has_nulls())
 
 
-def _pair_in(series: pl.Series) -> Coded | None:
+def _pair_in(series: pl.Series) -> Categorical | None:
     """If it holds at most two values. A long column of more shows that in a glance."""
     if len(series) > 4 * _GLANCE and _pair_in(series.gather_every(len(series) // 256)) is None:
         return None
     is_first = (series == series[0]).to_numpy()
     if is_first[other := int(is_first.argmin())]:
-        return Coded(np.zeros(len(series), np.uint8), [series[0]])
+        return Categorical(np.zeros(len(series), np.uint8), [series[0]])
     if np.count_nonzero(is_first) + int((series == series[other]).sum()) < len(series):
         return None
-    return Coded(is_first.view(np.uint8), [series[other], series[0]])
+    return Categorical(is_first.view(np.uint8), [series[other], series[0]])
 
 
 def _positions(series: pl.Series, values: pl.Series) -> pl.Series:

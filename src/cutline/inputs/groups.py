@@ -11,8 +11,8 @@ from cutline.basics.errors import InputError
 from cutline.inputs.batch import Batch
 from cutline.inputs.coding import recode
 from cutline.inputs.labels import in_order, missing_labels, spellings
+from cutline.inputs.profile import ColumnProfile
 from cutline.inputs.request import Key, Request
-from cutline.inputs.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Grouping:
         return tuple(picked) if len(picked) > 1 else picked[0]
 
 
-def read_groups(found: Survey, request: Request, from_file: bool) -> Grouping:
+def read_groups(found: ColumnProfile, request: Request, from_file: bool) -> Grouping:
     grouping = Grouping({}, {})
     combinations = 1
     for key in (Key("group", name) for name in request.by):

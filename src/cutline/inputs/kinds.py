@@ -7,10 +7,10 @@ import numpy as np
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.inputs.batch import check_column, column_names
-from cutline.inputs.coding import as_coded
+from cutline.inputs.coding import as_categorical
 from cutline.inputs.labels import is_missing, looks_missing
 from cutline.inputs.sources import glance
-from cutline.inputs.vectors import Coded, Vector, as_vector
+from cutline.inputs.vectors import Categorical, Vector, as_vector
 
 
 def holds_decisions(column: Any, truth: Any, data: Any) -> bool:
@@ -36,5 +36,5 @@ def _vector(column: Any, data: Any) -> Vector:
 
 
 def _values(vector: Vector) -> set[Any]:
-    coded: Coded = as_coded(vector, "The truth", limits.CLASSES)
+    coded: Categorical = as_categorical(vector, "The truth", limits.CLASSES)
     return {value for value in coded.values if not is_missing(value) and not looks_missing(value)}

@@ -30,14 +30,14 @@ from cutline.inputs.labels import (
     understood,
 )
 from cutline.inputs.probabilities import Probabilities
+from cutline.inputs.profile import ColumnProfile, Locate
 from cutline.inputs.request import TRUTH, Key, Request
-from cutline.inputs.survey import Locate, Survey
 
 _UNSEEN_NUMBERS = 10
 
 
 @dataclass(frozen=True)
-class ClassReading:
+class ClassEncoding:
     """`places` gives each value's place among `labels`, one past them for no class. A value it lacks is missing."""
 
     labels: list[Any]
@@ -50,7 +50,7 @@ class ClassReading:
     findings: tuple[Finding, ...]
 
 
-def has_many_classes(found: Survey, request: Request, named_pair_too: bool) -> bool:
+def has_many_classes(found: ColumnProfile, request: Request, named_pair_too: bool) -> bool:
     """With `named_pair_too`, so has any truth whose positive class does not go without saying."""
     values = found.values(TRUTH)
     present = set(values) - missing_labels(values, request.missing or ())
@@ -58,9 +58,9 @@ def has_many_classes(found: Survey, request: Request, named_pair_too: bool) -> b
     return not is_default_pair(classes) if named_pair_too else len(classes) > 2
 
 
-def settle_classes(
-    found: Survey, request: Request, models: Mapping[str, Probabilities], from_file: bool, locate: Locate
-) -> ClassReading:
+def resolve_classes(
+    found: ColumnProfile, request: Request, models: Mapping[str, Probabilities], from_file: bool, locate: Locate
+) -> ClassEncoding:
     title = request.titles()[TRUTH]
     truth = read_truth(found, request, from_file, locate)
     if request.labels is not None:
@@ -81,7 +81,7 @@ def settle_classes(
         places[key] = {value: place.get(label, len(labels)) for value, label in matched.items()}
     columns = {name: model.columns_for(labels) for name, model in models.items()}
     ordered = request.labels is not None or not any(isinstance(label, str) for label in labels)
-    return ClassReading(labels, ordered, places, columns, read_groups(found, request, from_file), tuple(findings))
+    return ClassEncoding(labels, ordered, places, columns, read_groups(found, request, from_file), tuple(findings))
 
 
 def checked_labels(labels: Sequence[Any]) -> list[Any]:
@@ -94,7 +94,7 @@ def checked_labels(labels: Sequence[Any]) -> list[Any]:
 
 
 def _sorted(labels: Collection[Any]) -> list[Any]:
-    """Text in the order of scikit-learn's `classes_`, which the columns of `predict_proba` follow."""
+    """Text in the order of scikit-learn's `classes`, which the columns of `predict_proba` follow."""
     return sorted(labels) if all(isinstance(label, str) for label in labels) else in_order(labels)
 
 
@@ -107,7 +107,7 @@ def _refuse_letter_case(truth: Truth) -> None:
         )
 
 
-def _refuse_ids(truth: Truth, found: Survey, request: Request, models: Mapping[str, Probabilities]) -> None:
+def _refuse_ids(truth: Truth, found: ColumnProfile, request: Request, models: Mapping[str, Probabilities]) -> None:
     classes = len(truth.counts)
     offered = [len(found.labels[Key("prediction", name)]) for name in request.predictions]
     offered += [len(model.columns) for model in models.values()]
@@ -118,7 +118,9 @@ def _refuse_ids(truth: Truth, found: Survey, request: Request, models: Mapping[s
         )
 
 
-def _unseen_classes(truth: Truth, found: Survey, request: Request, models: Mapping[str, Probabilities]) -> set[Any]:
+def _unseen_classes(
+    truth: Truth, found: ColumnProfile, request: Request, models: Mapping[str, Probabilities]
+) -> set[Any]:
     """Classes that the truth lacks: those with a column of probabilities, and a few predicted whole numbers.
 
     A stray word is more likely a messy answer than a class, so it has to be admitted by the user.

@@ -12,7 +12,7 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
 from cutline.inputs.labels import is_missing, looks_missing
-from cutline.inputs.vectors import Coded, Vector
+from cutline.inputs.vectors import Categorical, Vector
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Numbers:
 
 
 def as_numbers(vector: Vector, title: str) -> Numbers:
-    if isinstance(vector, Coded):
+    if isinstance(vector, Categorical):
         return _from_items(vector.values, title).take(vector.codes)
     if isinstance(vector, pl.Series):
         return _from_series(vector, title)
@@ -101,7 +101,7 @@ def _one(item: Any, row: int, title: str) -> int | float | None:
 
 def as_identities(vector: Vector) -> Numbers:
     """Codes from 0 for a column of many distinct values, such as patient ids, in the values' own order."""
-    if isinstance(vector, Coded):
+    if isinstance(vector, Categorical):
         return as_identities(np.fromiter(vector.values, object)).take(vector.codes)
     if isinstance(vector, np.ndarray) and vector.dtype.kind == "O":
         vector = pl.Series([None if is_missing(item) else str(item) for item in vector], dtype=pl.String)

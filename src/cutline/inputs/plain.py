@@ -13,12 +13,12 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.inputs.batch import MOST_DISTINCT
-from cutline.inputs.binary import Classes, settle
-from cutline.inputs.coding import as_coded, recode
+from cutline.inputs.binary import Classes, resolve_labels
+from cutline.inputs.coding import as_categorical, recode
 from cutline.inputs.labels import is_missing, looks_missing
+from cutline.inputs.profile import ColumnProfile, usual_weights
 from cutline.inputs.request import TRUTH, Request
 from cutline.inputs.rows import Rows
-from cutline.inputs.survey import Survey, usual_weights
 from cutline.inputs.vectors import as_vector, check_alignment
 
 _MOST_ROWS = 200_000
@@ -37,7 +37,7 @@ def plain_rows(y_true: Any, y_score: Any, pos_label: Any, weight: Any) -> tuple[
         scores = as_vector(y_score, "")
         if type(scores) is not np.ndarray or scores.dtype.kind not in "fiu":
             return None
-        coded = as_coded(as_vector(y_true, ""), "", MOST_DISTINCT["truth"])
+        coded = as_categorical(as_vector(y_true, ""), "", MOST_DISTINCT["truth"])
         first, second = coded.values
         is_positive, classes = _settled(first, second, pos_label)
     except (InputError, TypeError, ValueError):
@@ -49,7 +49,7 @@ def plain_rows(y_true: Any, y_score: Any, pos_label: Any, weight: Any) -> tuple[
 
 
 def _plain_weights(weight: Any, rows: int) -> bool:
-    """`MemoryRanking` squares these itself, and keeps only sorted copies."""
+    """`MemoryScores` squares these itself, and keeps only sorted copies."""
     return type(weight) is np.ndarray and weight.dtype == float and weight.shape == (rows,) and usual_weights(weight)
 
 
@@ -57,5 +57,7 @@ def _plain_weights(weight: Any, rows: int) -> bool:
 def _settled(first: Any, second: Any, pos_label: Any) -> tuple[Array, Classes]:
     if any(is_missing(label) or looks_missing(label) for label in (first, second)):
         raise ValueError
-    reading = settle(Survey(2, {TRUTH: Counter([first, second])}), Request(truth=None, pos_label=pos_label))
-    return np.array([reading.is_positive[TRUTH][label] for label in (first, second)]), reading.classes
+    encoding = resolve_labels(
+        ColumnProfile(2, {TRUTH: Counter([first, second])}), Request(truth=None, pos_label=pos_label)
+    )
+    return np.array([encoding.is_positive[TRUTH][label] for label in (first, second)]), encoding.classes

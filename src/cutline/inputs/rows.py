@@ -8,7 +8,7 @@ import polars as pl
 
 from cutline.basics.arrays import Array
 from cutline.inputs.batch import Batch
-from cutline.inputs.binary import Reading
+from cutline.inputs.binary import LabelEncoding
 from cutline.inputs.coding import recode
 from cutline.inputs.costs import CELLS, RowCost
 from cutline.inputs.request import CLUSTER, FREQUENCY, TRUTH, WEIGHT, Key, Request
@@ -87,32 +87,32 @@ def weigh(batch: Batch) -> Sums:
     return sums
 
 
-def binary_rows(batch: Batch, request: Request, reading: Reading) -> tuple[Rows, int]:
+def binary_rows(batch: Batch, request: Request, encoding: LabelEncoding) -> tuple[Rows, int]:
     """The rows that count, and how many were dropped for a missing value."""
-    positive = _marked(batch, reading, TRUTH, True)
+    positive = _marked(batch, encoding, TRUTH, True)
     scores = {}
     for name in request.scores:
         values = batch.numbers[Key("score", name)].values
         scores[name] = reverse_order(values) if name in request.reversed_scores else values
     for name in request.predictions:
         key = Key("prediction", name)
-        scores[name] = _marked(batch, reading, key, True)
-        if None in reading.is_positive[key].values():
-            scores[name] = scores[name] | (_marked(batch, reading, key, None) & ~positive)
+        scores[name] = _marked(batch, encoding, key, True)
+        if None in encoding.is_positive[key].values():
+            scores[name] = scores[name] | (_marked(batch, encoding, key, None) & ~positive)
     sums = weigh(batch)
     sums |= _price(batch, request, positive, sums)
     cluster = batch.numbers[CLUSTER].values.astype(np.intp) if CLUSTER in batch.numbers else None
-    rows = Rows(positive, scores, sums, cluster, reading.grouping.codes(batch))
+    rows = Rows(positive, scores, sums, cluster, encoding.grouping.codes(batch))
 
-    if (complete := complete_rows(batch, reading.is_positive)) is not None:
+    if (complete := complete_rows(batch, encoding.is_positive)) is not None:
         rows = rows.take(complete)
     dropped = batch.rows - len(rows)
     mass = rows.sums.get("weight", rows.sums.get("cases"))
     return (rows if mass is None or mass.all() else rows.take(mass > 0)), dropped
 
 
-def _marked(batch: Batch, reading: Reading, key: Key, mark: bool | None) -> Array:
-    coded, table = batch.labels[key], reading.is_positive[key]
+def _marked(batch: Batch, encoding: LabelEncoding, key: Key, mark: bool | None) -> Array:
+    coded, table = batch.labels[key], encoding.is_positive[key]
     return recode(coded, np.array([table.get(value, False) is mark for value in coded.values], bool))
 
 

@@ -14,8 +14,8 @@ from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.progress import announce
 from cutline.inputs.batch import Batch, check_column, load
+from cutline.inputs.profile import Locate, position
 from cutline.inputs.request import LABEL_ROLES, Request
-from cutline.inputs.survey import Locate, position
 
 if TYPE_CHECKING:
     from cutline.files import FileTable

@@ -14,7 +14,7 @@ from cutline.basics.wording import quoted
 
 
 @dataclass
-class Coded:
+class Categorical:
     """A column of few distinct values: row i holds `values[codes[i]]`. None is a missing value."""
 
     codes: Array
@@ -24,7 +24,7 @@ class Coded:
         return len(self.codes)
 
 
-Vector: TypeAlias = Array | pl.Series | Coded
+Vector: TypeAlias = Array | pl.Series | Categorical
 
 
 def as_vector(column: Any, title: str) -> Vector:
@@ -89,7 +89,11 @@ def _from_pandas(series: Any, title: str) -> Vector:
         if series.dtype.categories.dtype.kind == "f":
             return _from_numpy(series.to_numpy(), title)
         complete = codes.min(initial=0) >= 0
-        return Coded(codes, values) if complete else Coded(np.where(codes < 0, len(values), codes), [*values, None])
+        return (
+            Categorical(codes, values)
+            if complete
+            else Categorical(np.where(codes < 0, len(values), codes), [*values, None])
+        )
     if getattr(series.dtype, "storage", None) == "pyarrow":
         return _from_polars(pl.Series(series), title)
     if hasattr(series.dtype, "numpy_dtype"):

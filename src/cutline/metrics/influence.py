@@ -7,7 +7,7 @@ from cutline.basics.arrays import Array
 Pair = tuple[float, float]
 
 
-class Whole(NamedTuple):
+class Totals(NamedTuple):
     """What a part must know of all the rows. Pairs are (positives, negatives)."""
 
     value: float

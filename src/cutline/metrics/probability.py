@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from cutline.basics.arrays import Array, exact_pieces
-from cutline.counts.part import Part
-from cutline.counts.ranking import Ranking
-from cutline.counts.side import Side
-from cutline.metrics.influence import Influence, Pair, Whole
+from cutline.counts.class_scores import ClassScores
+from cutline.counts.partition import ScorePartition
+from cutline.counts.sorted_scores import SortedScores
+from cutline.metrics.influence import Influence, Pair, Totals
 from cutline.metrics.record import metric
 
 # Of the probabilities of the positive class, and whether the rows are positive.
@@ -30,14 +30,14 @@ def _surprise(probability: Array, positive: bool) -> Array:
         return -(np.log(probability) if positive else np.log1p(-probability))
 
 
-def _losses(loss: Loss, part: Part) -> list[Array]:
+def _losses(loss: Loss, part: ScorePartition) -> list[Array]:
     return [loss(side.scores.astype(float, copy=False), side is part.positives) for side in part.sides]
 
 
-def _mean(loss: Loss, ranking: Ranking, multipliers: Pair) -> float:
+def _mean(loss: Loss, ranking: SortedScores, multipliers: Pair) -> float:
     rows = int(sum(ranking.total("cases")))
 
-    def total(side: Side, positive: bool) -> tuple[bool, list[float]]:
+    def total(side: ClassScores, positive: bool) -> tuple[bool, list[float]]:
         losses = loss(side.scores.astype(float, copy=False), positive)
         if side.sums:
             return positive, [float((losses * side.terms("weight")).sum())]
@@ -53,7 +53,7 @@ def _mean(loss: Loss, ranking: Ranking, multipliers: Pair) -> float:
     return by_class[0] * multipliers[0] + by_class[1] * multipliers[1]
 
 
-def _deviations(loss: Loss, part: Part, whole: Whole) -> Influence:
+def _deviations(loss: Loss, part: ScorePartition, whole: Totals) -> Influence:
     positives, negatives = _losses(loss, part)
     return Influence((positives - whole.value) * whole.multipliers[0], (negatives - whole.value) * whole.multipliers[1])
 
@@ -67,7 +67,7 @@ def _deviations(loss: Loss, part: Part, whole: Whole) -> Influence:
     fits="Forecasts that people read as probabilities.",
     ask="Will anyone act on the number itself, or only on the order?",
 )
-def brier(ranking: Ranking, multipliers: Pair) -> float:
+def brier(ranking: SortedScores, multipliers: Pair) -> float:
     return _mean(_squared_error, ranking, multipliers)
 
 
@@ -81,11 +81,11 @@ def brier(ranking: Ranking, multipliers: Pair) -> float:
     fits="Probabilities that feed a price, a bid or another model.",
     ask="How bad is it to be sure and wrong?",
 )
-def log_loss(ranking: Ranking, multipliers: Pair) -> float:
+def log_loss(ranking: SortedScores, multipliers: Pair) -> float:
     return _mean(_surprise, ranking, multipliers)
 
 
-def _bin_sums(side: Side, positive: bool) -> Array:
+def _bin_sums(side: ClassScores, positive: bool) -> Array:
     edges = np.arange(1, BINS) / BINS
     bounds = [0, *side.scores.searchsorted(edges.astype(side.scores.dtype) if side.scores.dtype.kind == "f" else edges)]
     starts = np.array(bounds)
@@ -100,7 +100,7 @@ def _bin_sums(side: Side, positive: bool) -> Array:
     return sums
 
 
-def bin_gaps(ranking: Ranking, multipliers: Pair) -> tuple[Array, Array]:
+def bin_gaps(ranking: SortedScores, multipliers: Pair) -> tuple[Array, Array]:
     """For each bin, the outcomes less the probabilities as a share of the population, and its variance."""
     sums = sum(ranking.map(lambda part: np.array([_bin_sums(part.positives, True), _bin_sums(part.negatives, False)])))
     shares = np.array(multipliers)[:, None]
@@ -117,5 +117,5 @@ def bin_gaps(ranking: Ranking, multipliers: Pair) -> tuple[Array, Array]:
     fits="A promise that 30% means 30%.",
     ask="In which range of risk must the numbers be right?",
 )
-def ece(ranking: Ranking, multipliers: Pair) -> float:
+def ece(ranking: SortedScores, multipliers: Pair) -> float:
     return float(np.abs(bin_gaps(ranking, multipliers)[0]).sum())

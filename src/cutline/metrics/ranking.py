@@ -5,18 +5,18 @@ import math
 import numpy as np
 
 from cutline.basics.arrays import ratio
-from cutline.counts.part import Part, Steps
-from cutline.counts.ranking import Ranking
-from cutline.metrics.influence import Influence, Pair, Whole
+from cutline.counts.partition import ScorePartition, Steps
+from cutline.counts.sorted_scores import SortedScores
+from cutline.metrics.influence import Influence, Pair, Totals
 from cutline.metrics.record import metric
 
 
-def _wins(part: Part) -> float:
+def _wins(part: ScorePartition) -> float:
     steps = Steps(part)
     return steps.total(steps.twice_outranked) / 2
 
 
-def _placements(part: Part, whole: Whole) -> Influence:
+def _placements(part: ScorePartition, whole: Totals) -> Influence:
     """DeLong's placements: the share of the other class that a row is rightly ordered against."""
     steps, (positives, negatives) = Steps(part), whole.mass
     half = np.broadcast_to(steps.mass / 2, steps.scores.shape)
@@ -38,11 +38,11 @@ def _placements(part: Part, whole: Whole) -> Influence:
     fits="Comparing models before the threshold, the costs or the population is known.",
     ask="Which part of the curve will you work in? A model can win there and lose overall.",
 )
-def roc_auc(ranking: Ranking, multipliers: Pair) -> float:
+def roc_auc(ranking: SortedScores, multipliers: Pair) -> float:
     return math.fsum(ranking.map(_wins)) / math.prod(ranking.total("weight"))
 
 
-def _precision_changes(part: Part, whole: Whole) -> Influence:
+def _precision_changes(part: ScorePartition, whole: Totals) -> Influence:
     """What leaving one case out does to the precision at each step at or below it."""
     steps, odds = Steps(part), whole.multipliers[1] / whole.multipliers[0]
     tp, fp, (positive, negative) = steps.tp, steps.fp * odds, whole.case_weight
@@ -66,10 +66,10 @@ def _precision_changes(part: Part, whole: Whole) -> Influence:
     fits="Rare positives, and a queue that is worked from the top.",
     ask="How far down the list will anyone really go?",
 )
-def average_precision(ranking: Ranking, multipliers: Pair, alarms_on_top: float = 0) -> float:
+def average_precision(ranking: SortedScores, multipliers: Pair, alarms_on_top: float = 0) -> float:
     odds = multipliers[1] / multipliers[0]
 
-    def precisions(part: Part) -> float:
+    def precisions(part: ScorePartition) -> float:
         steps = Steps(part)
         flagged = steps.tp + (steps.fp if odds == 1 else steps.fp * odds)
         return steps.total(steps.tp / (flagged + alarms_on_top if alarms_on_top else flagged))
@@ -86,7 +86,7 @@ def average_precision(ranking: Ranking, multipliers: Pair, alarms_on_top: float 
     fits="Showing that a marker carries any signal at all.",
     ask="How much separation would be of use, not just real?",
 )
-def mann_whitney_u(ranking: Ranking, multipliers: Pair) -> float:
+def mann_whitney_u(ranking: SortedScores, multipliers: Pair) -> float:
     return math.fsum(ranking.map(_wins))
 
 
@@ -98,10 +98,10 @@ def mann_whitney_u(ranking: Ranking, multipliers: Pair) -> float:
     fits="Credit scoring, where it is the customary measure of separation.",
     ask="Is the widest gap anywhere near the threshold that you would use?",
 )
-def ks(ranking: Ranking, multipliers: Pair) -> float:
+def ks(ranking: SortedScores, multipliers: Pair) -> float:
     positives, negatives = ranking.total("weight")
 
-    def widest(part: Part) -> float:
+    def widest(part: ScorePartition) -> float:
         steps = Steps(part)
         at = steps.tp / positives - steps.fp / negatives
         just_above = part.negatives.over("weight", steps.first_higher) / negatives - (steps.tp - steps.mass) / positives

@@ -11,7 +11,7 @@ Among = Literal["positives", "negatives", "flagged", "passed", "total"]
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Metric:
     name: str
-    # Of `Counts` at a threshold. Otherwise of a `Ranking` and the multiplier of each class's weights.
+    # Of `Counts` at a threshold. Otherwise of a `SortedScores` and the multiplier of each class's weights.
     formula: Callable[..., Any]
     kind: Kind = "threshold"
     aliases: tuple[str, ...] = ()
@@ -28,7 +28,7 @@ class Metric:
     blind_to: str
     fits: str
     ask: str
-    # For variances of the other kinds: how a unit of weight at each entry of a `Part` moves the value.
+    # For variances of the other kinds: how a unit of weight at each entry of a `ScorePartition` moves the value.
     influence: Callable[..., Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cutline.basics.finding import Finding
+from cutline.inference.base import Inference
+from cutline.inference.estimate import Estimate, json_number
 from cutline.inputs.binary import Classes
 from cutline.metrics.names import find, lookup
 from cutline.metrics.record import Kind, Metric, of_kind
-from cutline.uncertainty.estimate import Estimate, json_number
-from cutline.uncertainty.evidence import Evidence
 
 if TYPE_CHECKING:
     from cutline.views.charts.plots import Plots
@@ -23,7 +23,7 @@ SCHEMA = 1
 
 
 @dataclass(frozen=True)
-class About:
+class Metadata:
     """What is known of the rows besides their counts."""
 
     classes: Classes = field(default_factory=Classes)
@@ -34,7 +34,7 @@ class About:
 
 
 class Result(ABC):
-    _about: About = About()
+    _about: Metadata = Metadata()
 
     def _set(self, **state: Any) -> None:
         vars(self).update(state)
@@ -105,7 +105,7 @@ class Measured(Result):
     _kinds: tuple[Kind, ...]
 
     @abstractmethod
-    def _evidence_for(self, metric: Metric) -> Evidence:
+    def _evidence_for(self, metric: Metric) -> Inference:
         """Raises an InputError that says how to get a metric of another kind."""
 
     def __getitem__(self, name: str) -> float:

@@ -8,15 +8,15 @@ import polars as pl
 
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
+from cutline.inference import calibration
+from cutline.inference.estimate import Estimate, json_number
+from cutline.inference.scores import ScoreInference
 from cutline.metrics.names import lookup
 from cutline.metrics.probability import brier
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.record import Metric, of_kind
-from cutline.results.base import SCHEMA, About, Measured, estimates_table
+from cutline.results.base import SCHEMA, Measured, Metadata, estimates_table
 from cutline.results.findings import of_probabilities
-from cutline.uncertainty import calibration
-from cutline.uncertainty.estimate import Estimate, json_number
-from cutline.uncertainty.scores import ScoreEvidence
 
 _CURVE = ("probability_from", "probability_to", "observed", "low", "high", "share")
 _PARTS = ("miscalibration", "discrimination", "uncertainty")
@@ -32,13 +32,13 @@ class Calibration(Measured):
     """
 
     _kinds = ("probability",)
-    _scores: ScoreEvidence
-    _about: About
+    _scores: ScoreInference
+    _about: Metadata
 
-    def __init__(self, scores: ScoreEvidence, about: About) -> None:
+    def __init__(self, scores: ScoreInference, about: Metadata) -> None:
         self._set(_scores=scores, _about=about)
 
-    def _evidence_for(self, metric: Metric) -> ScoreEvidence:
+    def _evidence_for(self, metric: Metric) -> ScoreInference:
         if metric.kind != "probability":
             raise InputError(f"{metric.name} is not a measure of calibration. Ask the evaluation for it.")
         return self._scores
@@ -69,7 +69,7 @@ class Calibration(Measured):
     @cached_property
     def _line(self) -> dict[str, Estimate]:
         reason = self.reason or self._scores.reason(roc_auc)
-        undefined = Estimate.undefined(reason, self._scores.setting.confidence_level)
+        undefined = Estimate.undefined(reason, self._scores.scenario.confidence_level)
         return {
             name: undefined if reason else calibration.logistic_line(self._scores, name == "slope")
             for name in ("slope", "intercept")

@@ -9,23 +9,24 @@ import numpy as np
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.basics.typed import number
-from cutline.counts.cells import GROUP, PREDICTED
-from cutline.counts.ranking import MemoryRanking
+from cutline.counts.contingency import GROUP, PREDICTED
+from cutline.counts.in_memory import MemoryScores
+from cutline.counts.model_scores import ModelScores
 from cutline.counts.sample import MemorySample, Sample
-from cutline.counts.scored import Scored
-from cutline.counts.thresholds import Scale
+from cutline.counts.thresholds import ScoreScale
 from cutline.engines.multiclass import ClassSample, class_sample, scan_classes
 from cutline.engines.prepare import prepare, scan
 from cutline.engines.scan import Scan
+from cutline.inference.scenario import Scenario
 from cutline.inputs.groups import check_groups
 from cutline.inputs.kinds import holds_decisions
-from cutline.inputs.multiclass import has_many_classes, settle_classes
+from cutline.inputs.multiclass import has_many_classes, resolve_classes
 from cutline.inputs.plain import plain_rows
 from cutline.inputs.population import Population
 from cutline.inputs.probabilities import Probabilities, holds_probabilities
 from cutline.inputs.request import CLUSTER, TRUTH, Key, Request
 from cutline.inputs.sources import names_files
-from cutline.results.base import About
+from cutline.results.base import Metadata
 from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
@@ -43,11 +44,10 @@ from cutline.results.options import (
 )
 from cutline.results.pairing import Pairing
 from cutline.results.slices import Slices
-from cutline.uncertainty.setting import Setting
 
 Columns = Mapping[str, Any]
 
-_USUAL = Setting()
+_USUAL = Scenario()
 
 
 def plain_evaluation(truth: Any, scores: Any, options: Options) -> Evaluation | None:
@@ -56,15 +56,15 @@ def plain_evaluation(truth: Any, scores: Any, options: Options) -> Evaluation | 
         return None
     if (plain := plain_rows(truth, scores, options.get("pos_label"), options.get("sample_weight"))) is None:
         return None
-    ranking = MemoryRanking.of(plain[0], "")
-    return Evaluation(Scored(ranking, Scale(ranking.dtype), ""), _USUAL, About(plain[1]))
+    ranking = MemoryScores.of(plain[0], "")
+    return Evaluation(ModelScores(ranking, ScoreScale(ranking.dtype), ""), _USUAL, Metadata(plain[1]))
 
 
 class BinaryCall:
-    def __init__(self, scanned: Scan, request: Request, setting: Setting) -> None:
-        self.request, self.setting = request, setting
+    def __init__(self, scanned: Scan, request: Request, setting: Scenario) -> None:
+        self.request, self.scenario = request, setting
         self.prepared = prepared = prepare(scanned, request)
-        self.about = About(prepared.reading.classes, prepared.dropped, prepared.reading.findings, prepared.paths)
+        self.about = Metadata(prepared.encoding.classes, prepared.dropped, prepared.encoding.findings, prepared.paths)
 
     @classmethod
     def of(
@@ -77,13 +77,13 @@ class BinaryCall:
         sample = self.prepared.sample
         return sample if sample.rows is None else MemorySample(sample.rows.copy())
 
-    def _model(self, sample: Sample, name: str, threshold: float | None = None, about: About | None = None) -> Any:
+    def _model(self, sample: Sample, name: str, threshold: float | None = None, about: Metadata | None = None) -> Any:
         if name in self.request.predictions:
             check_already_decided(threshold)
-            return Confusion._from_sample(sample, name, self.setting, about or self.about)
-        scored = Scored.of(sample, name, name in self.request.reversed_scores)
+            return Confusion._from_sample(sample, name, self.scenario, about or self.about)
+        scored = ModelScores.of(sample, name, name in self.request.reversed_scores)
         given = None if threshold is None else number(threshold, "The threshold")
-        return Evaluation(scored, self.setting, about or self.about, given)
+        return Evaluation(scored, self.scenario, about or self.about, given)
 
     def one(self, threshold: float | None = None) -> Any:
         return self._model(self.prepared.sample, "", threshold)
@@ -93,7 +93,7 @@ class BinaryCall:
         return Comparison({name: self._model(sample, name) for name in names}, Pairing(sample))
 
     def slices(self, threshold: float | None) -> Slices:
-        sample, group = self._own_sample(), self.prepared.reading.grouping.group
+        sample, group = self._own_sample(), self.prepared.encoding.grouping.group
         of_a_group = replace(self.about, dropped=0, findings=())
         groups = {group(code): self._model(own, "", threshold, of_a_group) for code, own in sample.groups().items()}
         return Slices(groups, lambda: self._model(sample, "", threshold), _title(self.request.by))
@@ -101,15 +101,17 @@ class BinaryCall:
 
 class ClassCall:
     def __init__(self, scanned: Scan, request: Request, tables: Mapping[str, Probabilities], options: Options) -> None:
-        self.request, self.setting = request, class_setting(options)
+        self.request, self.scenario = request, class_setting(options)
         try:
-            self.reading = reading = settle_classes(scanned.survey, request, tables, scanned.from_file, scanned.locate)
+            self.encoding = reading = resolve_classes(
+                scanned.profile, request, tables, scanned.from_file, scanned.locate
+            )
             population = Population(tuple(reading.labels), reading.ordered)
             self.population = population.stated(options.get("priors"), options.get("costs"))
             self.sample, dropped = class_sample(scanned, request, reading)
         finally:
             scanned.close()
-        self.about = About(dropped=dropped, findings=reading.findings, paths=scanned.paths)
+        self.about = Metadata(dropped=dropped, findings=reading.findings, paths=scanned.paths)
 
     @classmethod
     def of(cls, truth: Any, columns: Columns, options: Options, by: Columns | None = None) -> "ClassCall":
@@ -120,11 +122,11 @@ class ClassCall:
         request = request_of(truth, options, predictions=predictions, by=by or {})
         return cls(*scan_classes(request, tables, data, options.get("sheet")), options)
 
-    def _model(self, sample: ClassSample, name: str, about: About | None = None) -> Multiclass:
+    def _model(self, sample: ClassSample, name: str, about: Metadata | None = None) -> Multiclass:
         keys = sample.cells.keys
         own = {key: keys[key] for key in (TRUTH, CLUSTER) if key in keys} | {PREDICTED: keys[Key("prediction", name)]}
         cells, probabilities = replace(sample.cells, keys=own), sample.probabilities.get(name)
-        return Multiclass._of(cells, probabilities, self.population, self.setting, about or self.about)
+        return Multiclass._of(cells, probabilities, self.population, self.scenario, about or self.about)
 
     def one(self, threshold: float | None = None) -> Multiclass:
         _refuse_threshold(threshold)
@@ -141,7 +143,7 @@ class ClassCall:
         check_groups(len(codes))
         of_a_group, overall = replace(self.about, dropped=0, findings=()), self.one(threshold)
         groups = {
-            self.reading.grouping.group(code): self._model(self.sample.take(own), "", of_a_group)
+            self.encoding.grouping.group(code): self._model(self.sample.take(own), "", of_a_group)
             for code, own in zip(codes.tolist(), np.split(order, starts[1:]), strict=True)
         }
         return ClassSlices(groups, lambda: overall, _title(self.request.by))
@@ -158,7 +160,7 @@ def _title(by: Columns) -> str:
 
 def _scanned(
     truth: Any, scores: Columns, predictions: Columns, options: Options, lower: Any, by: Columns
-) -> tuple[Scan, Request, Setting]:
+) -> tuple[Scan, Request, Scenario]:
     setting = setting_of(options)
     models = {"scores": scores, "predictions": predictions, "reversed_scores": reversed_scores(lower, scores)}
     request = request_of(truth, options, by=by, costs=setting.costs, **models)
@@ -194,6 +196,6 @@ def either_call(
     }
     scores = {name: column for name, column in columns.items() if name not in decided}
     scanned, request, setting = _scanned(truth, scores, decided, options, lower, by or {})
-    if not scores and not binary_option(options) and has_many_classes(scanned.survey, request, named_pair_too):
+    if not scores and not binary_option(options) and has_many_classes(scanned.profile, request, named_pair_too):
         return ClassCall(scanned, request, {}, options)
     return BinaryCall(scanned, request, setting)

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from cutline.basics.finding import Finding
-from cutline.decisions.gate import Status, Verdict, overall
+from cutline.decisions.gate import ConditionResult, Status, overall
 from cutline.results.base import Result
 from cutline.results.findings import distinct
 
@@ -21,18 +21,18 @@ class Check(Result):
     """
 
     subject: Any
-    conditions: tuple[Verdict, ...]
+    conditions: tuple[ConditionResult, ...]
     guarantee: bool
     # The model that the others were measured against, in a comparison.
     baseline: str | None
     _cautions: tuple[Finding, ...]
-    # What `Verdict.subject` names.
+    # What `ConditionResult.subject` names.
     _each: str
 
     def __init__(
         self,
         subject: Any,
-        conditions: Iterable[Verdict],
+        conditions: Iterable[ConditionResult],
         guarantee: bool,
         cautions: Iterable[Finding] = (),
         baseline: str | None = None,
@@ -74,7 +74,7 @@ class Check(Result):
         return self.subject.to_dict() | facts | {"findings": [finding.to_dict() for finding in self.findings]}
 
 
-def verdicts_table(verdicts: Iterable[Verdict], each: str) -> pl.DataFrame:
+def verdicts_table(verdicts: Iterable[ConditionResult], each: str) -> pl.DataFrame:
     schema = {each: str, "metric": str, "operator": str, "target": float, "value": float, "bound": float, "status": str}
     rows = [
         (

@@ -7,20 +7,20 @@ import polars as pl
 
 from cutline.basics.finding import Finding
 from cutline.counts.hull import hull
-from cutline.counts.tally import end_to_end
+from cutline.counts.table import end_to_end
 from cutline.decisions.choosing import Chooser
 from cutline.decisions.cost_curves import Leeway, leeway
-from cutline.decisions.gate import Status, Verdict
-from cutline.decisions.rechoosing import Rechooser
+from cutline.decisions.gate import ConditionResult, Status
 from cutline.decisions.search import at_points
+from cutline.decisions.selection import SelectionBootstrap
+from cutline.inference.distributions import z_score
+from cutline.inference.estimate import Estimate, json_number
 from cutline.metrics.names import lookup
 from cutline.metrics.threshold import expected_cost
 from cutline.results import findings
 from cutline.results.base import Result, estimates_table
 from cutline.results.confusion import Confusion
 from cutline.results.summary import threshold_metrics
-from cutline.uncertainty.distributions import z_score
-from cutline.uncertainty.estimate import Estimate, json_number
 
 if TYPE_CHECKING:
     from cutline.results.evaluation import Evaluation
@@ -64,13 +64,13 @@ class Choice(Result):
         return None if self.threshold is None else self.evaluation.at(self.threshold)
 
     @property
-    def conditions(self) -> tuple[Verdict, ...]:
+    def conditions(self) -> tuple[ConditionResult, ...]:
         """At the threshold, or for a failed goal at the one that comes closest."""
         return self._chooser.verdicts
 
     @cached_property
-    def _rechooser(self) -> Rechooser:
-        return Rechooser(self._chooser)
+    def _rechooser(self) -> SelectionBootstrap:
+        return SelectionBootstrap(self._chooser)
 
     def interval(self, metric: str) -> Estimate:
         """What to expect of a metric on new data, allowing for the threshold having been picked on this sample.
@@ -84,7 +84,7 @@ class Choice(Result):
         if known.kind != "threshold":
             return self.evaluation.interval(metric)
         if self.status == "failed":
-            return Estimate.undefined("no threshold meets the goal", self._chooser.setting.confidence_level)
+            return Estimate.undefined("no threshold meets the goal", self._chooser.scenario.confidence_level)
         return self._rechooser.expected(known)
 
     @cached_property
@@ -103,7 +103,7 @@ class Choice(Result):
         if chooser.goal.objective is not None:
             seen = self.confusion.interval(chooser.goal.objective.name)
             error = abs((seen.low if chooser.goal.sign > 0 else seen.high) - seen.value) / z_score(
-                chooser.setting.alpha / 2
+                chooser.scenario.alpha / 2
             )
         return chooser.about_as_good(error if error < float("inf") else 0.0)
 
@@ -113,9 +113,9 @@ class Choice(Result):
         chooser, baseline = self._chooser, self.evaluation._baseline
         if chooser.goal.objective is not expected_cost or chooser.goal.sign > 0 or self.status != "met":
             return None
-        rivals = end_to_end([chooser.search.grid.tally, hull(chooser.scored.ranking)[1]])
+        rivals = end_to_end([chooser.search.grid.table, hull(chooser.scored.ranking)[1]])
         rivals = rivals.take(chooser.allowed(at_points(rivals)))
-        return leeway(chooser.tally, rivals, baseline.nothing, baseline.everything, chooser.setting)
+        return leeway(chooser.table, rivals, baseline.nothing, baseline.everything, chooser.scenario)
 
     @cached_property
     def _at_threshold(self) -> "Evaluation":
@@ -140,7 +140,7 @@ class Choice(Result):
         >>> cl.evaluate([0, 1, 1, 0], [0.9, 0.7, 0.6, 0.2]).choose("maximize f1").table("f1")["sample"].item()
         0.8
         """
-        names = metrics or [metric.name for metric in threshold_metrics(self._chooser.setting)]
+        names = metrics or [metric.name for metric in threshold_metrics(self._chooser.scenario)]
         sample = [None if self.confusion is None else self._at_threshold[name] for name in names]
         table = estimates_table({name: self.interval(name) for name in names})
         return table.with_columns(sample=pl.Series(sample, dtype=pl.Float64), threshold=self.threshold)

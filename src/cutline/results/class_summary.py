@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from cutline.counts.cells import PREDICTED
+from cutline.counts.contingency import PREDICTED
+from cutline.inference.class_matrix import ClassInference
+from cutline.inference.estimate import json_number
 from cutline.inputs.request import TRUTH
 from cutline.metrics.record import Metric
 from cutline.results.base import SCHEMA, json_label, whole
-from cutline.uncertainty.class_matrix import ClassEvidence
-from cutline.uncertainty.estimate import json_number
 
 if TYPE_CHECKING:
     from cutline.results.classes import EachClass
@@ -36,23 +36,23 @@ def _label_column(labels: list[Any]) -> pl.Series:
     return pl.Series(labels if same_kind or small else class_names(tuple(labels)))
 
 
-def labelled(evidence: ClassEvidence, places: Any) -> pl.Series:
+def labelled(evidence: ClassInference, places: Any) -> pl.Series:
     """The labels at `places`, with null for no class."""
     return _label_column(list(evidence.population.labels)).extend_constant(None, 1).gather(places)
 
 
-def class_table(evidence: ClassEvidence, each: "EachClass", metrics: Mapping[str, Metric]) -> pl.DataFrame:
+def class_table(evidence: ClassInference, each: "EachClass", metrics: Mapping[str, Metric]) -> pl.DataFrame:
     columns: dict[str, Any] = {
         "class": labelled(evidence, np.arange(len(each))),
-        "rows": each.tally.by_class("cases")[0].astype(np.int64),
-        "predicted": each.tally.flagged_cases.astype(np.int64),
+        "rows": each.table.by_class("cases")[0].astype(np.int64),
+        "predicted": each.table.flagged_cases.astype(np.int64),
     }
     for name, metric in metrics.items():
         columns |= zip((name, f"{name}_low", f"{name}_high"), each.intervals(metric), strict=True)
     return pl.DataFrame(columns)
 
 
-def confused_table(evidence: ClassEvidence, most: int) -> pl.DataFrame:
+def confused_table(evidence: ClassInference, most: int) -> pl.DataFrame:
     cells = evidence.cells.only(TRUTH, PREDICTED)
     class_mass = cells.by_class("weight", len(evidence.population))
     wrong = cells.take(cells.keys[TRUTH] != cells.keys[PREDICTED])
@@ -79,7 +79,7 @@ def summary(result: "Multiclass") -> dict[str, Any]:
         "labels": [json_label(label) for label in population.labels],
         "sample_priors": evidence.shares.tolist(),
         "priors": list(result.priors.values()),
-        "confidence_level": evidence.setting.confidence_level,
+        "confidence_level": evidence.scenario.confidence_level,
         "matrix": result.matrix.tolist(),
         "unmatched": result.unmatched.tolist(),
         "metrics": {name: estimate.to_dict() for name, estimate in result._estimates().items()},

@@ -7,32 +7,32 @@ from typing import Any
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio
-from cutline.counts.cells import PREDICTED, one_vs_rest
+from cutline.counts.contingency import PREDICTED, one_vs_rest
+from cutline.counts.model_scores import ModelScores
 from cutline.counts.sample import MemorySample
-from cutline.counts.scored import Scored
-from cutline.counts.tally import FN, FP, TN, TP, Tally, tally_rows
+from cutline.counts.table import FN, FP, TN, TP, CountTable, count_rows
+from cutline.inference.class_matrix import ClassInference
+from cutline.inference.class_scores import ClassScoreInference
+from cutline.inference.distributions import HIGH, LOW
+from cutline.inference.estimate import Estimate
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scenario import Scenario
 from cutline.inputs.binary import Classes
 from cutline.inputs.costs import CELLS
 from cutline.inputs.request import CLUSTER, TRUTH
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.record import Metric
-from cutline.results.base import About, whole
+from cutline.results.base import Metadata, whole
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
 from cutline.results.summary import summary, threshold_metrics
-from cutline.uncertainty.class_matrix import ClassEvidence
-from cutline.uncertainty.class_scores import ClassScoreEvidence
-from cutline.uncertainty.distributions import HIGH, LOW
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.setting import Setting
 
 
 class _Restated(Confusion):
     """Under priors the rest has another mix, which weights stand for. The cells stay the test set's counts."""
 
     def _cases(self, cell: int) -> float:
-        return whole(self._evidence.tally["cases"][cell])
+        return whole(self._evidence.table["cases"][cell])
 
     tp = property(lambda self: self._cases(TP))
     fp = property(lambda self: self._cases(FP))
@@ -48,10 +48,10 @@ def _cells_of(matrix: Confusion) -> dict[str, Any]:
 
 
 class EachClass:
-    def __init__(self, evidence: ClassEvidence, scores: ClassScoreEvidence | None, about: About) -> None:
+    def __init__(self, evidence: ClassInference, scores: ClassScoreInference | None, about: Metadata) -> None:
         self._population, self._setting, self._scores, self._about = (
             evidence.population,
-            evidence.setting,
+            evidence.scenario,
             scores,
             about,
         )
@@ -65,7 +65,7 @@ class EachClass:
         return len(self._population)
 
     @cached_property
-    def tally(self) -> Tally:
+    def table(self) -> CountTable:
         tally = one_vs_rest(self._cells, len(self))
         if self._population.priors is None:
             return tally
@@ -73,25 +73,25 @@ class EachClass:
         scale = ratio(one_vs_rest(self._given, len(self)).by_class("weight"), tally.by_class("weight"), 1)
         both = np.concatenate([scale, scale])
         sums = tally.sums | {"weight": tally["weight"] * both, "square": tally["square"] * both**2}
-        return Tally(sums, tally.peaks * scale)
+        return CountTable(sums, tally.maxima * scale)
 
-    def _setting_of(self, place: Any) -> Setting:
+    def _setting_of(self, place: Any) -> Scenario:
         priors = self._population.priors
         return self._setting if priors is None else replace(self._setting, prevalence=priors[place])
 
-    def _about_class(self, place: int) -> About:
+    def _about_class(self, place: int) -> Metadata:
         return replace(self._about, classes=Classes(self._population.labels[place], None), findings=())
 
     def confusion(self, place: int) -> Confusion:
         if place not in self._matrices:
-            tally, cells = self.tally.take(place), self._cells
+            tally, cells = self.table.take(place), self._cells
             if CLUSTER in cells.keys:
-                clustered = tally_rows(cells.as_rows(cells.keys[TRUTH] == place), cells.keys[PREDICTED] == place)
+                clustered = count_rows(cells.as_rows(cells.keys[TRUTH] == place), cells.keys[PREDICTED] == place)
                 assert clustered.clusters is not None
                 scale = ratio(tally["weight"], clustered["weight"], 1)[:, None]
                 powers = {"cases": 0, "weight": 1, "square": 2}
                 sums = {name: own * scale ** powers[name] for name, own in clustered.clusters.sums.items()}
-                tally = replace(tally, clusters=Tally(sums, tally.peaks))
+                tally = replace(tally, clusters=CountTable(sums, tally.maxima))
             kind = Confusion if self._population.priors is None else _Restated
             self._matrices[place] = kind._of(tally, self._setting_of(place), self._about_class(place))
         return self._matrices[place]
@@ -99,7 +99,7 @@ class EachClass:
     def evaluation(self, place: int) -> Evaluation:
         assert self._scores is not None
         if place not in self._evaluations:
-            scored = Scored.of(MemorySample(self._scores.class_rows(place)), "", False)
+            scored = ModelScores.of(MemorySample(self._scores.class_rows(place)), "", False)
             self._evaluations[place] = Evaluation(scored, self._setting_of(place), self._about_class(place))
         return self._evaluations[place]
 
@@ -107,8 +107,8 @@ class EachClass:
         return self.confusion(place) if metric.kind == "threshold" else self.evaluation(place)
 
     @cached_property
-    def _all_at_once(self) -> MatrixEvidence:
-        return MatrixEvidence(self.tally, self._setting_of(slice(None)))
+    def _all_at_once(self) -> MatrixInference:
+        return MatrixInference(self.table, self._setting_of(slice(None)))
 
     def values(self, metric: Metric) -> Array:
         """Of a metric of counts."""
@@ -119,7 +119,7 @@ class EachClass:
         if metric not in self._known:
             alpha = self._setting.alpha / 2
             if metric.kind == "threshold" and CLUSTER not in self._cells.keys:
-                low, high = (self._all_at_once.limit(metric, alpha, side) for side in (LOW, HIGH))
+                low, high = (self._all_at_once.bound(metric, alpha, side) for side in (LOW, HIGH))
                 self._known[metric] = self.values(metric), low, high
             else:
                 each = [self._one(metric, place).interval(metric.name) for place in range(len(self))]

@@ -13,6 +13,7 @@ from cutline.basics.options import option
 from cutline.basics.wording import printable, quoted
 from cutline.decisions.gate import Status
 from cutline.decisions.goals import parse_goal
+from cutline.inference.estimate import Estimate
 from cutline.results import cheapest_models
 from cutline.results.base import SCHEMA, json_rows, wide_row
 from cutline.results.choice import Choice
@@ -22,7 +23,6 @@ from cutline.results.curves import exact_float
 from cutline.results.evaluation import Evaluation
 from cutline.results.options import check_already_decided
 from cutline.results.pairing import Pairing
-from cutline.uncertainty.estimate import Estimate
 
 _OF_SCORES = ("roc_auc", "average_precision")
 _OF_DECISIONS = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "precision", "f1")

@@ -12,23 +12,23 @@ from cutline.basics.options import spelled
 from cutline.basics.typed import number
 from cutline.basics.wording import quoted
 from cutline.counts.sample import Sample
-from cutline.counts.tally import FN, FP, TN, TP, Tally, trivial_rules
+from cutline.counts.table import FN, FP, TN, TP, CountTable, trivial_rules
 from cutline.decisions.baseline import Baseline
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.gate import judge
 from cutline.decisions.goals import parse_requirement
+from cutline.inference.estimate import Estimate
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scenario import Scenario
 from cutline.inputs.binary import Classes
 from cutline.inputs.costs import CELLS, Costs, as_costs
 from cutline.metrics.names import lookup
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
 from cutline.results import findings
-from cutline.results.base import About, estimates_table, whole
+from cutline.results.base import Metadata, estimates_table, whole
 from cutline.results.check import Check
 from cutline.results.summary import OfTwoClasses, summary, threshold_metrics
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.setting import Setting
 
 
 class Confusion(OfTwoClasses):
@@ -41,9 +41,9 @@ class Confusion(OfTwoClasses):
     """
 
     _kinds = ("threshold",)
-    _evidence: MatrixEvidence
-    _about: About
-    _trivial: tuple[Tally, Tally] | None
+    _evidence: MatrixInference
+    _about: Metadata
+    _trivial: tuple[CountTable, CountTable] | None
     # The threshold that gave this matrix, if one did.
     threshold: float | None
 
@@ -60,78 +60,81 @@ class Confusion(OfTwoClasses):
         random_state: int = 0,
     ) -> None:
         cells = [_count(given, cell) for given, cell in zip((tp, fp, fn, tn), CELLS, strict=True)]
-        setting = Setting.of(prevalence, _constant(costs), confidence_level, random_state)
+        setting = Scenario.of(prevalence, _constant(costs), confidence_level, random_state)
         self._set(
-            _evidence=MatrixEvidence(Tally.of_cases(cells), setting), _about=About(), _trivial=None, threshold=None
+            _evidence=MatrixInference(CountTable.of_cases(cells), setting),
+            _about=Metadata(),
+            _trivial=None,
+            threshold=None,
         )
 
     @classmethod
     def _of(
         cls,
-        tally: Tally,
-        setting: Setting,
-        about: About,
-        trivial: tuple[Tally, Tally] | None = None,
+        tally: CountTable,
+        setting: Scenario,
+        about: Metadata,
+        trivial: tuple[CountTable, CountTable] | None = None,
         threshold: float | None = None,
     ) -> Self:
         """`trivial` is needed only where costs differ by row; otherwise it follows from the tally."""
         made = cls.__new__(cls)
-        made._set(_evidence=MatrixEvidence(tally, setting), _about=about, _trivial=trivial, threshold=threshold)
+        made._set(_evidence=MatrixInference(tally, setting), _about=about, _trivial=trivial, threshold=threshold)
         return made
 
     @classmethod
-    def _from_sample(cls, sample: Sample, model: str, setting: Setting, about: About) -> Self:
-        tally = sample.tally(model)
+    def _from_sample(cls, sample: Sample, model: str, setting: Scenario, about: Metadata) -> Self:
+        tally = sample.table(model)
         return cls._of(
-            tally, setting, about, trivial_rules(sample.totals(), tally.peaks) if setting.costs_vary else None
+            tally, setting, about, trivial_rules(sample.totals(), tally.maxima) if setting.costs_vary else None
         )
 
-    def _under(self, setting: Setting) -> Self:
-        return self._of(self._evidence.tally, setting, self._about, self._trivial, self.threshold)
+    def _under(self, setting: Scenario) -> Self:
+        return self._of(self._evidence.table, setting, self._about, self._trivial, self.threshold)
 
     def _named(self, positive: str | None, negative: str | None = None) -> Self:
         """A typed matrix, with names for its classes."""
         return (
             self
             if positive is None
-            else self._of(self._evidence.tally, self._setting, About(Classes(positive, negative)))
+            else self._of(self._evidence.table, self._setting, Metadata(Classes(positive, negative)))
         )
 
-    def _evidence_for(self, metric: Metric) -> MatrixEvidence:
+    def _evidence_for(self, metric: Metric) -> MatrixInference:
         if metric.kind != "threshold":
             source = spelled("cl.evaluate(y_true, y_score)", "--score")
             raise InputError(f"{metric.name} needs scores, and a confusion matrix has none. Use {source}.")
         return self._evidence
 
     @property
-    def _setting(self) -> Setting:
-        return self._evidence.setting
+    def _setting(self) -> Scenario:
+        return self._evidence.scenario
 
     @cached_property
     def _baseline(self) -> Baseline:
-        tally = self._evidence.tally
+        tally = self._evidence.table
         totals = [
             {name: tally.by_class(name)[c] for name in tally.sums.keys() & {"cases", "weight", "square"}}
             for c in (0, 1)
         ]
-        return Baseline(*(self._trivial or trivial_rules(totals, tally.peaks)), self._setting)
+        return Baseline(*(self._trivial or trivial_rules(totals, tally.maxima)), self._setting)
 
     @property
     def tp(self) -> float:
         """The cells are those of the test set, whatever the prevalence. With weights they are sums of weights."""
-        return whole(self._evidence.tally["weight"][TP])
+        return whole(self._evidence.table["weight"][TP])
 
     @property
     def fp(self) -> float:
-        return whole(self._evidence.tally["weight"][FP])
+        return whole(self._evidence.table["weight"][FP])
 
     @property
     def fn(self) -> float:
-        return whole(self._evidence.tally["weight"][FN])
+        return whole(self._evidence.table["weight"][FN])
 
     @property
     def tn(self) -> float:
-        return whole(self._evidence.tally["weight"][TN])
+        return whole(self._evidence.table["weight"][TN])
 
     @property
     def savings(self) -> float:
@@ -185,7 +188,7 @@ class Confusion(OfTwoClasses):
         """
         trivial = self._trivial and (self._trivial[1].flipped(), self._trivial[0].flipped())
         about = replace(self._about, classes=self._about.classes.flipped())
-        return self._of(self._evidence.tally.flipped(), self._setting.flipped(), about, trivial)
+        return self._of(self._evidence.table.flipped(), self._setting.flipped(), about, trivial)
 
     def check(self, requirement: str, *, guarantee: bool = True) -> Check:
         """Whether the population meets a requirement. With `guarantee=False`, whether this sample does.
@@ -201,7 +204,7 @@ class Confusion(OfTwoClasses):
 
     @property
     def _clustered(self) -> bool:
-        return self._evidence.tally.clusters is not None
+        return self._evidence.table.clusters is not None
 
     def _estimates(self, *names: str) -> dict[str, Estimate]:
         return {name: self.interval(name) for name in names or [m.name for m in threshold_metrics(self._setting)]}

@@ -13,8 +13,11 @@ import polars as pl
 from cutline.basics.errors import InputError
 from cutline.basics.wording import listed, nearest, quoted
 from cutline.decisions.choosing import check_metrics
-from cutline.decisions.gate import Verdict, decide, margin
+from cutline.decisions.gate import ConditionResult, decide, margin
 from cutline.decisions.goals import Condition, parse_requirement
+from cutline.inference.differences import Difference, holm
+from cutline.inference.estimate import Estimate
+from cutline.inference.scenario import Scenario
 from cutline.metrics.names import lookup
 from cutline.metrics.record import Metric
 from cutline.results import findings
@@ -22,9 +25,6 @@ from cutline.results.base import Result
 from cutline.results.check import Check
 from cutline.results.choice import Choice
 from cutline.results.pairing import Model, Pairing
-from cutline.uncertainty.differences import Difference, holm
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.setting import Setting
 
 Thresholds = float | Mapping[str, float] | None
 
@@ -86,7 +86,7 @@ class Contest(Result):
         return next(iter(self._models.values()))
 
     @property
-    def _setting(self) -> Setting:
+    def _setting(self) -> Scenario:
         return self._first._setting
 
     @property
@@ -145,13 +145,13 @@ class Contest(Result):
         verdicts = [at._verdict(c, name, baseline, guarantee, tests) for name in others for c in conditions]
         return Check(at, verdicts, guarantee, findings.of_guarantee(self._first._clustered, guarantee), baseline)
 
-    def _verdict(self, condition: Condition, name: str, baseline: str, guarantee: bool, tests: int) -> Verdict:
+    def _verdict(self, condition: Condition, name: str, baseline: str, guarantee: bool, tests: int) -> ConditionResult:
         difference = self._difference(condition.metric, name, baseline)
         rows = self._rows(name)
         if isinstance(difference, str):
             verdict = decide(condition, math.nan, (lambda *_: math.nan) if guarantee else None, 0, tests)
             return replace(verdict, subject=name, reason=difference, cases=rows)
-        limit = (lambda alpha, side: difference.limit(alpha, side, proof=True)) if guarantee else None
+        limit = (lambda alpha, side: difference.bound(alpha, side, proof=True)) if guarantee else None
         verdict = decide(condition, difference.value, limit, self._setting.alpha, tests)
         # The distance to the bound shrinks with the root of the rows.
         room, reach = (

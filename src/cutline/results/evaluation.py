@@ -12,28 +12,28 @@ from cutline.basics.finding import Finding
 from cutline.basics.options import spelled
 from cutline.basics.typed import number, share
 from cutline.basics.wording import quoted
-from cutline.counts.scored import Scored
-from cutline.counts.tally import trivial_rules
+from cutline.counts.model_scores import ModelScores
+from cutline.counts.table import trivial_rules
 from cutline.decisions.baseline import Baseline
 from cutline.decisions.choosing import Chooser, check_metrics
 from cutline.decisions.gate import judge
 from cutline.decisions.goals import parse_goal, parse_requirement
 from cutline.engines.unlabelled import rank_unlabelled
+from cutline.inference.base import Inference
+from cutline.inference.estimate import Estimate
+from cutline.inference.prevalence import estimate_prevalence
+from cutline.inference.scenario import Scenario
+from cutline.inference.scores import ScoreInference
 from cutline.metrics.names import lookup
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.record import Metric, of_kind
 from cutline.results import curves, findings
-from cutline.results.base import About, estimates_table
+from cutline.results.base import Metadata, estimates_table
 from cutline.results.calibration import Calibration
 from cutline.results.check import Check
 from cutline.results.choice import Choice
 from cutline.results.confusion import Confusion
 from cutline.results.summary import OfTwoClasses, summary
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.evidence import Evidence
-from cutline.uncertainty.prevalence import estimate_prevalence
-from cutline.uncertainty.scores import ScoreEvidence
-from cutline.uncertainty.setting import Setting
 
 ASSUMED_THRESHOLD = 0.5
 
@@ -48,15 +48,15 @@ class Evaluation(OfTwoClasses):
     """
 
     _kinds = ("ranking", "probability")
-    _scores: ScoreEvidence
-    _about: About
+    _scores: ScoreInference
+    _about: Metadata
     _given_threshold: float | None
     _may_assume = True
 
-    def __init__(self, scored: Scored, setting: Setting, about: About, threshold: float | None = None) -> None:
-        self._set(_scores=ScoreEvidence(scored, setting), _about=about, _given_threshold=threshold)
+    def __init__(self, scored: ModelScores, setting: Scenario, about: Metadata, threshold: float | None = None) -> None:
+        self._set(_scores=ScoreInference(scored, setting), _about=about, _given_threshold=threshold)
 
-    def _under(self, setting: Setting) -> Self:
+    def _under(self, setting: Scenario) -> Self:
         return type(self)(self._scores.scored, setting, self._about, self._given_threshold)
 
     def _at_default(self, threshold: float | None) -> Self:
@@ -75,12 +75,12 @@ class Evaluation(OfTwoClasses):
         return made
 
     @property
-    def _setting(self) -> Setting:
-        return self._scores.setting
+    def _setting(self) -> Scenario:
+        return self._scores.scenario
 
     @cached_property
     def _baseline(self) -> Baseline:
-        return Baseline(*trivial_rules(self._scores.ranking.totals, self._scores.ranking.peaks), self._setting)
+        return Baseline(*trivial_rules(self._scores.ranking.totals, self._scores.ranking.maxima), self._setting)
 
     @property
     def threshold(self) -> float | None:
@@ -93,7 +93,7 @@ class Evaluation(OfTwoClasses):
     def _shown(self) -> Confusion | None:
         return None if self.threshold is None else self.at(self.threshold)
 
-    def _evidence_for(self, metric: Metric) -> Evidence:
+    def _evidence_for(self, metric: Metric) -> Inference:
         if metric.kind != "threshold":
             return self._scores
         if self._given_threshold is None or self._shown is None:
@@ -136,7 +136,7 @@ class Evaluation(OfTwoClasses):
         """
         scored, threshold = self._scores.scored, number(threshold, "The threshold")
         trivial = (self._baseline.nothing, self._baseline.everything)
-        return Confusion._of(scored.tally(scored.scale.cut(threshold)), self._setting, self._about, trivial, threshold)
+        return Confusion._of(scored.table(scored.scale.cut(threshold)), self._setting, self._about, trivial, threshold)
 
     def at_prevalence(self, prevalence: float | Estimate | None) -> Self:
         """The same model in a population with another share of positives.

@@ -9,14 +9,14 @@ from cutline.basics.wording import amount, counted, figure, percent
 from cutline.counts.grid import Grid
 from cutline.decisions.baseline import Baseline
 from cutline.decisions.cost_curves import error_costs
+from cutline.inference.clusters import DesignEffect
+from cutline.inference.distributions import HIGH, LOW
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scores import ScoreInference
 from cutline.inputs.binary import Classes
 from cutline.metrics.probability import ece
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.threshold import accuracy, expected_cost, sensitivity, specificity, youden_j
-from cutline.uncertainty.clusters import Effect
-from cutline.uncertainty.distributions import HIGH, LOW
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.scores import ScoreEvidence
 
 FEW = 30
 IMBALANCED = 0.9 - 1e-12
@@ -33,7 +33,7 @@ def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def of_rows(baseline: Baseline, classes: Classes) -> Iterator[Finding]:
-    nothing, setting = baseline.nothing, baseline.setting
+    nothing, setting = baseline.nothing, baseline.scenario
     yield from setting.prevalence_estimate.findings if setting.prevalence_estimate else ()
     for code, name, cases, worth in zip(
         ("few-positives", "few-negatives"), classes.names, nothing.by_class("cases"), nothing.kish_sizes, strict=True
@@ -59,19 +59,19 @@ def of_rows(baseline: Baseline, classes: Classes) -> Iterator[Finding]:
             yield Finding("one-decision-dominates", f"Under these costs ({setting.costs}) {never}: check their signs.")
 
 
-def of_matrix(evidence: MatrixEvidence, baseline: Baseline) -> Iterator[Finding]:
-    alpha = evidence.setting.alpha
-    if not evidence.tally.by_class("cases").all():
+def of_matrix(evidence: MatrixInference, baseline: Baseline) -> Iterator[Finding]:
+    alpha = evidence.scenario.alpha
+    if not evidence.table.by_class("cases").all():
         return
-    if evidence.setting.costs is not None:
-        if not evidence.limit(expected_cost, alpha, HIGH) < baseline.cost:
+    if evidence.scenario.costs is not None:
+        if not evidence.bound(expected_cost, alpha, HIGH) < baseline.cost:
             cost = float(evidence.value(expected_cost))
             verb = "is not shown to beat" if cost < baseline.cost else "does not beat"
             message = f"A cost of {figure(cost)} a case {verb} {baseline.cheaper_rule} ({figure(baseline.cost)})."
             yield Finding("no-better-than-baseline", message)
     elif not baseline.accuracy_p(evidence) <= alpha:
         # Where one class is rare, a useful classifier often loses to the baseline on accuracy.
-        if evidence.limit(youden_j, alpha, LOW) <= 0:
+        if evidence.bound(youden_j, alpha, LOW) <= 0:
             yield Finding("no-better-than-baseline", "These decisions are not shown to be better than guessing.")
         elif baseline.accuracy < IMBALANCED:
             message = (
@@ -81,10 +81,10 @@ def of_matrix(evidence: MatrixEvidence, baseline: Baseline) -> Iterator[Finding]
     yield from of_clusters(evidence.effect(metric) for metric in (accuracy, sensitivity, specificity))
 
 
-def of_scores(scores: ScoreEvidence, classes: Classes) -> Iterator[Finding]:
-    auc, alpha, ranking = scores.value(roc_auc), scores.setting.alpha, scores.ranking
+def of_scores(scores: ScoreInference, classes: Classes) -> Iterator[Finding]:
+    auc, alpha, ranking = scores.value(roc_auc), scores.scenario.alpha, scores.ranking
     if not math.isnan(auc):
-        unsure = scores.limit(roc_auc, alpha / 2, LOW) <= 0.5 <= scores.limit(roc_auc, alpha / 2, HIGH)
+        unsure = scores.bound(roc_auc, alpha / 2, LOW) <= 0.5 <= scores.bound(roc_auc, alpha / 2, HIGH)
         if auc < 0.5 and (not unsure or auc <= 0.3):
             flag = option("lower_is_positive", True)
             fix = (
@@ -105,7 +105,7 @@ def of_scores(scores: ScoreEvidence, classes: Classes) -> Iterator[Finding]:
         yield from of_probabilities(scores)
 
 
-def of_threshold(scores: ScoreEvidence, threshold: float | None) -> Iterator[Finding]:
+def of_threshold(scores: ScoreInference, threshold: float | None) -> Iterator[Finding]:
     if threshold is not None and 1 < threshold <= 100 and scores.scored.within_unit_range:
         message = (
             f"The threshold {threshold} is above every score, as they lie in [0, 1]: did you mean {threshold / 100:g}?"
@@ -113,24 +113,24 @@ def of_threshold(scores: ScoreEvidence, threshold: float | None) -> Iterator[Fin
         yield Finding("threshold-out-of-range", message)
 
 
-def _two_valued(scores: ScoreEvidence) -> bool:
+def _two_valued(scores: ScoreInference) -> bool:
     ends = {float(scores.scored.scale.shown(end)) for end in (scores.ranking.lowest, scores.ranking.highest)}
     plausible = ends in ({0, 1}, {-1, 1}) or sum(scores.ranking.total("cases")) >= FEW
     return plausible and not Grid.ends(scores.ranking).splittable.any()
 
 
-def of_probabilities(scores: ScoreEvidence) -> Iterator[Finding]:
+def of_probabilities(scores: ScoreInference) -> Iterator[Finding]:
     if scores.reason(ece):
         return
     prevalence = scores.multipliers[0] * scores.ranking.total("weight")[0]
     tolerated = min(MISCALIBRATED, min(prevalence, 1 - prevalence) / 4)
-    if scores.value(ece) > tolerated and scores.limit(ece, scores.setting.alpha / 2, LOW) > tolerated:
+    if scores.value(ece) > tolerated and scores.bound(ece, scores.scenario.alpha / 2, LOW) > tolerated:
         off = figure(scores.value(ece))
         message = f"As probabilities, the scores cannot be taken at face value: they are off by {off} on average."
         yield Finding("miscalibrated", message)
 
 
-def of_clusters(effects: Iterable[Effect]) -> Iterator[Finding]:
+def of_clusters(effects: Iterable[DesignEffect]) -> Iterator[Finding]:
     if any(effect.cautious for effect in effects):
         message = "There are too few clusters, or too few with an error, so each cluster counts as one case."
         yield Finding("few-clusters", message)

@@ -13,10 +13,15 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import listed, nearest, quoted
-from cutline.counts.cells import PREDICTED, Cells
+from cutline.counts.contingency import PREDICTED, ContingencyTable
 from cutline.decisions.cheapest import cheapest_decisions
-from cutline.decisions.gate import Verdict, judge
+from cutline.decisions.gate import ConditionResult, judge
 from cutline.decisions.goals import Condition, parse_requirement
+from cutline.inference.base import Inference
+from cutline.inference.class_matrix import ClassInference
+from cutline.inference.class_scores import ClassScoreInference
+from cutline.inference.estimate import Estimate
+from cutline.inference.scenario import Scenario
 from cutline.inputs.labels import Matcher
 from cutline.inputs.population import Population, as_cost_matrix, as_priors, typed_matrix
 from cutline.inputs.request import CLUSTER, TRUTH
@@ -24,16 +29,11 @@ from cutline.metrics import multiclass as metrics
 from cutline.metrics import names, threshold
 from cutline.metrics.record import Metric
 from cutline.results import class_findings, class_summary, findings
-from cutline.results.base import About, Result, estimates_table
+from cutline.results.base import Metadata, Result, estimates_table
 from cutline.results.check import Check
 from cutline.results.classes import EachClass
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
-from cutline.uncertainty.class_matrix import ClassEvidence
-from cutline.uncertainty.class_scores import ClassScoreEvidence
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.evidence import Evidence
-from cutline.uncertainty.setting import Setting
 
 _OF_CLASSES = ("precision", "recall", "f1", "specificity")
 _AVERAGED = [f"{how}_{of}" for of in ("precision", "sensitivity", "f1", "specificity") for how in metrics.AVERAGES]
@@ -50,8 +50,8 @@ class Multiclass(Result):
     (0.76, 0.75, 0.759)
     """
 
-    _evidence: ClassEvidence
-    _scores: ClassScoreEvidence | None
+    _evidence: ClassInference
+    _scores: ClassScoreInference | None
     # What comparisons and slices ask of any model.
     threshold = None
 
@@ -67,29 +67,34 @@ class Multiclass(Result):
     ) -> None:
         counts, population = typed_matrix(matrix, labels)
         truth, predicted = np.nonzero(counts)
-        cells = Cells({TRUTH: truth, PREDICTED: predicted}, {"cases": counts[truth, predicted]})
-        setting = Setting.of(None, None, confidence_level, random_state)
-        self._set(_evidence=ClassEvidence(cells, population.stated(priors, costs), setting), _scores=None)
+        cells = ContingencyTable({TRUTH: truth, PREDICTED: predicted}, {"cases": counts[truth, predicted]})
+        setting = Scenario.of(None, None, confidence_level, random_state)
+        self._set(_evidence=ClassInference(cells, population.stated(priors, costs), setting), _scores=None)
 
     @classmethod
     def _of(
-        cls, cells: Cells, probabilities: Array | None, population: Population, setting: Setting, about: About
+        cls,
+        cells: ContingencyTable,
+        probabilities: Array | None,
+        population: Population,
+        setting: Scenario,
+        about: Metadata,
     ) -> Self:
         """With `probabilities`, `cells` has an entry for each row."""
         made = cls.__new__(cls)
-        scores = None if probabilities is None else ClassScoreEvidence(cells, probabilities, population, setting)
-        evidence = ClassEvidence(cells.only(TRUTH, PREDICTED, CLUSTER), population, setting)
+        scores = None if probabilities is None else ClassScoreInference(cells, probabilities, population, setting)
+        evidence = ClassInference(cells.only(TRUTH, PREDICTED, CLUSTER), population, setting)
         made._set(_evidence=evidence, _scores=scores, _about=about)
         return made
 
-    def _under(self, population: Population, setting: Setting | None = None) -> Self:
+    def _under(self, population: Population, setting: Scenario | None = None) -> Self:
         scores = self._scores
         cells, probabilities = (self._evidence.cells, None) if scores is None else (scores.given, scores.probabilities)
         return self._of(cells, probabilities, population, setting or self._setting, self._about)
 
     @property
-    def _setting(self) -> Setting:
-        return self._evidence.setting
+    def _setting(self) -> Scenario:
+        return self._evidence.scenario
 
     @property
     def _population(self) -> Population:
@@ -103,13 +108,13 @@ class Multiclass(Result):
     def _each(self) -> EachClass:
         return EachClass(self._evidence, self._scores, self._about)
 
-    def _probabilities(self, needed_for: str) -> ClassScoreEvidence:
+    def _probabilities(self, needed_for: str) -> ClassScoreInference:
         if self._scores is None:
             how = spelled("Pass cl.multiclass a column of them for each class", "Name their columns with --proba")
             raise InputError(f"{needed_for} needs probabilities, and there are only predicted labels. {how}.")
         return self._scores
 
-    def _evidence_for(self, metric: Metric) -> Evidence:
+    def _evidence_for(self, metric: Metric) -> Inference:
         if metric in metrics.OF_A_SCALE and not self._population.ordered:
             raise InputError(
                 f"{metric.name} needs the classes' order. List them from low to high with {option('labels')}."
@@ -309,7 +314,7 @@ class Multiclass(Result):
         """
         conditions = parse_requirement(requirement, _of_all_or_each)
         claims = [claim for condition in conditions for claim in self._claims(condition)]
-        verdicts: list[Verdict] = [
+        verdicts: list[ConditionResult] = [
             replace(judge(condition, evidence, guarantee, len(claims)), subject=subject)
             for condition, evidence, subject in claims
         ]
@@ -317,10 +322,10 @@ class Multiclass(Result):
         check._set(_each="class")
         return check
 
-    def _claims(self, condition: Condition) -> list[tuple[Condition, Evidence, str | None]]:
+    def _claims(self, condition: Condition) -> list[tuple[Condition, Inference, str | None]]:
         if isinstance(metric := condition.metric, metrics.ClassMetric):
             return [(condition, self._evidence_for(metric), None)]
-        occurring, names = self._each.tally["cases"][:3].any(axis=0), class_summary.class_names(self._population.labels)
+        occurring, names = self._each.table["cases"][:3].any(axis=0), class_summary.class_names(self._population.labels)
         return [(condition, self._each.confusion(k)._evidence, names[k]) for k in np.flatnonzero(occurring).tolist()]
 
     @cached_property

@@ -11,7 +11,9 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
-from cutline.counts.cells import PREDICTED, Cells
+from cutline.counts.contingency import PREDICTED, ContingencyTable
+from cutline.inference.class_matrix import PairedClasses
+from cutline.inference.differences import Difference, Unpaired
 from cutline.inputs.request import TRUTH, Key
 from cutline.metrics.multiclass import ClassMetric, lookup
 from cutline.metrics.record import Metric
@@ -21,8 +23,6 @@ from cutline.results.multiclass import Multiclass
 from cutline.results.options import Options, class_setting
 from cutline.results.pairing import Pairing
 from cutline.results.slices import Slices
-from cutline.uncertainty.class_matrix import PairedClasses
-from cutline.uncertainty.differences import Difference, Unpaired
 
 _OF_DECISIONS = ("accuracy", "balanced_accuracy", "macro_f1", "kappa", "mcc")
 
@@ -34,7 +34,7 @@ def _for_two_classes(what: str) -> NoReturn:
 class ClassPairing(Pairing):
     """Without `cells`, which hold every model's predictions, the classifiers were tested on separate rows."""
 
-    def __init__(self, cells: Cells | None) -> None:
+    def __init__(self, cells: ContingencyTable | None) -> None:
         super().__init__(None)
         self.cells = cells
         self._latest: tuple[tuple[str, ...], PairedClasses] | None = None
@@ -54,7 +54,7 @@ class ClassPairing(Pairing):
         # Draws are large, so only those of one pair are kept.
         if self._latest is None or self._latest[0] != tuple(pair):
             a, b = (Key("prediction", name) for name in pair)
-            self._latest = tuple(pair), PairedClasses(self.cells, (a, b), first.population, first.setting)
+            self._latest = tuple(pair), PairedClasses(self.cells, (a, b), first.population, first.scenario)
         share = second.as_share(metric) and first.as_share(metric)
         return self._latest[1].difference(metric, unpaired.value, share)
 

@@ -9,11 +9,11 @@ from cutline.basics.errors import InputError
 from cutline.basics.options import on_command_line, option, spelled
 from cutline.basics.typed import number
 from cutline.basics.wording import nearest, quoted
+from cutline.inference.estimate import Estimate
+from cutline.inference.scenario import Scenario
 from cutline.inputs.batch import column_names
 from cutline.inputs.costs import CELLS, Costs
 from cutline.inputs.request import Request
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.setting import Setting
 
 
 class Options(TypedDict, total=False):
@@ -47,14 +47,14 @@ def request_of(truth: Any, options: Options, **models: Any) -> Request:
     return Request(truth=truth, **models, **of_rows)  # type: ignore[arg-type]
 
 
-def setting_of(options: Options) -> Setting:
+def setting_of(options: Options) -> Scenario:
     if not options.keys() <= _KNOWN:
         unknown = min(options.keys() - _KNOWN)
         raise TypeError(f"There is no option {quoted(unknown)}.{nearest(unknown, _KNOWN)}")
     if options.get("priors") is not None:
         raise InputError(f"Priors are for many classes. With a positive class, state its {option('prevalence')}.")
     given = {name: value for name, value in options.items() if name in _OF_SETTING}
-    return Setting.of(**given) if given else Setting()
+    return Scenario.of(**given) if given else Scenario()
 
 
 def binary_option(options: Options) -> str | None:
@@ -75,7 +75,7 @@ def asks_for_many(options: Options) -> bool:
     return is_matrix or options.get("priors") is not None
 
 
-def class_setting(options: Options) -> Setting:
+def class_setting(options: Options) -> Scenario:
     """For many classes, whose priors and costs are not part of it."""
     if name := binary_option(options):
         instead = {"prevalence": option("priors"), "costs": spelled("a matrix of costs", "--cost-matrix")}

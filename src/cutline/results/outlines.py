@@ -28,13 +28,13 @@ def shares(counts: Counts) -> Counts:
 
 def priced_amounts(sweep: Sweep) -> list[tuple[float, Array]]:
     """For each cell, its price and what that multiplies at each stop: the cases, or the sum of a column of costs."""
-    assert sweep.setting.costs is not None
-    net, priced = sweep.tally["loss"] - sweep.tally["gain"], []
-    for cell, cost in enumerate(sweep.setting.costs.cells):
+    assert sweep.scenario.costs is not None
+    net, priced = sweep.counts["loss"] - sweep.counts["gain"], []
+    for cell, cost in enumerate(sweep.scenario.costs.cells):
         if isinstance(cost, RowCost) and cost.factor:
             priced.append((cost.factor, net[cell] / cost.factor))
         else:
-            priced.append((0 if isinstance(cost, RowCost) else cost, sweep.tally["weight"][cell]))
+            priced.append((0 if isinstance(cost, RowCost) else cost, sweep.counts["weight"][cell]))
     return priced
 
 
@@ -45,7 +45,7 @@ def hull_corners(sweep: Sweep) -> pl.DataFrame:
 
 def roc_band(sweep: Sweep, least: float) -> pl.DataFrame:
     """Along the false positive rates from `least`: the hull, and the outer corners of both rates' intervals."""
-    (left, right), (low, high) = (sweep.limits(metric, sweep.setting) for metric in (fpr, sensitivity))
+    (left, right), (low, high) = (sweep.limits(metric, sweep.scenario) for metric in (fpr, sensitivity))
     corners = hull_corners(sweep)
     steps = np.geomspace(least, 1, 120) if least else np.linspace(0, 1, 101)
     rates = np.unique(np.concatenate([steps, corners["fpr"], left[:: 1 + len(left) // 100]]))
@@ -74,7 +74,7 @@ def cost_envelope(sweep: Sweep) -> pl.DataFrame:
 def probability_cost(sweep: Sweep) -> float:
     """The share of all that is at stake which lies with the positives, at the stated costs and prevalence."""
     baseline, prevalence = sweep.model._baseline, sweep.model.prevalence
-    miss, alarm = error_costs(sweep.setting, baseline.nothing, baseline.everything)
+    miss, alarm = error_costs(sweep.scenario, baseline.nothing, baseline.everything)
     return prevalence * miss / (prevalence * miss + (1 - prevalence) * alarm) if miss > 0 and alarm > 0 else math.nan
 
 
@@ -82,7 +82,7 @@ def by_prevalence(sweep: Sweep, least: float, intervals: bool) -> pl.DataFrame:
     """The predictive values of the marked stop in other populations, with the stated one `marked`."""
     stated, rows = sweep.model.prevalence, []
     for prevalence in sorted({*np.geomspace(least, 0.5, 40), *np.linspace(0.5, 0.99, 15), stated}):
-        evidence = sweep.matrix._evidence.under(sweep.setting.at(prevalence))
+        evidence = sweep.matrix._evidence.under(sweep.scenario.at(prevalence))
         if intervals:
             values = wide_row({metric.name: evidence.interval(metric) for metric in (precision, npv)})
         else:
@@ -97,7 +97,7 @@ def score_range(sweep: Sweep) -> tuple[float, float]:
     scored = sweep.model._scores.scored
     if scored.within_unit_range and scored.ranking.highest > 0.5:
         return 0.0, 1.0
-    flagged = ratio(sweep.tally["weight"][:2], sweep.tally.by_class("weight"))
+    flagged = ratio(sweep.counts["weight"][:2], sweep.counts.by_class("weight"))
     first = int((np.fmax(*flagged) > _TAIL).argmax())
     last = int((np.fmin(*flagged) >= 1 - _TAIL).argmax())
     stops = [*range(first, last + 1), *([] if sweep.marked is None else [sweep.marked])]
@@ -125,7 +125,7 @@ def histogram(sweep: Sweep) -> pl.DataFrame:
     totals = np.array(ranking.total("weight"))[:, None]
     flagged = [np.zeros((2, 1 + sum(not len(cut) for cut in cuts)))]
     if any(map(len, cuts)):
-        flagged.append(ranking.tally(np.concatenate(cuts))["weight"][:2])
+        flagged.append(ranking.table(np.concatenate(cuts))["weight"][:2])
     within = ratio(np.diff(np.hstack([*flagged, totals]))[:, order], totals)
     return pl.DataFrame(
         {"score_from": edges[:-1], "score_to": edges[1:], "positives": within[0], "negatives": within[1]}

@@ -7,9 +7,12 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.counts.grid import Grid
+from cutline.counts.model_scores import flagged_rows
 from cutline.counts.sample import Sample
-from cutline.counts.scored import flagged_rows
-from cutline.decisions.rechoosing import Rechosen
+from cutline.decisions.selection import SelectedDifference
+from cutline.inference.differences import Difference, Unpaired
+from cutline.inference.paired import PairedCosts, PairedDecisions, PairedScores
+from cutline.inference.variance import row_influences, totals_of
 from cutline.inputs.rows import Rows
 from cutline.metrics.ranking import average_precision
 from cutline.metrics.record import Metric
@@ -17,9 +20,6 @@ from cutline.metrics.threshold import expected_cost
 from cutline.results.choice import Choice
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
-from cutline.uncertainty.differences import Difference, Unpaired
-from cutline.uncertainty.paired import PairedCosts, PairedDecisions, PairedScores
-from cutline.uncertainty.spread import row_influences, whole_of
 
 Model = Evaluation | Confusion
 
@@ -52,7 +52,7 @@ class Pairing:
         if not all(name in choices for name in pair):
             return fixed
         a, b = (choices[name]._rechooser for name in pair)
-        return Rechosen(metric, self.sample, (a, b), fixed)
+        return SelectedDifference(metric, self.sample, (a, b), fixed)
 
     def _rows(self, cuts: Mapping[str, Array]) -> Rows:
         assert self.sample is not None
@@ -68,10 +68,10 @@ class Pairing:
                 {},
             )
         for name, scores in models.items():
-            setting = scores.setting if metric.moves_with_prevalence else scores.setting.at(None)
+            setting = scores.scenario if metric.moves_with_prevalence else scores.scenario.at(None)
             if (metric, name) not in known:
                 known[metric, name] = row_influences(
-                    metric, rows, name, whole_of(scores.ranking, setting, scores.value(metric))
+                    metric, rows, name, totals_of(scores.ranking, setting, scores.value(metric))
                 )
         influences = [a - b for a, b in zip(*(known[metric, name] for name in models), strict=True)]
         unseen = 0.0
@@ -92,7 +92,7 @@ class Pairing:
             blocks[name] = np.unique(np.concatenate([lowest, cuts[name]]))
         rows = self._rows(blocks)
         flagged = [flagged_rows(rows, name, cut) for name, cut in cuts.items()]
-        setting, peaks = model._setting, model._baseline.nothing.peaks
+        setting, maxima = model._setting, model._baseline.nothing.maxima
         if metric is expected_cost and setting.costs_vary:
-            return PairedCosts.of(rows, flagged, setting, peaks)
-        return PairedDecisions(metric, rows, flagged, setting, peaks)
+            return PairedCosts.of(rows, flagged, setting, maxima)
+        return PairedDecisions(metric, rows, flagged, setting, maxima)

@@ -13,9 +13,9 @@ from cutline.basics.typed import number, share
 from cutline.basics.wording import listed
 from cutline.decisions.goals import Condition, parse_requirement
 from cutline.decisions.sample_size import cases_for_power, cases_with_errors, error_rate_of, least_cases
+from cutline.inference.scenario import Scenario
 from cutline.metrics.record import of_kind
 from cutline.results.base import SCHEMA, Result
-from cutline.uncertainty.setting import Setting
 
 _ERRORS_SHOWN = np.array([0, 1, 2, 5, 10, 20])
 
@@ -58,7 +58,7 @@ class Plan(Result):
 
     conditions: tuple[Need, ...]
     power: float
-    _setting: Setting
+    _setting: Scenario
     # The cases needed if none is misjudged; those from which the stated power holds; and of what kind they are.
     minimum: int
     needed: int | None
@@ -67,7 +67,7 @@ class Plan(Result):
     minimum_rows: int | None
     needed_rows: int | None
 
-    def __init__(self, needs: list[Need], power: float, setting: Setting) -> None:
+    def __init__(self, needs: list[Need], power: float, setting: Scenario) -> None:
         self._set(conditions=tuple(needs), power=power, _setting=setting, **_most_demanding(needs).to_dict())
 
     def table(self) -> pl.DataFrame:
@@ -124,7 +124,7 @@ def plan(
     >>> plan.minimum, plan.needed, plan.of
     (2995, 21883, 'negatives')
     """
-    conditions, setting = parse_requirement(requirement), Setting.of(prevalence, None, confidence_level)
+    conditions, setting = parse_requirement(requirement), Scenario.of(prevalence, None, confidence_level)
     beliefs = [None] * len(conditions) if expected is None else np.ravel(np.array(expected, object)).tolist()
     if len(beliefs) != len(conditions):
         raise InputError(f"Give one {option('expected')} value for each of the {len(conditions)} conditions, in order.")
@@ -136,7 +136,7 @@ def plan(
     )
 
 
-def _need(condition: Condition, belief: Any, power: float, setting: Setting) -> Need:
+def _need(condition: Condition, belief: Any, power: float, setting: Scenario) -> Need:
     metric = condition.metric
     if metric.among is None:
         proportions = listed([known.name for known in of_kind("threshold") if known.among], most=20)

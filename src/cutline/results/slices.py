@@ -15,6 +15,9 @@ from cutline.basics.wording import figure, listed, nearest, quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.gate import judge
 from cutline.decisions.goals import parse_requirement
+from cutline.inference.distributions import HIGH, LOW
+from cutline.inference.estimate import Estimate
+from cutline.inference.gaps import GroupGaps
 from cutline.metrics.names import lookup
 from cutline.metrics.record import Metric
 from cutline.results import findings
@@ -24,9 +27,6 @@ from cutline.results.evaluation import Evaluation
 from cutline.results.options import check_already_decided
 from cutline.results.pairing import Model
 from cutline.results.summary import threshold_metrics
-from cutline.uncertainty.distributions import HIGH, LOW
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.gaps import Groups
 
 MISSING_GROUP = "(missing)"
 _OF_SCORES = ("roc_auc", "average_precision", "ks", "brier", "log_loss", "ece")
@@ -166,10 +166,10 @@ class Slices(Result):
     def _smaller_classes(self) -> Array:
         return np.array([model._baseline.nothing.kish_sizes.min() for model in self._groups.values()])
 
-    def _across(self, metric: Metric) -> Groups:
+    def _across(self, metric: Metric) -> GroupGaps:
         if metric not in (known := vars(self).setdefault("_known", {})):
             shown = self._shown if metric.kind == "threshold" else self
-            known[metric] = Groups(metric, [model._evidence_for(metric) for model in shown._groups.values()])
+            known[metric] = GroupGaps(metric, [model._evidence_for(metric) for model in shown._groups.values()])
         return known[metric]
 
     def table(self, *metrics: str, threshold: float | None = None) -> pl.DataFrame:

@@ -7,13 +7,13 @@ from typing import Any
 from cutline.basics.arrays import ratio
 from cutline.basics.finding import Finding
 from cutline.decisions.baseline import Baseline
+from cutline.inference.estimate import Estimate, json_number
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scenario import Scenario
 from cutline.inputs.costs import CELLS
 from cutline.metrics.record import Metric, of_kind
 from cutline.metrics.threshold import expected_cost
-from cutline.results.base import SCHEMA, About, Measured, json_label, whole
-from cutline.uncertainty.estimate import Estimate, json_number
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.setting import Setting
+from cutline.results.base import SCHEMA, Measured, Metadata, json_label, whole
 
 
 class OfTwoClasses(Measured):
@@ -26,7 +26,7 @@ class OfTwoClasses(Measured):
     @property
     def prevalence(self) -> float:
         """The share of positives that the metrics are stated for."""
-        return self._baseline.setting.prevalence or sample_prevalence(self._baseline)
+        return self._baseline.scenario.prevalence or sample_prevalence(self._baseline)
 
     @property
     def dropped(self) -> int:
@@ -34,7 +34,7 @@ class OfTwoClasses(Measured):
         return self._about.dropped
 
 
-def threshold_metrics(setting: Setting) -> list[Metric]:
+def threshold_metrics(setting: Scenario) -> list[Metric]:
     return [metric for metric in of_kind("threshold") if metric is not expected_cost or setting.costs is not None]
 
 
@@ -44,14 +44,14 @@ def sample_prevalence(baseline: Baseline) -> float:
 
 
 def summary(
-    about: About,
+    about: Metadata,
     baseline: Baseline,
     threshold: float | None,
-    matrix: MatrixEvidence | None,
+    matrix: MatrixInference | None,
     estimates: Mapping[str, Estimate],
     findings: Iterable[Finding],
 ) -> dict[str, Any]:
-    setting, (positives, negatives) = baseline.setting, baseline.nothing.by_class("cases")
+    setting, (positives, negatives) = baseline.scenario, baseline.nothing.by_class("cases")
     facts = {
         "schema": SCHEMA,
         "rows": whole(positives + negatives),
@@ -64,7 +64,7 @@ def summary(
         "prevalence": json_number(setting.prevalence or sample_prevalence(baseline)),
         "confidence_level": setting.confidence_level,
         "threshold": json_number(threshold),
-        "confusion": None if matrix is None else dict(zip(CELLS, map(whole, matrix.tally["weight"]), strict=True)),
+        "confusion": None if matrix is None else dict(zip(CELLS, map(whole, matrix.table["weight"]), strict=True)),
         "metrics": {name: estimate.to_dict() for name, estimate in estimates.items()},
         "baseline": _baseline(baseline, matrix),
         "findings": [finding.to_dict() for finding in findings],
@@ -76,12 +76,12 @@ def summary(
     return facts
 
 
-def _baseline(baseline: Baseline, matrix: MatrixEvidence | None) -> dict[str, Any]:
+def _baseline(baseline: Baseline, matrix: MatrixInference | None) -> dict[str, Any]:
     facts = {"accuracy": baseline.accuracy, "p_value": None if matrix is None else baseline.accuracy_p(matrix)}
-    if baseline.setting.costs is not None:
+    if baseline.scenario.costs is not None:
         facts["expected_cost"] = baseline.cost
         facts["savings"] = None if matrix is None else baseline.saved(float(matrix.value(expected_cost)))
-    values = {metric.name: baseline.values(metric) for metric in threshold_metrics(baseline.setting)}
+    values = {metric.name: baseline.values(metric) for metric in threshold_metrics(baseline.scenario)}
     rules = {
         rule: {name: json_number(both[index]) for name, both in values.items()}
         for index, rule in enumerate(("flag_nothing", "flag_everything"))

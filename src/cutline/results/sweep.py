@@ -11,17 +11,17 @@ import polars as pl
 from cutline.basics.arrays import Array
 from cutline.counts.grid import Grid
 from cutline.counts.hull import hull
-from cutline.counts.part import Part
-from cutline.counts.scored import Scored
-from cutline.counts.tally import Tally, end_to_end, side_by_side
+from cutline.counts.model_scores import ModelScores
+from cutline.counts.partition import ScorePartition
+from cutline.counts.table import CountTable, end_to_end, side_by_side
+from cutline.inference.distributions import HIGH, LOW
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scenario import Scenario
 from cutline.metrics.names import lookup
 from cutline.metrics.record import Metric
 from cutline.results import curves
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
-from cutline.uncertainty.distributions import HIGH, LOW
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.setting import Setting
 
 _POINTS = 128
 
@@ -34,18 +34,18 @@ class Sweep:
 
     # None where no threshold gives the stop's matrix.
     thresholds: list[float | None]
-    tally: Tally
+    counts: CountTable
     # The stop that the result is about, if there is one.
     marked: int | None
 
     def __init__(self, model: Evaluation | Confusion, threshold: float | None, also: Sequence[float] = ()) -> None:
-        self.model, self.setting = model, model._setting
+        self.model, self.scenario = model, model._setting
         if isinstance(model, Confusion):
-            stops = [model._baseline.nothing, model._evidence.tally, model._baseline.everything]
-            self.tally = end_to_end([_as_stop(tally) for tally in stops])
+            stops = [model._baseline.nothing, model._evidence.table, model._baseline.everything]
+            self.counts = end_to_end([_as_stop(tally) for tally in stops])
             self.thresholds, self.marked = [None, model.threshold, None], 1
             return
-        thresholds, self.tally = model._scores._once("thinned", None, lambda: _thinned(model._scores.scored))
+        thresholds, self.counts = model._scores._once("thinned", None, lambda: _thinned(model._scores.scored))
         self.thresholds = list(thresholds)
         for other in also:
             self._insert(model, other)
@@ -53,11 +53,11 @@ class Sweep:
 
     def _insert(self, model: Evaluation, threshold: float) -> int:
         """Its stop, which takes the place of one with the same counts."""
-        tally = _as_stop(model.at(threshold)._evidence.tally)
-        flagged = self.tally.flagged_cases
+        tally = _as_stop(model.at(threshold)._evidence.table)
+        flagged = self.counts.flagged_cases
         stop = int(flagged.searchsorted(tally.flagged_cases[0]))
         rest = stop + int(flagged[stop] == tally.flagged_cases[0])
-        self.tally = end_to_end([self.tally.take(slice(stop)), tally, self.tally.take(slice(rest, None))])
+        self.counts = end_to_end([self.counts.take(slice(stop)), tally, self.counts.take(slice(rest, None))])
         self.thresholds[stop:rest] = [threshold]
         return stop
 
@@ -78,24 +78,24 @@ class Sweep:
         assert threshold is not None
         return self.model.at(threshold)
 
-    def limits(self, metric: Metric, setting: Setting) -> tuple[Array, Array]:
+    def limits(self, metric: Metric, setting: Scenario) -> tuple[Array, Array]:
         """At every stop. Clusters are allowed for as they are at `matrix`."""
         effect = self.matrix._evidence.under(setting).effect(metric)
-        evidence = MatrixEvidence(self.tally, setting, {metric: effect})
-        return evidence.limit(metric, setting.alpha / 2, LOW), evidence.limit(metric, setting.alpha / 2, HIGH)
+        evidence = MatrixInference(self.counts, setting, {metric: effect})
+        return evidence.bound(metric, setting.alpha / 2, LOW), evidence.bound(metric, setting.alpha / 2, HIGH)
 
     def table(self, *metrics: str, intervals: bool = False) -> pl.DataFrame:
         """As `Evaluation.curve`, with a row for each stop."""
         named = {name: lookup(name) for name in metrics}
-        table = curves.frame(_column(self.thresholds), self.tally, self.setting, named)
+        table = curves.frame(_column(self.thresholds), self.counts, self.scenario, named)
         for name, metric in named.items() if intervals else ():
-            low, high = self.limits(metric, self.setting)
+            low, high = self.limits(metric, self.scenario)
             table = table.with_columns(pl.Series(f"{name}_low", low), pl.Series(f"{name}_high", high))
         return table.with_columns(marked=pl.int_range(pl.len()).eq_missing(self.marked))
 
 
-def _as_stop(tally: Tally) -> Tally:
-    return Tally(side_by_side([tally]).sums, tally.peaks)
+def _as_stop(tally: CountTable) -> CountTable:
+    return CountTable(side_by_side([tally]).sums, tally.maxima)
 
 
 def _column(thresholds: list[float | None]) -> pl.Series:
@@ -108,14 +108,14 @@ def _column(thresholds: list[float | None]) -> pl.Series:
     return pl.Series(whole, dtype=pl.Int128)
 
 
-def _thinned(scored: Scored) -> tuple[list[float | None], Tally]:
+def _thinned(scored: ModelScores) -> tuple[list[float | None], CountTable]:
     ranking, scale = scored.ranking, scored.scale
     grid = Grid.even(ranking, _POINTS)
     if all(ranking.total("cases")):
         grid = grid.including(hull(ranking)[0])
     cuts, lowest = grid.scores[:-1], ranking.lowest
 
-    def next_lower(part: Part) -> Array:
+    def next_lower(part: ScorePartition) -> Array:
         found = np.full_like(cuts, lowest)
         for side in part.sides:
             if len(side.scores):
@@ -125,4 +125,4 @@ def _thinned(scored: Scored) -> tuple[list[float | None], Tally]:
 
     # As for a chosen threshold, each is the shortest decimal that gives its matrix.
     shortest = map(scale.between, cuts, np.max(ranking.map(next_lower), axis=0))
-    return [None if ranking.highest == math.inf else scale.beyond, *shortest, scale.typed(lowest)], grid.tally
+    return [None if ranking.highest == math.inf else scale.beyond, *shortest, scale.typed(lowest)], grid.table

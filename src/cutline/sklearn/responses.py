@@ -33,7 +33,7 @@ def warn_if_unproven(choice: Choice) -> None:
 
 
 def place_of(pos_label: Any, classes: Any) -> int:
-    """Among an estimator's `classes_`."""
+    """Among an estimator's `classes`."""
     labels = np.asarray(classes).tolist()
     found = Matcher(labels).find(pos_label.item() if isinstance(pos_label, np.generic) else pos_label)
     if found is None:

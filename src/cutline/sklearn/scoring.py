@@ -9,13 +9,13 @@ from cutline.basics.typed import number
 from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import Goal, parse_goal
+from cutline.inference.scenario import Scenario
 from cutline.inputs.labels import is_default_pair, understood
 from cutline.metrics import multiclass as many
 from cutline.metrics import names
 from cutline.metrics.record import Metric
 from cutline.results.entry import confusion, evaluate, multiclass
 from cutline.sklearn.responses import place_of, responses, warn_if_unproven
-from cutline.uncertainty.setting import Setting
 
 
 def scorer(
@@ -48,7 +48,7 @@ def scorer(
     if goal is not None:
         if threshold is not None:
             raise InputError("A goal picks the threshold, so give either a goal or a threshold.")
-        check_metrics(goal.metrics, Setting.of(prevalence, costs, confidence_level))
+        check_metrics(goal.metrics, Scenario.of(prevalence, costs, confidence_level))
     else:
         known = (isinstance(metric, str) and many.find(metric)) or names.lookup(metric)
         if not known.better:
@@ -56,7 +56,7 @@ def scorer(
                 f"{metric} is neither better high nor low. Say which, as in 'minimize {metric} where ...'."
             )
         if costs is None:
-            check_metrics([getattr(known, "like", known)], Setting.of(prevalence, None, confidence_level))
+            check_metrics([getattr(known, "like", known)], Scenario.of(prevalence, None, confidence_level))
     stated = {"prevalence": prevalence, "priors": priors, "costs": costs, "confidence_level": confidence_level}
     cut = None if threshold is None else number(threshold, "The threshold")
     return Scorer(metric, goal, pos_label, cut, guarantee, stated)

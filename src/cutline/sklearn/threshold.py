@@ -17,10 +17,10 @@ from cutline.basics.typed import share
 from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import parse_goal
+from cutline.inference.scenario import Scenario
 from cutline.inputs.labels import is_default_pair, understood
 from cutline.results.entry import evaluate
 from cutline.sklearn.responses import explained, place_of, responses, warn_if_unproven
-from cutline.uncertainty.setting import Setting
 
 
 class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -74,9 +74,9 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, **fit_params: Any) -> Self:
         """`groups` names rows that are not independent. `fit_params` go to the estimator; `sample_weight` to both."""
-        setting = Setting.of(self.prevalence, self.costs, self.confidence_level)
-        check_metrics(parse_goal(self.goal).metrics, setting)
-        if setting.costs_vary:
+        scenario = Scenario.of(self.prevalence, self.costs, self.confidence_level)
+        check_metrics(parse_goal(self.goal).metrics, scenario)
+        if scenario.costs_vary:
             raise InputError("Costs that differ by row need those rows. Use cl.evaluate(...).choose(...) on them.")
         X, y, groups, weights = indexable(X, _binary_target(y), groups, fit_params.get("sample_weight"))
         if weights is not None and len(np.unique(y[np.ravel(weights) > 0])) < len(np.unique(y)):
@@ -138,7 +138,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         return np.where((scores >= self.threshold_) == (self._place == 1), distance, -distance)
 
     def predict(self, X: Any) -> Array:
-        """The positive class from `threshold_` up."""
+        """The positive class from `threshold` up."""
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(int)]
 

@@ -52,7 +52,7 @@ def cost_curve(subject: Subject) -> Curves:
     notes = list(subject.notes(shown, None))
     if len(stated := {round(outlines.probability_cost(series.sweep), 9) for series in shown}) == 1:
         layers.append(Layer("rule", pl.DataFrame({x: list(stated)}), x, None, INK))
-        notes.append(f"Upright line: this prevalence, at {'these' if sweep.setting.costs else 'equal'} costs.")
+        notes.append(f"Upright line: this prevalence, at {'these' if sweep.scenario.costs else 'equal'} costs.")
     return Curves(
         "Cost curve",
         subject.joined(shown, tables),

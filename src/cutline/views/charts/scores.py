@@ -32,7 +32,7 @@ def thresholds(subject: Subject, names: Sequence[str] = ()) -> Curves:
         raise InputError(f"{other.name} does not depend on the threshold. Use the chart intervals for it.")
     if len(names) > most:
         raise InputError(f"This chart has colours for {most} of the {len(names)} metrics named. Draw several.")
-    check_metrics(metrics, shown[0].sweep.setting)
+    check_metrics(metrics, shown[0].sweep.scenario)
     tables = [series.sweep.table(*names) for series in shown]
     layers = []
     for series, table in zip(shown, tables, strict=True):

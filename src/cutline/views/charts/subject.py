@@ -95,7 +95,7 @@ class Subject:
 
     @property
     def level(self) -> str:
-        return percent(self.series[0].sweep.setting.confidence_level)
+        return percent(self.series[0].sweep.scenario.confidence_level)
 
     def fit_for(self, chart: str, *, scores: bool = False, classes: bool = True, marked: bool = False) -> list[Series]:
         """The series that a chart can show. If there is none, the error says what is lacking."""
@@ -137,7 +137,7 @@ class Subject:
         if marker and thresholds:
             which = f"the threshold {thresholds.pop()}" if len(thresholds) == 1 else f"each {self.kind}'s threshold"
             yield f"{marker} {which}."
-        if population and not self._of_classes and (prevalence := shown[0].sweep.setting.prevalence):
+        if population and not self._of_classes and (prevalence := shown[0].sweep.scenario.prevalence):
             yield f"For a prevalence of {percent(prevalence)}."
         if self._of_classes:
             yield "Each class against the rest."
@@ -163,4 +163,4 @@ def _classes_of(result: Multiclass) -> list[tuple[str, Evaluation | Confusion, f
 
 
 def evaluation_of(calibration: Calibration) -> Evaluation:
-    return Evaluation(calibration._scores.scored, calibration._scores.setting, calibration._about)
+    return Evaluation(calibration._scores.scored, calibration._scores.scenario, calibration._about)

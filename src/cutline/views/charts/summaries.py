@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from cutline.basics.wording import percent, printable
+from cutline.inference.scenario import Scenario
 from cutline.metrics.names import find
 from cutline.results.calibration import Calibration
 from cutline.results.choice import Choice
@@ -15,7 +16,6 @@ from cutline.results.comparison import Comparison
 from cutline.results.evaluation import Evaluation
 from cutline.results.multiclass import Multiclass
 from cutline.results.slices import Slices
-from cutline.uncertainty.setting import Setting
 from cutline.views.charts.figures import Intervals, Matrix
 from cutline.views.charts.subject import Subject
 from cutline.views.pages.binary import _MAIN_OF_SCORES, _main
@@ -30,7 +30,7 @@ def confusion(subject: Subject, rates: bool = False) -> Matrix:
         return class_matrix(subject.result, rates, _MOST_CLASSES)
     shown = subject.fit_for("confusion", classes=False, marked=True)
     matrix = shown[0].sweep.matrix
-    notes = [*subject.notes(shown, "At"), *["Sums of weights."] * matrix._evidence.tally.weighted]
+    notes = [*subject.notes(shown, "At"), *["Sums of weights."] * matrix._evidence.table.weighted]
     return _matrix_of(subject.names, [[matrix.tp, matrix.fn], [matrix.fp, matrix.tn]], rates, notes)
 
 
@@ -76,7 +76,7 @@ def intervals(subject: Subject, metrics: Sequence[str] = ()) -> Intervals:
         return _of_classes(result, metrics or ["precision", "recall", "f1"])
     if isinstance(result, Calibration):
         return of_one(
-            result.table().filter(pl.col("metric").is_in(metrics) if metrics else True), result._scores.setting
+            result.table().filter(pl.col("metric").is_in(metrics) if metrics else True), result._scores.scenario
         )
     model = result.evaluation if isinstance(result, Choice) else result
     scored = isinstance(model, Evaluation)
@@ -87,7 +87,7 @@ def intervals(subject: Subject, metrics: Sequence[str] = ()) -> Intervals:
     return of_one(table, model._setting, notes)
 
 
-def of_one(table: pl.DataFrame, setting: Setting, notes: Sequence[str] = ()) -> Intervals:
+def of_one(table: pl.DataFrame, setting: Scenario, notes: Sequence[str] = ()) -> Intervals:
     """Metrics that lie within 1 share a panel."""
 
     def panel(name: str) -> str:
@@ -145,7 +145,7 @@ def _long_form(table: pl.DataFrame, key: str, metrics: Sequence[str]) -> pl.Data
     )
 
 
-def _figure(title: str, rows: pl.DataFrame, setting: Setting, notes: Sequence[str]) -> Intervals:
+def _figure(title: str, rows: pl.DataFrame, setting: Scenario, notes: Sequence[str]) -> Intervals:
     population = [f"For a prevalence of {percent(setting.prevalence)}."] if setting.prevalence else []
     unmarked = {"overall": pl.lit(None, pl.Float64), "worse": pl.lit(False)}
     rows = rows.with_columns(**{name: column for name, column in unmarked.items() if name not in rows.columns})

@@ -7,11 +7,11 @@ import polars as pl
 
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import figure, p_text, percent
+from cutline.inference.estimate import Estimate
 from cutline.metrics.names import lookup
 from cutline.results.calibration import Calibration
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
-from cutline.uncertainty.estimate import Estimate
 from cutline.views.blocks import Page, Table, Text
 from cutline.views.pages.common import (
     RANGE_TITLES,

@@ -6,10 +6,10 @@ from typing import Any
 
 from cutline.basics.finding import Finding
 from cutline.basics.wording import amount, counted, figure, listed, percent
+from cutline.inference.estimate import Estimate
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
 from cutline.results.summary import sample_prevalence
-from cutline.uncertainty.estimate import Estimate
 from cutline.views.blocks import Page, Table, Text
 
 UNDEFINED = "–"
@@ -88,7 +88,7 @@ def rows_line(model: Confusion | Evaluation) -> str:
 
 def matrix_table(matrix: Confusion) -> Table:
     positive, negative = matrix._about.classes.names
-    corner = "(weighted)" if matrix._evidence.tally.weighted else ""
+    corner = "(weighted)" if matrix._evidence.table.weighted else ""
     return Table(
         [corner, f"predicted {positive}", f"predicted {negative}"],
         [
@@ -100,14 +100,14 @@ def matrix_table(matrix: Confusion) -> Table:
 
 def cost_line(matrix: Confusion) -> Page:
     baseline = matrix._baseline
-    if baseline.setting.costs is None or math.isnan(matrix.expected_cost):
+    if baseline.scenario.costs is None or math.isnan(matrix.expected_cost):
         return []
     cost, saved, against = matrix.expected_cost, matrix.savings, f"{baseline.cheaper_rule} ({figure(baseline.cost)})"
     # A share of a cost that is not above 0 would mean nothing.
     gap = figure(abs(baseline.cost - cost)) if math.isnan(saved) else percent(abs(saved))
     versus = "the same as" if cost == baseline.cost else f"{gap} {'less' if cost < baseline.cost else 'more'} than"
     benefit = ", a benefit" * (cost < 0)
-    return [Text(f"With costs {baseline.setting.costs}, a case costs {figure(cost)}{benefit}: {versus} {against}.")]
+    return [Text(f"With costs {baseline.scenario.costs}, a case costs {figure(cost)}{benefit}: {versus} {against}.")]
 
 
 def undefined_notes(estimates: Mapping[str, Estimate]) -> Page:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cutline.basics.options import option
 from cutline.basics.wording import amount, counted, listed, percent, printable, quoted
-from cutline.decisions.gate import Verdict, overall
+from cutline.decisions.gate import ConditionResult, overall
 from cutline.inputs.binary import Classes
 from cutline.results.check import Check
 from cutline.results.choice import Choice
@@ -47,13 +47,13 @@ def _kind(of: str, classes: Classes) -> str:
     return f"{names[of]} row" if of in names else "row"
 
 
-def _claim(verdict: Verdict, baseline: str | None) -> str:
+def _claim(verdict: ConditionResult, baseline: str | None) -> str:
     if baseline is not None:
         return f"{verdict.condition} for {quoted(verdict.subject)} minus {quoted(baseline)}"
     return f"{verdict.condition}" + ("" if verdict.subject is None else f" in {quoted(verdict.subject)}")
 
 
-def _unproven(verdict: Verdict, classes: Classes, baseline: str | None = None) -> str:
+def _unproven(verdict: ConditionResult, classes: Classes, baseline: str | None = None) -> str:
     claim, target, kind = _claim(verdict, baseline), verdict.condition.target, _kind(verdict.of, classes)
     rows = counted(verdict.cases, kind)
     if math.isnan(verdict.value):
@@ -74,7 +74,7 @@ def _unproven(verdict: Verdict, classes: Classes, baseline: str | None = None) -
     return f"{claim} holds on these rows, but {rows} {proves}. {more}"
 
 
-def _verdicts_table(verdicts: Sequence[Verdict], guarantee: bool, everything: bool) -> Page:
+def _verdicts_table(verdicts: Sequence[ConditionResult], guarantee: bool, everything: bool) -> Page:
     ordered = sorted(verdicts, key=lambda verdict: ("failed", "unproven", "met").index(verdict.status))
     shown = verdicts if everything or len(verdicts) <= _MOST_VERDICTS else ordered[:_MOST_VERDICTS]
     named = any(verdict.subject is not None for verdict in verdicts)

@@ -71,7 +71,7 @@ class Explorer:
 
     @cached_property
     def prices(self) -> list[Price]:
-        costs = self.sweep.setting.costs
+        costs = self.sweep.scenario.costs
         assert costs is not None
         stated = dict(zip(CELLS, zip(costs.cells, priced_amounts(self.sweep), strict=True), strict=True))
         return [Price(cell, text, stated[cell][1][0], _column(stated[cell][0])) for cell, text in PRICED.items()]
@@ -103,7 +103,7 @@ class Explorer:
         return formulas.script(self._computed)
 
     def data(self) -> dict[str, Any]:
-        sweep, setting = self.sweep, self.sweep.setting
+        sweep, setting = self.sweep, self.sweep.scenario
         beyond = -math.inf if self.lower_is_positive else math.inf
         limits = {name: sweep.limits(lookup(name), setting) for name in self.metrics}
         return {
@@ -114,7 +114,7 @@ class Explorer:
             "first": int(sweep.scored and sweep.thresholds[0] is None),
             "thresholds": [beyond if threshold is None else float(threshold) for threshold in sweep.thresholds],
             "typed": [str(threshold) for threshold in sweep.thresholds],
-            "cells": dict(zip(CELLS, sweep.tally["weight"].tolist(), strict=True)),
+            "cells": dict(zip(CELLS, sweep.counts["weight"].tolist(), strict=True)),
             "amounts": {cell: sums.tolist() for cell, (_, sums) in zip(CELLS, priced_amounts(sweep), strict=True)},
             "prices": {price.cell: price.value for price in self.prices},
             "statedPrevalence": setting.prevalence,

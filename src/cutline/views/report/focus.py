@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from cutline.inference.estimate import Estimate
 from cutline.results.calibration import Calibration
 from cutline.results.choice import Choice
 from cutline.results.comparison import Comparison
@@ -12,7 +13,6 @@ from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
 from cutline.results.multiclass_sets import ClassComparison, ClassSlices
 from cutline.results.slices import Slices
-from cutline.uncertainty.estimate import Estimate
 from cutline.views.charts.subject import evaluation_of
 
 CHEAPEST = "minimize expected_cost"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cutline.basics.wording import figure, listed, percent, quoted
+from cutline.inference.estimate import Estimate
 from cutline.metrics.threshold import error_rate, expected_cost
 from cutline.results.check import Check
 from cutline.results.comparison import Comparison
@@ -13,7 +14,6 @@ from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
 from cutline.results.outlines import shares
 from cutline.results.slices import Slices
-from cutline.uncertainty.estimate import Estimate
 from cutline.views.blocks import Text
 from cutline.views.pages import comparison, groups, page_of
 from cutline.views.pages.common import effect, per_thousand
@@ -137,7 +137,7 @@ def _outcomes(focus: Focus) -> Card:
     names, setting = outcome_names(matrix), matrix._setting
     if math.isnan(matrix.accuracy):
         return Card("", [], "")
-    counts = shares(setting.counts(matrix._evidence.tally, priced=False))
+    counts = shares(setting.counts(matrix._evidence.table, priced=False))
     parts = [float(getattr(counts, cell)) for cell in names]
     source = "as stated" if setting.prevalence else "as in the test set"
     source = "as estimated" if setting.prevalence_estimate else source
@@ -151,12 +151,12 @@ def _cost(focus: Focus) -> Card:
     rules = ("with this classifier", "doing nothing", "flagging everything")
     if math.isnan(matrix.accuracy):
         return Card("", [], "")
-    if baseline.setting.costs is None:
+    if baseline.scenario.costs is None:
         errors = map(per_thousand, (matrix.error_rate, *baseline.values(error_rate)))
         note = "No costs were given, so every mistake counts the same."
         return Card("Mistakes in 1,000 cases", list(zip(errors, rules, strict=True)), note)
     costs, saved = map(figure, (matrix.expected_cost, *baseline.values(expected_cost))), matrix.savings
-    stated = baseline.setting.costs.to_dict()
+    stated = baseline.scenario.costs.to_dict()
     prices = listed([f"{words.lower()} costs {stated[cell]}" for cell, words in PRICED.items() if stated[cell] != 0])
     rule, upshot = baseline.cheaper_rule.replace("flagging nothing", rules[1]), ""
     if not math.isnan(saved) and saved:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.basics.arrays import Value
+from cutline.inference.base import Inference
+from cutline.inference.distributions import HIGH, LOW, normal_p, special
+from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
-from cutline.uncertainty.distributions import HIGH, LOW, normal_p, special
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.evidence import Evidence
 
 
 class Difference(ABC):
@@ -21,15 +21,15 @@ class Difference(ABC):
     method: str
 
     @abstractmethod
-    def limit(self, alpha: float, side: int, proof: bool = False) -> float:
-        """One-sided, as `Evidence.limit`."""
+    def bound(self, alpha: float, side: int, proof: bool = False) -> float:
+        """One-sided, as `Inference.limit`."""
 
     def p_value(self) -> float:
         """Two-sided: the level at which the interval just reaches 0. Far out, the tail is taken as normal."""
         side, size, furthest = (LOW if self.value > 0 else HIGH), abs(self.value), 7.0
 
         def reach(z: float) -> float:
-            return abs(self.limit(float(special().ndtr(-z)), side) - self.value)
+            return abs(self.bound(float(special().ndtr(-z)), side) - self.value)
 
         if (whole := reach(furthest)) < size:
             return normal_p(furthest * size / whole) if whole else 0.0
@@ -40,7 +40,7 @@ class Difference(ABC):
         return normal_p(low) if math.isfinite(size) else math.nan
 
     def estimate(self, confidence_level: float) -> Estimate:
-        low, high = (self.limit((1 - confidence_level) / 2, side) for side in (LOW, HIGH))
+        low, high = (self.bound((1 - confidence_level) / 2, side) for side in (LOW, HIGH))
         p_value = 1.0 if abs(self.value) < 1e-14 else min(1.0, self.p_value())
         low, high = min(low, self.value), max(high, self.value)
         return Estimate(self.value, low, high, self.method, confidence_level=confidence_level, p_value=p_value)
@@ -56,16 +56,16 @@ def joined_limit(values: Sequence[Value], limits: Sequence[Value], side: int) ->
 @dataclass
 class Unpaired(Difference):
     metric: Metric
-    first: Evidence
-    second: Evidence
+    first: Inference
+    second: Inference
 
     def __post_init__(self) -> None:
         self.value = float(self.first.value(self.metric)) - float(self.second.value(self.metric))
         self.method = "unpaired"
 
-    def limit(self, alpha: float, side: int, proof: bool = False) -> float:
+    def bound(self, alpha: float, side: int, proof: bool = False) -> float:
         both = ((self.first, side), (self.second, -side))
-        limits = [evidence.limit(self.metric, alpha, towards, proof=proof) for evidence, towards in both]
+        limits = [inference.bound(self.metric, alpha, towards, proof=proof) for inference, towards in both]
         return float(joined_limit([self.first.value(self.metric), self.second.value(self.metric)], limits, side))
 
 

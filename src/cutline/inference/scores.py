@@ -9,27 +9,27 @@ from typing import Any, Self
 import numpy as np
 
 from cutline.basics.arrays import Array
-from cutline.counts.part import Part
-from cutline.counts.scored import Scored
+from cutline.counts.model_scores import ModelScores
+from cutline.counts.partition import ScorePartition
 from cutline.counts.sorting import run_starts
+from cutline.inference import bootstrap
+from cutline.inference.base import Inference
+from cutline.inference.clusters import INDEPENDENT, DesignEffect
+from cutline.inference.distributions import HIGH, LOW, fay_feuer, normal_p, special, t_score, wilson, z_score
+from cutline.inference.estimate import Estimate
+from cutline.inference.matrix import EMPTY, MatrixInference
+from cutline.inference.scenario import Scenario
+from cutline.inference.variance import Variance, cluster_effect, row_influences, totals_of, variance_of
 from cutline.metrics.influence import Pair
 from cutline.metrics.probability import bin_gaps, brier, ece, log_loss
 from cutline.metrics.ranking import average_precision, ks, mann_whitney_u, roc_auc
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import youden_j
-from cutline.uncertainty import bootstrap
-from cutline.uncertainty.clusters import INDEPENDENT, Effect
-from cutline.uncertainty.distributions import HIGH, LOW, fay_feuer, normal_p, special, t_score, wilson, z_score
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.evidence import Evidence
-from cutline.uncertainty.matrix import EMPTY, MatrixEvidence
-from cutline.uncertainty.setting import Setting
-from cutline.uncertainty.spread import Spread, cluster_effect, row_influences, spread_of, whole_of
 
 
-class ScoreEvidence(Evidence):
-    def __init__(self, scored: Scored, setting: Setting) -> None:
-        self.scored, self.ranking, self.setting = scored, scored.ranking, setting
+class ScoreInference(Inference):
+    def __init__(self, scored: ModelScores, scenario: Scenario) -> None:
+        self.scored, self.ranking, self.scenario = scored, scored.ranking, scenario
         self._values: dict[Metric, float] = {}
         self._known: dict[tuple[str, Any], Any] = {}
 
@@ -38,12 +38,12 @@ class ScoreEvidence(Evidence):
             self._known[what, key] = compute()
         return self._known[what, key]
 
-    def under(self, setting: Setting) -> Self:
-        return self._once("under", setting.prevalence, lambda: type(self)(self.scored, setting))
+    def under(self, scenario: Scenario) -> Self:
+        return self._once("under", scenario.prevalence, lambda: type(self)(self.scored, scenario))
 
     @property
     def multipliers(self) -> Pair:
-        return self.setting.multipliers(*self.ranking.total("weight"))
+        return self.scenario.multipliers(*self.ranking.total("weight"))
 
     @cached_property
     def sizes(self) -> Array:
@@ -62,7 +62,7 @@ class ScoreEvidence(Evidence):
         if metric is mann_whitney_u and "weight" in self.ranking.totals[0]:
             return "weighted rows have no count of pairs"
         positives, negatives = self.ranking.total("cases")
-        if metric.kind == "ranking" or self.setting.prevalence is not None:
+        if metric.kind == "ranking" or self.scenario.prevalence is not None:
             return EMPTY["positives"] if not positives else EMPTY["negatives"] if not negatives else ""
         return ""
 
@@ -72,23 +72,23 @@ class ScoreEvidence(Evidence):
     def method(self, metric: Metric) -> str:
         return _METHODS[metric][0] + ("" if self.scored.clustered_rows is None else ", clustered")
 
-    def spread(self, metric: Metric) -> Spread:
-        setting = self.setting if metric.moves_with_prevalence else Setting()
-        return self._once("spread", metric, lambda: spread_of(metric, self.ranking, setting, self.value(metric)))
+    def spread(self, metric: Metric) -> Variance:
+        scenario = self.scenario if metric.moves_with_prevalence else Scenario()
+        return self._once("spread", metric, lambda: variance_of(metric, self.ranking, scenario, self.value(metric)))
 
-    def effect(self, metric: Metric) -> Effect:
+    def effect(self, metric: Metric) -> DesignEffect:
         if (rows := self.scored.clustered_rows) is None:
             return INDEPENDENT
         # A metric without influences of its own borrows the effect of the nearest one that has them.
         like = metric if metric.influence else roc_auc if metric.kind == "ranking" else brier
 
-        def estimate() -> Effect:
-            whole = whole_of(self.ranking, self.setting, self.value(like))
-            return cluster_effect(row_influences(like, rows, self.scored.model, whole), rows, self.setting, self.sizes)
+        def estimate() -> DesignEffect:
+            whole = totals_of(self.ranking, self.scenario, self.value(like))
+            return cluster_effect(row_influences(like, rows, self.scored.model, whole), rows, self.scenario, self.sizes)
 
         return self._once("effect", like, estimate)
 
-    def raw_limit(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
+    def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
         if math.isinf(self.value(metric)):
             return self.value(metric)
         return _METHODS[metric][1](self, metric, self.effect(metric).factors / growth, alpha, side)
@@ -104,7 +104,7 @@ class ScoreEvidence(Evidence):
         if estimate.reason is not None:
             return estimate
         variance = float(self.spread(roc_auc).variances @ self.effect(roc_auc).factors)
-        reach = z_score(self.setting.alpha / 2) * math.sqrt(variance)
+        reach = z_score(self.scenario.alpha / 2) * math.sqrt(variance)
         return replace(
             estimate, low=max(0.0, estimate.value - reach), high=min(1.0, estimate.value + reach), method="delong"
         )
@@ -120,29 +120,29 @@ class ScoreEvidence(Evidence):
 
     def precision_with_one_more_alarm(self) -> float:
         """Where each negative stands for many, a top of the ranking that happens to hold none flatters the model."""
-        positive, negative = self.ranking.peaks[0] * self.multipliers
+        positive, negative = self.ranking.maxima[0] * self.multipliers
         unseen = max(0.0, negative - positive) / self.multipliers[0] / 2
-        if unseen < 1e-9 * self.ranking.peaks[0, 0]:
+        if unseen < 1e-9 * self.ranking.maxima[0, 0]:
             return self.value(average_precision)
         return self._once("one more", None, lambda: average_precision.formula(self.ranking, self.multipliers, unseen))
 
-    def ks_at_best_block(self) -> tuple[MatrixEvidence, float]:
+    def ks_at_best_block(self) -> tuple[MatrixInference, float]:
         """The matrix where the classes' shares differ most, and how much picking it flatters that gap."""
 
-        def pick() -> tuple[MatrixEvidence, float]:
-            sweep, plain = self.scored.blocks.tally, Setting()
+        def pick() -> tuple[MatrixInference, float]:
+            sweep, plain = self.scored.blocks.table, Scenario()
             gaps = plain.value(youden_j, sweep)
-            again = plain.value(youden_j, bootstrap.redrawn(sweep, self.setting.random(), self.effect(ks).factors))
+            again = plain.value(youden_j, bootstrap.redrawn(sweep, self.scenario.random(), self.effect(ks).factors))
             picks = np.nan_to_num(np.abs(again)).round(12).argmax(axis=1)
             picked = again[np.arange(len(picks)), picks]
-            flattery = bootstrap.optimism(np.abs(picked), np.sign(picked) * gaps[picks])
-            best = MatrixEvidence(sweep.take(np.abs(gaps).round(12).argmax()), plain, {youden_j: self.effect(ks)})
-            return best, max(flattery, 0.0)
+            optimism = bootstrap.optimism(np.abs(picked), np.sign(picked) * gaps[picks])
+            best = MatrixInference(sweep.take(np.abs(gaps).round(12).argmax()), plain, {youden_j: self.effect(ks)})
+            return best, max(optimism, 0.0)
 
         return self._once("best block", None, pick)
 
 
-def _tie_sizes(part: Part) -> float:
+def _tie_sizes(part: ScorePartition) -> float:
     """The sum of t³ - t over the runs of t equal scores."""
     scores = np.concatenate([side.scores for side in part.sides])
     order = np.argsort(scores, kind="stable")
@@ -152,7 +152,7 @@ def _tie_sizes(part: Part) -> float:
     return float((cases * (cases * cases - 1)).sum())
 
 
-def _auc_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+def _auc_limit(scores: ScoreInference, metric: Metric, effect: Array, alpha: float, side: int) -> float:
     """A score interval with Newcombe's variance, enlarged to DeLong's where that is larger."""
     auc, (positives, negatives) = scores.value(roc_auc), np.maximum(scores.sizes / effect, 1)
 
@@ -170,7 +170,7 @@ def _auc_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: floa
     return limit * math.prod(scores.ranking.total("cases")) if metric is mann_whitney_u else limit
 
 
-def _precision_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+def _precision_limit(scores: ScoreInference, metric: Metric, effect: Array, alpha: float, side: int) -> float:
     """The further of the jackknife's limit on the logit scale, and Wilson's with the positives as cases."""
     value, positives = scores.value(metric), float(scores.sizes[0] / effect[0])
     centre = value if side == HIGH else scores.precision_with_one_more_alarm()
@@ -182,32 +182,32 @@ def _precision_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha
     return min(limits) if side == LOW else max(limits)
 
 
-def _ks_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
-    best, flattery = scores.ks_at_best_block()
+def _ks_limit(scores: ScoreInference, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+    best, optimism = scores.ks_at_best_block()
     growth = float(scores.effect(ks).factors[0] / effect[0])
     gap = float(best.value(youden_j))
-    reach = abs(float(best.limit(youden_j, alpha, side if gap >= 0 else -side, growth=growth)) - gap)
-    return scores.value(ks) + (reach if side == HIGH else -reach - flattery / math.sqrt(growth))
+    reach = abs(float(best.bound(youden_j, alpha, side if gap >= 0 else -side, growth=growth)) - gap)
+    return scores.value(ks) + (reach if side == HIGH else -reach - optimism / math.sqrt(growth))
 
 
-def _loss_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+def _loss_limit(scores: ScoreInference, metric: Metric, effect: Array, alpha: float, side: int) -> float:
     spread, value = scores.spread(metric), scores.value(metric)
-    heaviest = scores.ranking.peaks[0] * effect
+    heaviest = scores.ranking.maxima[0] * effect
     # One more confident mistake: as bad as the worst seen, and never less than a loss of 1.
     largest = max(float((heaviest * scores.multipliers).max()), spread.largest * float(heaviest.min()))
     return float(fay_feuer(value, float(spread.variances @ effect), largest, alpha, side))
 
 
-def _ece_limit(scores: ScoreEvidence, metric: Metric, effect: Array, alpha: float, side: int) -> float:
+def _ece_limit(scores: ScoreInference, metric: Metric, effect: Array, alpha: float, side: int) -> float:
     """Noise in a bin can only add to the ECE on average, so the lower limit takes all of it away."""
     variances = scores._once("bins", None, lambda: bin_gaps(scores.ranking, scores.multipliers))[1] * effect.max()
-    one_case = float((scores.ranking.peaks[0] * effect * scores.multipliers).max())
+    one_case = float((scores.ranking.maxima[0] * effect * scores.multipliers).max())
     reach = z_score(alpha) * math.sqrt(variances.sum() + one_case**2)
     noise = math.sqrt(2 / math.pi) * float(np.sqrt(variances).sum()) + math.sqrt(1 - 2 / math.pi) * reach
     return scores.value(ece) + (reach if side == HIGH else -max(reach, noise))
 
 
-_METHODS: dict[Metric, tuple[str, Callable[[ScoreEvidence, Metric, Array, float, int], float]]] = {
+_METHODS: dict[Metric, tuple[str, Callable[[ScoreInference, Metric, Array, float, int], float]]] = {
     roc_auc: ("score", _auc_limit),
     mann_whitney_u: ("score", _auc_limit),
     average_precision: ("jackknife-logit", _precision_limit),

@@ -11,13 +11,13 @@ from functools import cached_property
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio, sums_by
-from cutline.counts.cells import Cells
+from cutline.counts.contingency import ContingencyTable
+from cutline.inference.clusters import measured
+from cutline.inference.distributions import HIGH, t_score, z_score
 from cutline.inputs.population import Population
 from cutline.inputs.request import CLUSTER, TRUTH, Key
 from cutline.metrics.margins import Margins
 from cutline.metrics.multiclass import ClassMetric, expected_cost, value_of
-from cutline.uncertainty.clusters import measured
-from cutline.uncertainty.distributions import HIGH, t_score, z_score
 
 _MOST_DRAWS, _FEWEST_DRAWS, _DRAWS_FOR_A_QUANTILE = 4000, 300, 2000
 _GAMMAS = 2_000_000
@@ -29,23 +29,30 @@ class Redrawn:
     """With two `models`, every value is the first one's less the second's."""
 
     def __init__(
-        self, cells: Cells, models: Sequence[Key], population: Population, seed: int, effect: Callable[[], float]
+        self,
+        cells: ContingencyTable,
+        models: Sequence[Key],
+        population: Population,
+        seed: int,
+        effect: Callable[[], float],
     ) -> None:
         """`effect` gives the design effect of the clusters."""
         self._with_clusters, self._models, self._population, self._seed = cells, models, population, seed
         self._cells = cells.only(TRUTH, *models)
         self._find_effect = effect
         # Products of four counts must not overflow, and a power of two changes no digit.
-        self._unit = 2.0 ** -np.frexp(cells.peaks[0, 0])[1]
+        self._unit = 2.0 ** -np.frexp(cells.maxima[0, 0])[1]
         self._rows = self._by_truth(self._cells)
         self._sorted: dict[tuple[ClassMetric, int], Array] = {}
         self._moments: dict[ClassMetric, tuple[float, float]] = {}
 
-    def _by_truth(self, cells: Cells) -> dict[int, Cells]:
+    def _by_truth(self, cells: ContingencyTable) -> dict[int, ContingencyTable]:
         bounds = cells.keys[TRUTH].searchsorted(np.arange(len(self._population) + 1)).tolist()
         return {k: cells.take(slice(*bounds[k : k + 2])) for k in range(len(bounds) - 1) if bounds[k] < bounds[k + 1]}
 
-    def _summed(self, rows: dict[int, Cells], mass_of: Callable[[int], Array], versions: int) -> list[Margins]:
+    def _summed(
+        self, rows: dict[int, ContingencyTable], mass_of: Callable[[int], Array], versions: int
+    ) -> list[Margins]:
         margins = [Margins.empty(len(self._population), versions) for _ in self._models]
         for truth, row in rows.items():
             mass = mass_of(truth)
@@ -123,8 +130,8 @@ class Redrawn:
 
     @cached_property
     def _case_weights(self) -> Array:
-        peaks = self._cells.class_peaks(len(self._population))
-        return np.where(peaks > 0, peaks, peaks.max()) * self._unit * self._effect
+        maxima = self._cells.class_maxima(len(self._population))
+        return np.where(maxima > 0, maxima, maxima.max()) * self._unit * self._effect
 
     @cached_property
     def _trials(self) -> list[tuple[int, Array, list[Margins]]]:
@@ -150,10 +157,10 @@ class Redrawn:
     def _leaning(self, metric: ClassMetric, side: int) -> Array:
         """Sorted draws, with one more case that pulls towards `side`."""
         if (metric, side) not in self._sorted:
-            pulls = np.array([side * self._statistic(metric, tried, side) for _, _, tried in self._trials])
+            influences = np.array([side * self._statistic(metric, tried, side) for _, _, tried in self._trials])
             # Ties go to the first cell, whatever rounding says.
-            pulls = np.nan_to_num(pulls, nan=-np.inf)
-            row, column = np.argwhere(np.isclose(pulls, pulls.max(), rtol=1e-12, atol=1e-14))[0]
+            influences = np.nan_to_num(influences, nan=-np.inf)
+            row, column = np.argwhere(np.isclose(influences, influences.max(), rtol=1e-12, atol=1e-14))[0]
             truth, cells, _ = self._trials[row]
             own = self._drawn_row(truth) if truth in self._rows else np.empty((0, self._draws))
             more = self._random(2).standard_exponential((1, self._draws)) * self._case_weights[truth]

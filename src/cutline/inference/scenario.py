@@ -9,19 +9,19 @@ from cutline.basics.arrays import Value
 from cutline.basics.errors import InputError
 from cutline.basics.typed import share
 from cutline.basics.wording import quoted
-from cutline.counts.tally import Tally
+from cutline.counts.table import CountTable
+from cutline.inference.distributions import z_score
+from cutline.inference.estimate import Estimate
 from cutline.inputs.costs import Costs, as_costs
 from cutline.metrics.counts import Counts
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
-from cutline.uncertainty.distributions import z_score
-from cutline.uncertainty.estimate import Estimate
 
 _NEARLY_NONE = 1e-9
 
 
 @dataclass(frozen=True)
-class Setting:
+class Scenario:
     # None for the sample's own.
     prevalence: float | None = None
     # Where `prevalence` came from, if it is itself uncertain.
@@ -29,11 +29,13 @@ class Setting:
     costs: Costs | None = None
     confidence_level: float = 0.95
     random_state: int = 0
+    # For one group of many: each class's weight in all groups together, which is what `prevalence` restates.
+    pooled: tuple[float, float] | None = None
 
     @classmethod
     def of(
         cls, prevalence: Any = None, costs: Any = None, confidence_level: Any = 0.95, random_state: Any = 0
-    ) -> "Setting":
+    ) -> "Scenario":
         if not isinstance(random_state, int | np.integer) or random_state < 0:
             raise InputError(f"The seed must be a whole number from 0 up, but is {quoted(random_state)}.")
         level = share(confidence_level, "The confidence level")
@@ -41,7 +43,7 @@ class Setting:
             raise InputError(f"The confidence level lies from 0.5 to 0.9999999, such as 0.95, but is {level}.")
         return cls(None, None, as_costs(costs), level, int(random_state)).at(prevalence)
 
-    def at(self, prevalence: Any) -> "Setting":
+    def at(self, prevalence: Any) -> "Scenario":
         if not isinstance(prevalence, Estimate):
             stated = None if prevalence is None else share(prevalence, "The prevalence")
             return replace(self, prevalence=stated, prevalence_estimate=None)
@@ -49,13 +51,18 @@ class Setting:
             raise InputError(f"The prevalence could not be estimated: {prevalence.reason}.")
         return replace(self, prevalence=_inside(prevalence.value), prevalence_estimate=prevalence)
 
-    def flipped(self) -> "Setting":
+    def flipped(self) -> "Scenario":
         estimate = self.prevalence_estimate
         if estimate is not None:
             estimate = replace(estimate, value=1 - estimate.value, low=1 - estimate.high, high=1 - estimate.low)
         prevalence = None if self.prevalence is None else 1 - self.prevalence
+        pooled = self.pooled and self.pooled[::-1]
         return replace(
-            self, prevalence=prevalence, prevalence_estimate=estimate, costs=self.costs and self.costs.flipped()
+            self,
+            pooled=pooled,
+            prevalence=prevalence,
+            prevalence_estimate=estimate,
+            costs=self.costs and self.costs.flipped(),
         )
 
     @property
@@ -69,7 +76,7 @@ class Setting:
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.random_state)
 
-    def extremes(self, metric: Metric, alpha: float) -> list["Setting"]:
+    def extremes(self, metric: Metric, alpha: float) -> list["Scenario"]:
         """The settings whose limits at one-sided level `alpha` must all be held.
 
         An estimated prevalence shares its errors with the rates that it was estimated from, so the two
@@ -83,33 +90,37 @@ class Setting:
         # Some metrics peak between the ends.
         return [self.at(_inside(between)) for between in np.linspace(max(low, 0), min(high, 1), 5)]
 
-    def counts(self, tally: Tally, priced: bool = True) -> Counts:
+    def counts(self, table: CountTable, priced: bool = True) -> Counts:
         """The tally as shares of this population, or as it is where that is the sample's own."""
-        counts = Counts(*tally["weight"])
+        counts = Counts(*table["weight"])
         if priced and self.costs is not None:
-            spent = tally.by_class("loss") - tally.by_class("gain") if self.costs_vary else None
+            spent = table.by_class("loss") - table.by_class("gain") if self.costs_vary else None
             counts = counts.priced(self.costs.cells) if spent is None else counts._replace(spent=(spent[0], spent[1]))
         if self.prevalence is not None:
             with np.errstate(divide="ignore", invalid="ignore"):
-                return counts.at_prevalence(self.prevalence)
-        if tally.weighted:
+                return counts.scaled(*self.multipliers(counts.positives, counts.negatives))
+        if table.weighted:
             # Products of four counts must not overflow, and a power of two changes no digit.
-            unit = 2.0 ** -np.frexp(tally.peaks[0].max())[1]
+            unit = 2.0 ** -np.frexp(table.maxima[0].max())[1]
             return counts.scaled(unit, unit)
         return counts
 
-    def value(self, metric: Metric, tally: Tally) -> Value:
+    def value(self, metric: Metric, table: CountTable) -> Value:
         if metric is expected_cost and self.costs is None:
-            return np.full(tally["cases"].shape[1:], np.nan)[()]
-        setting = self if metric.moves_with_prevalence or self.prevalence is None else self.at(None)
+            return np.full(table["cases"].shape[1:], np.nan)[()]
+        scenario = self if metric.moves_with_prevalence or self.prevalence is None else self.at(None)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return metric.formula(setting.counts(tally, priced=metric is expected_cost))
+            return metric.formula(scenario.counts(table, priced=metric is expected_cost))
 
     def multipliers(self, positives: Value, negatives: Value) -> tuple[Value, Value]:
         """What turns each class's weights, which add up to these totals, into shares of the population."""
         if self.prevalence is None:
             return 1 / (positives + negatives), 1 / (positives + negatives)
-        return self.prevalence / positives, (1 - self.prevalence) / negatives
+        if self.pooled is None:
+            return self.prevalence / positives, (1 - self.prevalence) / negatives
+        positive, negative = self.prevalence / self.pooled[0], (1 - self.prevalence) / self.pooled[1]
+        total = positives * positive + negatives * negative
+        return positive / total, negative / total
 
 
 def _inside(prevalence: float) -> float:

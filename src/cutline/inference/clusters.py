@@ -5,20 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
-from cutline.counts.tally import FN, FP, Tally
+from cutline.counts.table import FN, FP, CountTable
+from cutline.inference.amounts import cost_variance
+from cutline.inference.distributions import t_score, z_score
+from cutline.inference.rates import slopes
+from cutline.inference.scenario import Scenario
 from cutline.metrics.counts import Counts
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
-from cutline.uncertainty.amounts import cost_variance
-from cutline.uncertainty.distributions import t_score, z_score
-from cutline.uncertainty.rates import slopes
-from cutline.uncertainty.setting import Setting
 
 # An estimated design effect needs this many clusters, and this many that hold an error.
 ENOUGH_CLUSTERS, ENOUGH_ERRORS = 30, 10
 
 
-class Effect(NamedTuple):
+class DesignEffect(NamedTuple):
     """By how much clustering inflates the variance that each class brings."""
 
     factors: Array
@@ -26,7 +26,7 @@ class Effect(NamedTuple):
     cautious: bool = False
 
 
-INDEPENDENT = Effect(np.ones(2))
+INDEPENDENT = DesignEffect(np.ones(2))
 
 
 def as_one_case(mass: Array, square: float) -> float:
@@ -40,26 +40,26 @@ def measured(clustered: float, independent: float, clusters: Value) -> float:
     return max(1.0, inflation * clustered / independent) if 0 < independent < np.inf else np.inf
 
 
-def measured_from(pulls: Array, independent: float, clusters: Value) -> float:
+def measured_from(influences: Array, independent: float, clusters: Value) -> float:
     """From each cluster's pull on an estimate. Where a few make most of the variance, they count as few."""
-    if len(pulls) < 2 or not np.isfinite(pulls).all():
+    if len(influences) < 2 or not np.isfinite(influences).all():
         return np.inf
-    squares = (pulls - pulls.mean()) ** 2
-    unevenness = float((ratio(squares, squares.sum(), 0) ** 2).sum()) - 1 / len(pulls)
+    squares = (influences - influences.mean()) ** 2
+    unevenness = float((ratio(squares, squares.sum(), 0) ** 2).sum()) - 1 / len(influences)
     # Satterthwaite's degrees of freedom.
     effective = min(clusters, 1 + 2 / max(unevenness, 1e-12))
-    return measured(float(squares.sum()) * len(pulls) / (len(pulls) - 1), independent, effective)
+    return measured(float(squares.sum()) * len(influences) / (len(influences) - 1), independent, effective)
 
 
 def too_few(mass: Array, errors: Array) -> bool:
     return bool(np.count_nonzero(mass) < ENOUGH_CLUSTERS or np.count_nonzero(errors) < ENOUGH_ERRORS)
 
 
-def design_effect(metric: Metric, tally: Tally, setting: Setting, pooled: bool) -> Effect:
+def design_effect(metric: Metric, table: CountTable, scenario: Scenario, pooled: bool) -> DesignEffect:
     """`pooled` says that the metric is taken as one proportion of rows of both classes."""
-    if tally.clusters is None:
+    if table.clusters is None:
         return INDEPENDENT
-    cells, squares = tally.clusters["weight"], tally["square"]
+    cells, squares = table.clusters["weight"], table["square"]
     if pooled or metric.among in ("positives", "negatives"):
         assert metric.among is not None
         mass = getattr(Counts(*cells), metric.among)
@@ -67,24 +67,28 @@ def design_effect(metric: Metric, tally: Tally, setting: Setting, pooled: bool) 
             shares = np.nan_to_num(metric.formula(Counts(*cells)))[mass > 0]
         sets = [(mass, getattr(Counts(*squares), metric.among), min(shares, 1 - shares, key=np.count_nonzero))] * 2
     else:
-        sets = list(zip(tally.clusters.by_class("weight"), tally.by_class("square"), cells[[FN, FP]], strict=True))
+        sets = list(zip(table.clusters.by_class("weight"), table.by_class("square"), cells[[FN, FP]], strict=True))
     estimate = _jackknife_effect(
-        metric, tally, setting, min(np.count_nonzero(mass) or len(mass) for mass, _, _ in sets)
+        metric, table, scenario, min(np.count_nonzero(mass) or len(mass) for mass, _, _ in sets)
     )
     thin = [too_few(mass, errors) or not np.isfinite(estimate) for mass, _, errors in sets]
     factors = [
         as_one_case(mass, square) if few else estimate for (mass, square, _), few in zip(sets, thin, strict=True)
     ]
-    return Effect(np.array(factors), any(few and factor > 1 + 1e-9 for few, factor in zip(thin, factors, strict=True)))
+    return DesignEffect(
+        np.array(factors), any(few and factor > 1 + 1e-9 for few, factor in zip(thin, factors, strict=True))
+    )
 
 
-def _jackknife_effect(metric: Metric, tally: Tally, setting: Setting, clusters: Value) -> float:
-    assert tally.clusters is not None
-    without = Tally({name: cells[:, None] - tally.clusters[name] for name, cells in tally.sums.items()}, tally.peaks)
+def _jackknife_effect(metric: Metric, table: CountTable, scenario: Scenario, clusters: Value) -> float:
+    assert table.clusters is not None
+    without = CountTable(
+        {name: cells[:, None] - table.clusters[name] for name, cells in table.sums.items()}, table.maxima
+    )
     with np.errstate(invalid="ignore"):
-        values = setting.value(metric, without)
-        if metric is expected_cost and setting.costs_vary:
-            independent = float(cost_variance(tally, setting))
+        values = scenario.value(metric, without)
+        if metric is expected_cost and scenario.costs_vary:
+            independent = float(cost_variance(table, scenario))
         else:
-            independent = float((slopes(metric, tally, setting) ** 2 * tally["square"]).sum())
+            independent = float((slopes(metric, table, scenario) ** 2 * table["square"]).sum())
     return measured_from(values * (1 - 1 / len(values)), independent, clusters)

@@ -10,13 +10,13 @@ from cutline.basics.arrays import Array, Value, ratio, sums_by
 from cutline.inputs.rows import Rows, Sums, where
 
 TP, FP, FN, TN = range(4)
-PEAKS = ("weight", "loss", "gain")
-UNIT_PEAKS = np.array([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0]])
+MAXIMA = ("weight", "loss", "gain")
+UNIT_MAXIMA = np.array([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0]])
 COST_SUMS = ("loss", "loss2", "gain", "gain2")
 
 
 @dataclass(frozen=True)
-class Tally:
+class CountTable:
     """Each of `sums` has the cells tp, fp, fn, tn on its first axis. Later axes are thresholds, groups or draws.
 
     The sums are those of `Rows`, with the costs of the decision that each cell stands for: `loss` and `gain`.
@@ -24,16 +24,16 @@ class Tally:
 
     sums: Sums
     # For each of PEAKS, the most that one case of each class adds to it.
-    peaks: Array
+    maxima: Array
     # The same cells for each cluster, on a second axis.
-    clusters: "Tally | None" = None
+    clusters: "CountTable | None" = None
 
     @classmethod
-    def of_cases(cls, cells: Any) -> "Tally":
-        return cls({"cases": np.asarray(cells, float)}, UNIT_PEAKS)
+    def of_cases(cls, cells: Any) -> "CountTable":
+        return cls({"cases": np.asarray(cells, float)}, UNIT_MAXIMA)
 
     @classmethod
-    def of_decisions(cls, flagged: Sequence[Sums], passed: Sequence[Sums], peaks: Array) -> "Tally":
+    def of_decisions(cls, flagged: Sequence[Sums], passed: Sequence[Sums], maxima: Array) -> "CountTable":
         """From each class's sums over its flagged rows, and over the others."""
         cells = [("flagged_", sums) for sums in flagged] + [("passed_", sums) for sums in passed]
         zero = np.zeros_like(flagged[0]["cases"], float)
@@ -44,7 +44,7 @@ class Tally:
             )
             for name in names
         }
-        return cls(stacked, peaks)
+        return cls(stacked, maxima)
 
     def __getitem__(self, name: str) -> Array:
         if name in self.sums:
@@ -55,10 +55,10 @@ class Tally:
         cells = self[name]
         return cells[:2] + cells[2:]
 
-    def peak(self, name: str) -> Array:
+    def maximum(self, name: str) -> Array:
         """Shaped to combine with `by_class`."""
-        peak = self.peaks[PEAKS.index(name)]
-        return peak.reshape(peak.shape + (1,) * (self["cases"].ndim - peak.ndim))
+        maximum = self.maxima[MAXIMA.index(name)]
+        return maximum.reshape(maximum.shape + (1,) * (self["cases"].ndim - maximum.ndim))
 
     @property
     def weighted(self) -> bool:
@@ -69,7 +69,7 @@ class Tally:
         """Whether all cases weigh the same, so that a share of any of them is binomial."""
         if not self.weighted:
             return True
-        full = self.peak("weight").max(axis=0) * self["cases"].sum(axis=0)
+        full = self.maximum("weight").max(axis=0) * self["cases"].sum(axis=0)
         return bool(np.all(self["weight"].sum(axis=0) >= full * (1 - 1e-12)))
 
     @property
@@ -82,76 +82,76 @@ class Tally:
     def flagged_cases(self) -> Value:
         return self["cases"][TP] + self["cases"][FP]
 
-    def each(self, change: Callable[[Array], Array]) -> "Tally":
-        return Tally({name: change(cells) for name, cells in self.sums.items()}, self.peaks)
+    def each(self, change: Callable[[Array], Array]) -> "CountTable":
+        return CountTable({name: change(cells) for name, cells in self.sums.items()}, self.maxima)
 
-    def take(self, which: Any) -> "Tally":
+    def take(self, which: Any) -> "CountTable":
         """Along the last axis."""
         taken = self.each(lambda cells: cells[..., which])
-        return replace(taken, peaks=self.peaks[..., which]) if self.peaks.ndim > 2 else taken
+        return replace(taken, maxima=self.maxima[..., which]) if self.maxima.ndim > 2 else taken
 
-    def flipped(self) -> "Tally":
+    def flipped(self) -> "CountTable":
         """With the other class as the positive one."""
         sums = {name: cells[::-1] for name, cells in self.sums.items()}
-        return Tally(sums, self.peaks[:, ::-1], self.clusters.flipped() if self.clusters else None)
+        return CountTable(sums, self.maxima[:, ::-1], self.clusters.flipped() if self.clusters else None)
 
 
-def trivial_rules(totals: Sequence[Sums], peaks: Array) -> tuple[Tally, Tally]:
+def trivial_rules(totals: Sequence[Sums], maxima: Array) -> tuple[CountTable, CountTable]:
     """Flagging nothing and flagging everything, from each class's sums over all its rows."""
     none = [{"cases": 0.0}] * 2
-    return Tally.of_decisions(none, totals, peaks), Tally.of_decisions(totals, none, peaks)
+    return CountTable.of_decisions(none, totals, maxima), CountTable.of_decisions(totals, none, maxima)
 
 
-def side_by_side(tallies: Sequence[Tally]) -> Tally:
+def side_by_side(tables: Sequence[CountTable]) -> CountTable:
     """Single tallies, such as those of groups, along a new last axis."""
-    names = dict.fromkeys(name for tally in tallies for name in tally.sums)
-    sums = {name: np.stack([tally[name] for tally in tallies], axis=-1) for name in names}
-    return Tally(sums, np.stack([tally.peaks for tally in tallies], axis=-1))
+    names = dict.fromkeys(name for table in tables for name in table.sums)
+    sums = {name: np.stack([table[name] for table in tables], axis=-1) for name in names}
+    return CountTable(sums, np.stack([table.maxima for table in tables], axis=-1))
 
 
-def end_to_end(tallies: Sequence[Tally]) -> Tally:
+def end_to_end(tables: Sequence[CountTable]) -> CountTable:
     """Tallies of the same rows at different thresholds, joined along the last axis."""
-    names = dict.fromkeys(name for tally in tallies for name in tally.sums)
-    return Tally({name: np.concatenate([t[name] for t in tallies], axis=-1) for name in names}, tallies[0].peaks)
+    names = dict.fromkeys(name for table in tables for name in table.sums)
+    return CountTable({name: np.concatenate([t[name] for t in tables], axis=-1) for name in names}, tables[0].maxima)
 
 
-def added(tallies: Sequence[Tally]) -> Tally:
+def added(tables: Sequence[CountTable]) -> CountTable:
     """The tally of all the rows of separate tallies."""
-    together = side_by_side(tallies)
-    return replace(together.each(lambda cells: cells.sum(axis=-1)), peaks=together.peaks.max(axis=-1))
+    together = side_by_side(tables)
+    return replace(together.each(lambda cells: cells.sum(axis=-1)), maxima=together.maxima.max(axis=-1))
 
 
-def class_peaks(sums: Sums) -> list[float]:
-    """One class's column of `Tally.peaks`, from rows that have not been pooled."""
-    peaks = [0.0 if "weight" in sums else 1.0, 0.0, 0.0]
+def class_maxima(sums: Sums) -> list[float]:
+    """One class's column of `CountTable.peaks`, from rows that have not been pooled."""
+    maxima = [0.0 if "weight" in sums else 1.0, 0.0, 0.0]
     for name, terms in sums.items():
-        if (kind := name.rpartition("_")[2]) in PEAKS:
+        if (kind := name.rpartition("_")[2]) in MAXIMA:
             each = terms / sums["cases"] if "cases" in sums else terms
-            peaks[PEAKS.index(kind)] = max(peaks[PEAKS.index(kind)], float(each.max(initial=0)))
-    return peaks
+            maxima[MAXIMA.index(kind)] = max(maxima[MAXIMA.index(kind)], float(each.max(initial=0)))
+    return maxima
 
 
-def row_peaks(rows: Rows) -> Array:
+def row_maxima(rows: Rows) -> Array:
     masks = (rows.positive, ~rows.positive)
-    needed = {name: terms for name, terms in rows.sums.items() if name.rpartition("_")[2] in (*PEAKS, "cases")}
-    return np.array([class_peaks({name: where(mask, terms) for name, terms in needed.items()}) for mask in masks]).T
+    needed = {name: terms for name, terms in rows.sums.items() if name.rpartition("_")[2] in (*MAXIMA, "cases")}
+    return np.array([class_maxima({name: where(mask, terms) for name, terms in needed.items()}) for mask in masks]).T
 
 
-def tally_rows(rows: Rows, flagged: Array) -> Tally:
+def count_rows(rows: Rows, flagged: Array) -> CountTable:
     """The tally of one decision for each row."""
     if not rows.sums and rows.cluster is None:
         tp, positives, flags = (np.count_nonzero(mask) for mask in (rows.positive & flagged, rows.positive, flagged))
-        return Tally.of_cases([tp, flags - tp, positives - tp, len(rows) - positives - flags + tp])
+        return CountTable.of_cases([tp, flags - tp, positives - tp, len(rows) - positives - flags + tp])
     cell = np.uint8(TN) - flagged.view(np.uint8) * np.uint8(2) - rows.positive.view(np.uint8)
-    peaks = row_peaks(rows)
+    maxima = row_maxima(rows)
 
-    def summed(codes: Array, shape: tuple[int, ...]) -> Tally:
+    def summed(codes: Array, shape: tuple[int, ...]) -> CountTable:
         size = int(np.prod(shape))
         sums = {
             name: sums_by(codes, size, terms).reshape(shape) for name, terms in ({"cases": None} | rows.sums).items()
         }
         cells = [{name: values[index] for name, values in sums.items()} for index in range(4)]
-        return Tally.of_decisions(cells[:2], cells[2:], peaks)
+        return CountTable.of_decisions(cells[:2], cells[2:], maxima)
 
     whole = summed(cell, (4,))
     if rows.cluster is None:

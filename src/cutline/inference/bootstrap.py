@@ -3,7 +3,7 @@
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
-from cutline.counts.tally import Tally
+from cutline.counts.table import CountTable
 
 REPLICATES = 200
 # Choosing again in each replicate finds only about two thirds of the optimism of a maximum.
@@ -17,7 +17,7 @@ def multipliers(sizes: Array, random: np.random.Generator, replicates: int = REP
     return ratio(random.poisson(sizes, (*sizes.shape[:-2], replicates, sizes.shape[-1])), sizes, 1)
 
 
-def redrawn(sweep: Tally, random: np.random.Generator, effect: Array, by_cost: bool = False) -> Tally:
+def redrawn(sweep: CountTable, random: np.random.Generator, effect: Array, by_cost: bool = False) -> CountTable:
     """Replicates, on a middle axis, of a tally along a grid from flagging nothing to flagging everything."""
     blocks = sweep.each(lambda cells: np.abs(np.diff(cells, axis=1)))
     sizes = blocks["weight"][:2] * ratio(blocks["weight"][:2], blocks["square"][:2], 0)

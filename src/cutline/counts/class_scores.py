@@ -8,14 +8,14 @@ import numpy as np
 
 from cutline.basics.arrays import Array, Value, few_sums, steady, steady_in_chunks
 from cutline.basics.threads import in_chunks
-from cutline.counts.sorting import gather, in_order, run_lengths, run_starts, sorted_copy, sorting_order
+from cutline.counts.sorting import gather, run_lengths, run_starts, sorted_copy, sorting_order
 from cutline.inputs.rows import Sums
 
 _CHUNK, _FEW_SCORES = 2**16, 2**13
 
 
 @dataclass
-class Side:
+class ClassScores:
     scores: Array
     sums: Sums
     # The class's totals in the ranges of lower and of higher scores.
@@ -24,7 +24,7 @@ class Side:
     _running: dict[tuple[str, bool], Array] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, scores: Array, sums: Sums) -> "Side":
+    def of(cls, scores: Array, sums: Sums) -> "ClassScores":
         """Sorted into new arrays. Rows that carry sums are pooled by score, which makes their order immaterial."""
         if not sums:
             return cls(sorted_copy(scores), {})
@@ -36,19 +36,23 @@ class Side:
             in_chunks(lambda part: np.square(sums["weight"][part], out=square[part]), len(square))
         return cls(ordered, sums).pooled()
 
-    @classmethod
-    def of_plain(cls, scores: Array) -> "Side":
-        """For many rows without sums, which it may sort in place and keep. A few distinct scores are only counted."""
+    def in_order(self) -> "ClassScores":
+        """For many rows without sums, in any order. A few distinct scores are only counted."""
+        scores = self.scores
+        if self.sums:
+            return self
         if len(scores) < 8 * _CHUNK or len(_counted(scores[:: len(scores) // _CHUNK])[0]) > _FEW_SCORES:
-            return cls(in_order(scores), {})
+            return ClassScores(sorted_copy(scores), {})
         values, cases = map(
             np.concatenate, zip(*in_chunks(lambda part: _counted(scores[part]), len(scores)), strict=True)
         )
-        side = cls.of(values, {"cases": cases.astype(float)})
+        counted = ClassScores.of(values, {"cases": cases.astype(float)})
+        if len(counted.scores) <= _FEW_SCORES:
+            return counted
         # The form must not depend on which rows the glance happened to see.
-        return side if len(side.scores) <= _FEW_SCORES else cls(side.scores.repeat(side.sums["cases"].astype(int)), {})
+        return ClassScores(counted.scores.repeat(counted.sums["cases"].astype(int)), {})
 
-    def pooled(self) -> "Side":
+    def pooled(self) -> "ClassScores":
         """With one entry for each distinct score."""
         if (starts := run_starts(self.scores)) is None:
             return self
@@ -56,8 +60,8 @@ class Side:
         sums.setdefault("cases", run_lengths(starts, len(self.scores)).astype(float))
         return replace(self, scores=self.scores[starts], sums=sums)
 
-    def slice(self, start: int, stop: int) -> "Side":
-        return Side(self.scores[start:stop], {name: terms[start:stop] for name, terms in self.sums.items()})
+    def slice(self, start: int, stop: int) -> "ClassScores":
+        return ClassScores(self.scores[start:stop], {name: terms[start:stop] for name, terms in self.sums.items()})
 
     def terms(self, name: str) -> Value:
         """What each entry adds to a sum: an array, or one number for all."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array, sums_by
 from cutline.basics.threads import in_chunks
-from cutline.counts.tally import Tally
+from cutline.counts.table import CountTable
 from cutline.inputs.request import CLUSTER, TRUTH, Key
 from cutline.inputs.rows import Rows, Sums
 
@@ -17,7 +17,7 @@ _DENSE = 2**22
 
 
 @dataclass(frozen=True)
-class Cells:
+class ContingencyTable:
     """Rows that agree in all `keys` are one entry. A class is its place among the labels, and "no class" is one past.
 
     Once pooled, the entries are in ascending order of their keys, whatever the order of the rows was.
@@ -39,12 +39,12 @@ class Cells:
     def weighted(self) -> bool:
         return "weight" in self.sums
 
-    def take(self, which: Array | slice) -> "Cells":
+    def take(self, which: Array | slice) -> "ContingencyTable":
         keys = {key: values[which] for key, values in self.keys.items()}
         sums = {name: terms[which] for name, terms in self.sums.items()}
-        return Cells(keys, sums, None if self.heaviest is None else self.heaviest[which])
+        return ContingencyTable(keys, sums, None if self.heaviest is None else self.heaviest[which])
 
-    def pooled(self, keys: Mapping[Key, Array] | None = None) -> "Cells":
+    def pooled(self, keys: Mapping[Key, Array] | None = None) -> "ContingencyTable":
         """By its own keys, or by others that have a value for each entry."""
         keys = self.keys if keys is None else keys
         code, size = _combined(list(keys.values()))
@@ -54,41 +54,41 @@ class Cells:
         if self.heaviest is not None:
             np.maximum.at(heaviest := np.zeros(size), code, self.heaviest)
         occurs = np.flatnonzero(sums["cases"])
-        return Cells(
+        return ContingencyTable(
             {key: values[example[occurs]].astype(np.int64) for key, values in keys.items()},
             {name: terms[occurs] for name, terms in sums.items()},
             None if heaviest is None else heaviest[occurs],
         )
 
-    def only(self, *keys: Key) -> "Cells":
+    def only(self, *keys: Key) -> "ContingencyTable":
         """Pooled by those of `keys` that it has."""
         return self.pooled({key: self.keys[key] for key in keys if key in self.keys})
 
     def by_class(self, name: str, classes: int, key: Key = TRUTH) -> Array:
         return sums_by(self.keys[key], classes + 1, self[name])[:classes]
 
-    def class_peaks(self, classes: int) -> Array:
+    def class_maxima(self, classes: int) -> Array:
         """The weight of each class's heaviest case."""
-        peaks = np.zeros(classes)
-        np.maximum.at(peaks, self.keys[TRUTH], 1.0 if self.heaviest is None else self.heaviest)
-        return peaks
+        maxima = np.zeros(classes)
+        np.maximum.at(maxima, self.keys[TRUTH], 1.0 if self.heaviest is None else self.heaviest)
+        return maxima
 
-    def restated(self, priors: Array | None) -> "Cells":
+    def restated(self, priors: Array | None) -> "ContingencyTable":
         """Weighted so that each class has the share that `priors` gives it."""
         if priors is None:
             return self
         mass = self.by_class("weight", len(priors))
         factor = priors[self.keys[TRUTH]] * mass.sum() / mass[self.keys[TRUTH]]
         sums = {"cases": self["cases"], "weight": self["weight"] * factor, "square": self["square"] * factor**2}
-        return Cells(self.keys, sums, factor if self.heaviest is None else self.heaviest * factor)
+        return ContingencyTable(self.keys, sums, factor if self.heaviest is None else self.heaviest * factor)
 
     def as_rows(self, positive: Array | None = None) -> Rows:
         """For the methods of two classes. Without `positive`, all rows are of one."""
         return Rows(np.ones(len(self), bool) if positive is None else positive, {}, self.sums, self.keys.get(CLUSTER))
 
     @property
-    def peaks(self) -> Array:
-        """As in `Tally`, for `as_rows`."""
+    def maxima(self) -> Array:
+        """As in `CountTable`, for `as_rows`."""
         heaviest = 1.0 if self.heaviest is None else self.heaviest.max(initial=0)
         return np.array([[heaviest, heaviest], [0.0, 0.0], [0.0, 0.0]])
 
@@ -109,7 +109,7 @@ def _combined(columns: list[Array]) -> tuple[Array, int]:
     return without_gaps(code) if size > 4 * len(code) + 4096 else (code, size)
 
 
-def count_cells(rows: Cells, spans: list[int]) -> Cells:
+def count_cells(rows: ContingencyTable, spans: list[int]) -> ContingencyTable:
     """`rows.pooled()`, several times faster where rows only count. Each key's values are below its span."""
     size = math.prod(spans)
     if rows.sums or size > min(_DENSE, len(rows)):
@@ -126,18 +126,18 @@ def count_cells(rows: Cells, spans: list[int]) -> Cells:
     cases = np.sum(in_chunks(count, len(rows), max(2**16, 8 * size)), axis=0)
     occurs = np.flatnonzero(cases)
     keys = dict(zip(rows.keys, np.unravel_index(occurs, spans), strict=True))
-    return Cells(keys, {"cases": cases[occurs].astype(float)})
+    return ContingencyTable(keys, {"cases": cases[occurs].astype(float)})
 
 
-def joined(first: Cells, second: Cells) -> Cells:
+def joined(first: ContingencyTable, second: ContingencyTable) -> ContingencyTable:
     """The cells of the rows of both."""
     keys = {key: np.concatenate([values, second.keys[key]]) for key, values in first.keys.items()}
     sums = {name: np.concatenate([terms, second.sums[name]]) for name, terms in first.sums.items()}
     heaviest = [cells.heaviest for cells in (first, second) if cells.heaviest is not None]
-    return Cells(keys, sums, np.concatenate(heaviest) if heaviest else None).pooled()
+    return ContingencyTable(keys, sums, np.concatenate(heaviest) if heaviest else None).pooled()
 
 
-def one_vs_rest(cells: Cells, classes: int) -> Tally:
+def one_vs_rest(cells: ContingencyTable, classes: int) -> CountTable:
     """Each class against the rest, along the last axis."""
     truth, predicted = cells.keys[TRUTH], cells.keys[PREDICTED]
     right = truth == predicted
@@ -150,8 +150,8 @@ def one_vs_rest(cells: Cells, classes: int) -> Tally:
         sums[name] = np.array([tp, fp, fn, np.maximum((tp + fn).sum() - (tp + fn) - fp, 0)])
     # Subtracting weights can leave a trace in a cell that has no rows.
     sums = {name: np.where(sums["cases"] > 0, values, 0.0) for name, values in sums.items()}
-    own = cells.class_peaks(classes)
+    own = cells.class_maxima(classes)
     second, first = np.sort(np.append(own, 0))[-2:]
-    peaks = np.zeros((3, 2, classes))
-    peaks[0] = np.array([own, np.where(own == first, second, first)]) if cells.weighted else 1.0
-    return Tally(sums, peaks)
+    maxima = np.zeros((3, 2, classes))
+    maxima[0] = np.array([own, np.where(own == first, second, first)]) if cells.weighted else 1.0
+    return CountTable(sums, maxima)

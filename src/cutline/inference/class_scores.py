@@ -8,11 +8,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio, steady, sums_by
-from cutline.counts.cells import Cells
-from cutline.counts.part import Part
-from cutline.counts.ranking import MemoryRanking
-from cutline.counts.side import Side
-from cutline.counts.tally import cluster_codes
+from cutline.counts.class_scores import ClassScores
+from cutline.counts.contingency import ContingencyTable
+from cutline.counts.in_memory import MemoryScores
+from cutline.counts.partition import ScorePartition
+from cutline.counts.table import cluster_codes
+from cutline.inference.base import Inference
+from cutline.inference.class_matrix import absent_class, share_of
+from cutline.inference.clusters import as_one_case, measured_from, too_few
+from cutline.inference.differences import Difference
+from cutline.inference.distributions import fay_feuer, special, t_score
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.paired import PairedDecisions, PairedScores
+from cutline.inference.scenario import Scenario
+from cutline.inference.variance import row_variances, totals_of
 from cutline.inputs.population import Population
 from cutline.inputs.request import CLUSTER, TRUTH
 from cutline.inputs.rows import Rows, where
@@ -20,15 +29,6 @@ from cutline.metrics.multiclass import ClassMetric, log_loss
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import sensitivity
-from cutline.uncertainty.class_matrix import absent_class, share_of
-from cutline.uncertainty.clusters import as_one_case, measured_from, too_few
-from cutline.uncertainty.differences import Difference
-from cutline.uncertainty.distributions import fay_feuer, special, t_score
-from cutline.uncertainty.evidence import Evidence
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.paired import PairedDecisions, PairedScores
-from cutline.uncertainty.setting import Setting
-from cutline.uncertainty.spread import row_variances, whole_of
 
 # Probabilities that were rounded to two decimals may miss a sum of 1 by this much.
 _SUM_TOLERANCE = 0.02
@@ -43,19 +43,21 @@ class _Mean(NamedTuple):
     cases: float
 
 
-class ClassScoreEvidence(Evidence):
-    def __init__(self, rows: Cells, probabilities: Array, population: Population, setting: Setting) -> None:
+class ClassScoreInference(Inference):
+    def __init__(
+        self, rows: ContingencyTable, probabilities: Array, population: Population, scenario: Scenario
+    ) -> None:
         """`rows` has an entry for each row, and `probabilities` a row for each class."""
-        self.given, self.probabilities, self.population, self.setting = rows, probabilities, population, setting
+        self.given, self.probabilities, self.population, self.scenario = rows, probabilities, population, scenario
         self._means: dict[Metric, _Mean] = {}
         self._variances: dict[Metric, tuple[float, float]] = {}
-        self._shares: dict[int, MatrixEvidence] = {}
+        self._shares: dict[int, MatrixInference] = {}
 
-    def under(self, setting: Setting) -> Self:
-        return type(self)(self.given, self.probabilities, self.population, setting)
+    def under(self, scenario: Scenario) -> Self:
+        return type(self)(self.given, self.probabilities, self.population, scenario)
 
     @cached_property
-    def rows(self) -> Cells:
+    def rows(self) -> ContingencyTable:
         """Priors count as sampling weights here."""
         return self.given.restated(self.population.priors)
 
@@ -79,9 +81,9 @@ class ClassScoreEvidence(Evidence):
             before += (scores > self._of_truth) | ((scores == self._of_truth) & (truth < label))
         return before
 
-    def _top(self, k: int) -> MatrixEvidence:
+    def _top(self, k: int) -> MatrixInference:
         if k not in self._shares:
-            self._shares[k] = share_of(self.rows, self._places < k, self.setting)
+            self._shares[k] = share_of(self.rows, self._places < k, self.scenario)
         return self._shares[k]
 
     @cached_property
@@ -102,7 +104,7 @@ class ClassScoreEvidence(Evidence):
             losses = 0.0 - np.log(self._of_truth.astype(float))
             value = float(steady(np.sum, losses * weight) / total)
             # One more confident mistake: as bad as the worst seen, and never less than a loss of 1.
-            largest = max(1.0, float(losses.max())) * self.rows.peaks[0, 0] / total
+            largest = max(1.0, float(losses.max())) * self.rows.maxima[0, 0] / total
             return _Mean(value, (losses - value) / total, largest, self._sizes[0])
 
     def _class_auc(self, label: int) -> tuple[float, Array]:
@@ -110,11 +112,13 @@ class ClassScoreEvidence(Evidence):
         plain = not self.rows.weighted and self.rows["cases"].max() == 1
         sums = {} if plain else self.rows.sums
         classes = [(mask, where(mask, scores)) for mask in (positive, ~positive)]
-        sides = [Side.of(own, {name: where(mask, terms) for name, terms in sums.items()}) for mask, own in classes]
-        ranking = MemoryRanking(sides[0], sides[1], self.rows.peaks)
+        sides = [
+            ClassScores.of(own, {name: where(mask, terms) for name, terms in sums.items()}) for mask, own in classes
+        ]
+        ranking = MemoryScores(sides[0], sides[1], self.rows.maxima)
         value, influence = roc_auc.formula(ranking, (1.0, 1.0)), np.empty(len(scores))
         assert roc_auc.influence is not None
-        placements = roc_auc.influence(Part(sides[0], sides[1]), whole_of(ranking, Setting(), value))
+        placements = roc_auc.influence(ScorePartition(sides[0], sides[1]), totals_of(ranking, Scenario(), value))
         for (mask, own), side, placed in zip(classes, sides, placements, strict=False):
             influence[mask] = placed[side.scores.searchsorted(own)]
         # A small class's placements lie closer to their own mean than to the true one.
@@ -131,7 +135,7 @@ class ClassScoreEvidence(Evidence):
         value = min(1.0, math.fsum(shares * values))
         if how == "weighted" and self.population.priors is None:
             influence += (values[self.rows.keys[TRUTH]] - value) / mass.sum()
-        per_case = ratio(shares * self.rows.class_peaks(len(mass)), mass, 0)
+        per_case = ratio(shares * self.rows.class_maxima(len(mass)), mass, 0)
         return _Mean(value, influence, float(per_case.max()), 1 / float(ratio(shares**2, self._class_sizes, 0).sum()))
 
     def _mean(self, metric: Metric) -> _Mean:
@@ -165,20 +169,20 @@ class ClassScoreEvidence(Evidence):
     def _variance_and_effect(self, influence: Array) -> tuple[float, float]:
         """For independent rows, and how much the clusters inflate it."""
         rows = self.rows
-        variance = float(row_variances([influence, np.empty(0)], rows.as_rows(), self.setting, self._sizes)[0])
+        variance = float(row_variances([influence, np.empty(0)], rows.as_rows(), self.scenario, self._sizes)[0])
         if CLUSTER not in rows.keys:
             return variance, 1.0
         cluster, clusters = cluster_codes(rows.keys[CLUSTER])
-        mass, pulls = (sums_by(cluster, clusters, terms) for terms in (rows["weight"], rows["weight"] * influence))
-        effect = measured_from(pulls, variance, clusters)
-        if too_few(mass, pulls) or not math.isfinite(effect):
+        mass, totals = (sums_by(cluster, clusters, terms) for terms in (rows["weight"], rows["weight"] * influence))
+        effect = measured_from(totals, variance, clusters)
+        if too_few(mass, totals) or not math.isfinite(effect):
             effect = as_one_case(mass, float(steady(np.sum, rows["square"])))
         return variance, effect
 
-    def raw_limit(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
+    def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
         assert isinstance(metric, ClassMetric)
         if metric.top:
-            return float(self._top(metric.top).raw_limit(sensitivity, alpha, side, proof, growth))
+            return float(self._top(metric.top).raw_bound(sensitivity, alpha, side, proof, growth))
         if math.isinf((mean := self._mean(metric)).value):
             return mean.value
         if metric not in self._variances:
@@ -191,18 +195,18 @@ class ClassScoreEvidence(Evidence):
         limit = float(fay_feuer(loss, variance * effect, mean.largest * effect, level, towards))
         return limit if metric is log_loss else 1 - limit
 
-    def minus(self, other: "ClassScoreEvidence", metric: ClassMetric) -> Difference:
+    def minus(self, other: "ClassScoreInference", metric: ClassMetric) -> Difference:
         """Paired with another model's probabilities for the same rows."""
         value, rows = self.value(metric) - other.value(metric), self.rows.as_rows()
         if metric.top:
             right = [own._places < metric.top for own in (self, other)]
-            return PairedDecisions(sensitivity, rows, right, self.setting, self.rows.peaks)
+            return PairedDecisions(sensitivity, rows, right, self.scenario, self.rows.maxima)
         influence = self._mean(metric).influence - other._mean(metric).influence
         effect = self._variance_and_effect(influence)[1]
         # As a mean over independent rows, whose variance rests on as many cases as the classes are worth together.
         as_mean, sizes = replace(metric, kind="probability"), np.array([self._mean(metric).cases / effect, 0.0])
         influences = [influence * math.sqrt(effect), np.empty(0)]
-        return PairedScores(as_mean, value, influences, replace(rows, cluster=None), self.setting, sizes)
+        return PairedScores(as_mean, value, influences, replace(rows, cluster=None), self.scenario, sizes)
 
     def class_rows(self, label: int) -> Rows:
         """One class against the rest, with its column as the scores."""

@@ -7,21 +7,21 @@ import numpy as np
 
 from cutline.basics.arrays import Array, Value
 from cutline.basics.lazy import lazy
-from cutline.counts.side import Side
+from cutline.counts.class_scores import ClassScores
 from cutline.counts.sorting import count_below, run_lengths, run_starts
-from cutline.counts.tally import Tally
+from cutline.counts.table import CountTable
 
 
 @dataclass
-class Part:
+class ScorePartition:
     """Equal scores are never split between parts."""
 
-    positives: Side
-    negatives: Side
+    positives: ClassScores
+    negatives: ClassScores
     index: int = 0
 
     @property
-    def sides(self) -> tuple[Side, Side]:
+    def sides(self) -> tuple[ClassScores, ClassScores]:
         return self.positives, self.negatives
 
     @lazy
@@ -31,16 +31,16 @@ class Part:
         scores = self.positives.scores if starts is None else self.positives.scores[starts]
         return starts, scores, count_below(self.negatives.scores, scores)
 
-    def tally(self, cuts: Array, peaks: Array) -> Tally:
+    def table(self, cuts: Array, maxima: Array) -> CountTable:
         """Over all parts, with the scores from each cut up flagged. The cuts lie in this part's range."""
-        return self._tally_from([side.scores.searchsorted(cuts) for side in self.sides], peaks)
+        return self._table_from([side.scores.searchsorted(cuts) for side in self.sides], maxima)
 
     def count_distinct(self) -> int:
         steps, starts = Steps(self), run_starts(self.negatives.scores)
         shared = np.count_nonzero(steps.first_higher != steps.first_tied)
         return len(steps.scores) + len(self.negatives.scores if starts is None else starts) - int(shared)
 
-    def sweep(self, peaks: Array) -> tuple[Array, Tally]:
+    def sweep(self, maxima: Array) -> tuple[Array, CountTable]:
         """Every distinct score in ascending order, with its tally."""
         scores = np.concatenate([side.scores for side in self.sides])
         order = scores.argsort(kind="stable")  # Merges the two sorted runs.
@@ -48,15 +48,15 @@ class Part:
         before, positives = np.arange(len(scores)), positive.cumsum() - positive
         if (starts := run_starts(scores)) is not None:
             scores, before, positives = scores[starts], starts, positives[starts]
-        return scores, self._tally_from([positives, before - positives], peaks)
+        return scores, self._table_from([positives, before - positives], maxima)
 
-    def _tally_from(self, first_flagged: Sequence[Array], peaks: Array) -> Tally:
+    def _table_from(self, first_flagged: Sequence[Array], maxima: Array) -> CountTable:
         flagged, passed = [], []
         for side, index in zip(self.sides, first_flagged, strict=True):
             names = dict.fromkeys(["cases", *side.sums, *side.above, *side.below])
             flagged.append({name: side.over(name, index) for name in names if not name.startswith("passed")})
             passed.append({name: side.under(name, index) for name in names if not name.startswith("flagged")})
-        return Tally.of_decisions(flagged, passed, peaks)
+        return CountTable.of_decisions(flagged, passed, maxima)
 
     def cases_above(self, cuts: Array) -> Array:
         """For each class, on the first axis."""
@@ -70,7 +70,7 @@ class Part:
 class Steps:
     """The distinct scores of the positives, in ascending order, and where each stands among the negatives."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: ScorePartition) -> None:
         self.positives, self.negatives = part.sides
         self._starts, self.scores, self.first_tied = part.step_ranks
 

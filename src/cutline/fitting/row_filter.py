@@ -15,7 +15,7 @@ from cutline.basics.typed import NUMBER, number
 from cutline.basics.wording import counted, quoted
 from cutline.inputs.labels import folded, is_missing
 from cutline.inputs.numbers import as_numbers
-from cutline.inputs.survey import Locate
+from cutline.inputs.profile import Locate
 
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _EQUALITY = ("=", "==", "!=")
@@ -64,7 +64,7 @@ def _plain(text: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Condition:
+class RowFilter:
     """It holds where all the clauses of any one alternative do."""
 
     alternatives: tuple[tuple[Clause, ...], ...]
@@ -78,11 +78,11 @@ class Condition:
         return np.logical_or.reduce([np.logical_and.reduce(masks) for masks in each])
 
 
-def parse_condition(text: str) -> Condition:
+def parse_condition(text: str) -> RowFilter:
     if len(text) > limits.GOAL_CHARACTERS:
         raise InputError(f"--test may have {limits.GOAL_CHARACTERS:,} characters, but has {len(text):,}.")
     alternatives = _parted(_TOKEN.findall(text), "or")
-    return Condition(tuple(tuple(_clause(own, text) for own in _parted(tokens, "and")) for tokens in alternatives))
+    return RowFilter(tuple(tuple(_clause(own, text) for own in _parted(tokens, "and")) for tokens in alternatives))
 
 
 def _parted(tokens: list[str], word: str) -> list[list[str]]:

@@ -9,24 +9,24 @@ import numpy as np
 from cutline.basics.arrays import Array, ratio
 from cutline.counts.grid import Grid
 from cutline.counts.sample import Sample
-from cutline.counts.tally import COST_SUMS, Tally
+from cutline.counts.table import COST_SUMS, CountTable
 from cutline.decisions.choosing import Chooser
 from cutline.decisions.gate import margin
 from cutline.decisions.search import WORST
+from cutline.inference import bootstrap
+from cutline.inference.differences import Difference
+from cutline.inference.distributions import HIGH, LOW, t_score
+from cutline.inference.estimate import Estimate
+from cutline.inference.matrix import MatrixInference
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
-from cutline.uncertainty import bootstrap
-from cutline.uncertainty.differences import Difference
-from cutline.uncertainty.distributions import HIGH, LOW, t_score
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.matrix import MatrixEvidence
 
 
-class Rechooser:
+class SelectionBootstrap:
     def __init__(self, chooser: Chooser) -> None:
-        self.chooser, self.setting, self.goal = chooser, chooser.setting, chooser.goal
+        self.chooser, self.scenario, self.goal = chooser, chooser.scenario, chooser.goal
         self.effect = np.max([effect.factors for effect in chooser.effects.values()], axis=0)
-        self.by_cost = self.setting.costs_vary and expected_cost in self.goal.metrics
+        self.by_cost = self.scenario.costs_vary and expected_cost in self.goal.metrics
 
     @cached_property
     def grid(self) -> Grid:
@@ -36,19 +36,19 @@ class Rechooser:
         point = int(np.count_nonzero(grid.scores >= pick.cut[0])) if len(pick.cut) else 0
         return grid.refined(np.flatnonzero(grid.splittable & (np.abs(np.arange(len(grid) - 1) - point) <= 4)), 4)
 
-    def picks(self, replicates: Tally) -> Array:
+    def picks(self, replicates: CountTable) -> Array:
         """The point that the goal picks in each replicate.
 
         Proving anew would be slow, so each condition is held to the sample value that it took to prove it.
         """
         margins = [np.zeros(replicates["cases"].shape[1:])] if not self.goal.conditions else []
         for proof in self.chooser.proofs:
-            condition, at_pick = proof.condition, replace(self.chooser.tally, clusters=None)
+            condition, at_pick = proof.condition, replace(self.chooser.table, clusters=None)
             level = proof.level_at(float(at_pick.flagged_cases))
             with np.errstate(invalid="ignore"):
-                value = margin(condition, self.setting.value(condition.metric, at_pick))
+                value = margin(condition, self.scenario.value(condition.metric, at_pick))
                 room = np.nan_to_num(value - max(float(proof.margins(at_pick, level)), 0), posinf=0)
-                margins.append(margin(condition, self.setting.value(condition.metric, replicates)) - room)
+                margins.append(margin(condition, self.scenario.value(condition.metric, replicates)) - room)
         closeness = np.fmax(np.min(margins, axis=0), WORST)
         closeness[:, 0] = closeness[:, 0] if self.chooser.search.may_flag_nothing else -np.inf
         if self.goal.objective is None:
@@ -57,20 +57,20 @@ class Rechooser:
         return _first_best(np.where(allowed, np.fmax(self.chooser.objective(replicates), WORST), -np.inf))
 
     @cached_property
-    def _replicates(self) -> tuple[Tally, Array]:
-        replicates = bootstrap.redrawn(self.grid.tally, self.setting.random(), self.effect, self.by_cost)
+    def _replicates(self) -> tuple[CountTable, Array]:
+        replicates = bootstrap.redrawn(self.grid.table, self.scenario.random(), self.effect, self.by_cost)
         picks = self.picks(replicates)
         return at_picks(replicates, picks), picks
 
     def optimism(self, metric: Metric) -> float:
         picked, picks = self._replicates
         return bootstrap.optimism(
-            self.setting.value(metric, picked), self.setting.value(metric, self.grid.tally)[picks]
+            self.scenario.value(metric, picked), self.scenario.value(metric, self.grid.table)[picks]
         )
 
     def expected(self, metric: Metric) -> Estimate:
         """On new data. The interval keeps the sample's own, and stretches to the side that optimism points to."""
-        seen = MatrixEvidence(self.chooser.tally, self.setting).interval(metric)
+        seen = MatrixInference(self.chooser.table, self.scenario).interval(metric)
         if seen.reason is not None or math.isinf(seen.value):
             return seen
         shift = self.optimism(metric)
@@ -90,11 +90,11 @@ def _first_best(values: Array) -> Array:
     return (values >= top - 1e-12 * np.where(np.abs(top) < 1e300, np.abs(top), 0)).argmax(axis=1)
 
 
-def at_picks(replicates: Tally, picks: Array) -> Tally:
+def at_picks(replicates: CountTable, picks: Array) -> CountTable:
     return replicates.each(lambda cells: cells[:, np.arange(len(picks)), picks])
 
 
-class Rechosen(Difference):
+class SelectedDifference(Difference):
     """Between two models at their own chosen thresholds: a paired bootstrap in which both choose again.
 
     It is never narrower than the difference at fixed thresholds, which alone knows about errors not yet seen.
@@ -102,15 +102,17 @@ class Rechosen(Difference):
 
     method = "paired bootstrap, choosing again"
 
-    def __init__(self, metric: Metric, sample: Sample, both: tuple[Rechooser, Rechooser], fixed: Difference) -> None:
+    def __init__(
+        self, metric: Metric, sample: Sample, both: tuple[SelectionBootstrap, SelectionBootstrap], fixed: Difference
+    ) -> None:
         self.value, self._fixed = fixed.value, fixed
-        setting = both[0].setting
+        scenario = both[0].scenario
         cuts = {one.chooser.scored.model: one.grid.scores[::-1] for one in both}
         joint = sample.joint(cuts)
         mass, square = (joint.sums.get(name, joint.sums["cases"]) for name in ("weight", "square"))
         effect = np.maximum(both[0].effect, both[1].effect)
         times = bootstrap.multipliers(
-            mass * ratio(mass, square, 0) / np.where(joint.positive, *effect), setting.random()
+            mass * ratio(mass, square, 0) / np.where(joint.positive, *effect), scenario.random()
         )
         values = []
         for one in both:
@@ -120,22 +122,22 @@ class Rechosen(Difference):
                 - cuts[one.chooser.scored.model].searchsorted(joint.scores[one.chooser.scored.model])
             )
             replicates = _sweeps(joint.sums, (~joint.positive) * len(one.grid.scores) + gap, times, one.grid)
-            values.append(setting.value(metric, at_picks(replicates, one.picks(replicates))))
+            values.append(scenario.value(metric, at_picks(replicates, one.picks(replicates))))
         with np.errstate(invalid="ignore"):
             differences = values[0] - values[1]
         differences = differences[np.isfinite(differences)]
         self._error = float(np.sqrt(np.mean((differences - self.value) ** 2))) if len(differences) > 20 else math.inf
-        self._freedom = float((both[0].chooser.tally.kish_sizes / effect).min()) - 1
+        self._freedom = float((both[0].chooser.table.kish_sizes / effect).min()) - 1
 
-    def limit(self, alpha: float, side: int, proof: bool = False) -> float:
+    def bound(self, alpha: float, side: int, proof: bool = False) -> float:
         own = self.value + side * float(t_score(alpha, self._freedom)) * self._error
-        return {LOW: min, HIGH: max}[side](own, self._fixed.limit(alpha, side, proof))
+        return {LOW: min, HIGH: max}[side](own, self._fixed.bound(alpha, side, proof))
 
     def p_value(self) -> float:
         return max(super().p_value(), self._fixed.p_value())
 
 
-def _sweeps(sums: dict[str, Array], block: Array, times: Array, grid: Grid) -> Tally:
+def _sweeps(sums: dict[str, Array], block: Array, times: Array, grid: Grid) -> CountTable:
     """The tally along `grid` in each replicate, from pooled rows that lie in `block` and are drawn `times`."""
     gaps, replicates = len(grid.scores), len(times)
     slots = (np.arange(replicates)[:, None] * 2 * gaps + block).ravel()
@@ -145,7 +147,7 @@ def _sweeps(sums: dict[str, Array], block: Array, times: Array, grid: Grid) -> T
         return totals.reshape(replicates, 2, gaps).swapaxes(0, 1)
 
     cells = {}
-    for name in grid.tally.sums.keys() & {"cases", "weight", "loss", "gain"}:
+    for name in grid.table.sums.keys() & {"cases", "weight", "loss", "gain"}:
         if_flagged = drawn(f"flagged_{name}" if name in COST_SUMS else name)
         cells[name] = bootstrap.accumulated(if_flagged, drawn(f"passed_{name}") if name in COST_SUMS else if_flagged)
-    return Tally(cells, grid.tally.peaks)
+    return CountTable(cells, grid.table.maxima)

@@ -8,32 +8,32 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.counts.grid import Grid
 from cutline.counts.hull import hull
-from cutline.counts.part import Part
-from cutline.counts.tally import Tally
+from cutline.counts.partition import ScorePartition
+from cutline.counts.table import CountTable
+from cutline.inference.distributions import HIGH, LOW, special, z_score
+from cutline.inference.estimate import Estimate
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scores import ScoreInference
 from cutline.metrics.probability import brier
 from cutline.metrics.threshold import precision
-from cutline.uncertainty.distributions import HIGH, LOW, special, z_score
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.scores import ScoreEvidence
 
 _BAND_BLOCKS = 24
 _NEWTON_STEPS = 50
 
 
-def reliability(scores: ScoreEvidence) -> dict[str, Array]:
+def reliability(scores: ScoreInference) -> dict[str, Array]:
     """The CORP curve, a row for each range of scores in ascending order. Its flat pieces are the hull's edges."""
     corners, at_corners = hull(scores.ranking)
     blocks = scores.scored.blocks
     cuts = blocks.evenly_spaced(_BAND_BLOCKS)
     grid = Grid.ends(scores.ranking).including(np.concatenate([corners, blocks.scores[cuts]]))
 
-    def masses(tally: Tally) -> Array:
-        return np.diff(tally["weight"][:2], axis=1) * np.array(scores.multipliers)[:, None]
+    def masses(table: CountTable) -> Array:
+        return np.diff(table["weight"][:2], axis=1) * np.array(scores.multipliers)[:, None]
 
     edges = masses(at_corners)
     observed = (edges[0] / edges.sum(axis=0))[(-corners.astype(float)).searchsorted(-grid.scores.astype(float))]
-    low, high = _band(scores, blocks.tally.take(np.concatenate([[0], cuts + 1])))
+    low, high = _band(scores, blocks.table.take(np.concatenate([[0], cuts + 1])))
     block = (-blocks.scores[cuts].astype(float)).searchsorted(-grid.scores.astype(float))
     columns = {
         "probability_from": grid.scores.astype(float),
@@ -41,12 +41,12 @@ def reliability(scores: ScoreEvidence) -> dict[str, Array]:
         "observed": observed,
         "low": np.minimum(low[block], observed),
         "high": np.maximum(high[block], observed),
-        "share": masses(grid.tally).sum(axis=0),
+        "share": masses(grid.table).sum(axis=0),
     }
     return {name: values[::-1] for name, values in columns.items()}
 
 
-def _band(scores: ScoreEvidence, sweep: Tally) -> tuple[Array, Array]:
+def _band(scores: ScoreInference, sweep: CountTable) -> tuple[Array, Array]:
     """For each block, limits that hold for all at once if the true curve never falls (Dimitriadis et al., 2023).
 
     The chance at a score is at least the share of positives in any run of blocks below it, and at most that in
@@ -59,10 +59,10 @@ def _band(scores: ScoreEvidence, sweep: Tally) -> tuple[Array, Array]:
         inside = np.maximum(cells[:2, stop] - cells[:2, first], 0)
         return np.concatenate([inside, np.maximum(cells[:2, -1:] - inside, 0)])
 
-    runs = MatrixEvidence(
-        sweep.each(as_flagged), replace(scores.setting, costs=None), {precision: scores.effect(brier)}
+    runs = MatrixInference(
+        sweep.each(as_flagged), replace(scores.scenario, costs=None), {precision: scores.effect(brier)}
     )
-    low, high = (runs.limit(precision, scores.setting.alpha / (2 * len(first)), side) for side in (LOW, HIGH))
+    low, high = (runs.bound(precision, scores.scenario.alpha / (2 * len(first)), side) for side in (LOW, HIGH))
     block = np.arange(blocks)[:, None]
     # A block of one score is not blurred, so it also speaks for itself.
     single = blocks == len(scores.scored.blocks.scores) and not scores.scored.blocks.splittable.any()
@@ -70,7 +70,7 @@ def _band(scores: ScoreEvidence, sweep: Tally) -> tuple[Array, Array]:
     return np.fmax.reduce(np.where(below, low, 0), axis=1), np.fmin.reduce(np.where(above, high, 1), axis=1)
 
 
-def decomposition(scores: ScoreEvidence, curve: dict[str, Array]) -> dict[str, float]:
+def decomposition(scores: ScoreInference, curve: dict[str, Array]) -> dict[str, float]:
     """brier = miscalibration - discrimination + uncertainty."""
     recalibrated = float(curve["share"] @ (curve["observed"] * (1 - curve["observed"])))
     prevalence = float(curve["share"] @ curve["observed"])
@@ -82,20 +82,20 @@ def decomposition(scores: ScoreEvidence, curve: dict[str, Array]) -> dict[str, f
     }
 
 
-def logistic_line(scores: ScoreEvidence, with_slope: bool) -> Estimate:
+def logistic_line(scores: ScoreInference, with_slope: bool) -> Estimate:
     """The slope of the truth on the scores' log-odds, or else the intercept with the slope held at 1."""
-    setting = scores.setting
-    fits = [_fit(scores.under(extreme), with_slope) for extreme in setting.extremes(brier, setting.alpha / 2)]
+    scenario = scores.scenario
+    fits = [_fit(scores.under(extreme), with_slope) for extreme in scenario.extremes(brier, scenario.alpha / 2)]
     central = fits[0] if len(fits) == 1 else _fit(scores, with_slope)
     if central is None or None in fits:
         reason = "no finite line fits: the scores are constant, or part the classes perfectly"
-        return Estimate.undefined(reason, setting.confidence_level)
-    z = z_score(setting.alpha / 2) * math.sqrt(scores.effect(brier).factors.max())
+        return Estimate.undefined(reason, scenario.confidence_level)
+    z = z_score(scenario.alpha / 2) * math.sqrt(scores.effect(brier).factors.max())
     ends = [fit[0] + side * z * fit[1] for fit in fits if fit for side in (LOW, HIGH)]
-    return Estimate(central[0], min(ends), max(ends), "logistic", confidence_level=setting.confidence_level)
+    return Estimate(central[0], min(ends), max(ends), "logistic", confidence_level=scenario.confidence_level)
 
 
-def _fit(scores: ScoreEvidence, with_slope: bool) -> tuple[float, float] | None:
+def _fit(scores: ScoreInference, with_slope: bool) -> tuple[float, float] | None:
     """Newton's method with halved steps; gives the coefficient and its standard error."""
     free = slice(0, 1 + with_slope)
     line = np.array([0.0, 0.0 if with_slope else 1.0])
@@ -117,11 +117,11 @@ def _fit(scores: ScoreEvidence, with_slope: bool) -> tuple[float, float] | None:
     return None
 
 
-def _likelihood(scores: ScoreEvidence, line: Array) -> list[Array]:
+def _likelihood(scores: ScoreInference, line: Array) -> list[Array]:
     """The log-likelihood, its gradient and information, and the gradient's variance as seen and as modelled."""
     multipliers = scores.multipliers
 
-    def kernel(part: Part) -> list[Array]:
+    def kernel(part: ScorePartition) -> list[Array]:
         sums = []
         for side, share, sign in zip(part.sides, multipliers, (1, -1), strict=True):
             # Scores of exactly 0 or 1 have no log-odds.

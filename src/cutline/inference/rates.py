@@ -9,56 +9,56 @@ decides, has no simulation noise, holds far out in the tails, and runs on many t
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
-from cutline.counts.tally import Tally
+from cutline.counts.table import CountTable
+from cutline.inference.distributions import beta_quantile, special, z_score
+from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
-from cutline.uncertainty.distributions import beta_quantile, special, z_score
-from cutline.uncertainty.setting import Setting
 
 # With fewer cases in a cell, Jeffreys' betas fall short and Clopper-Pearson's take over.
 SMALL_CELL = 5
 
 
-def effective_cells(tally: Tally, sizes: Array) -> Array:
+def effective_cells(table: CountTable, sizes: Array) -> Array:
     """The cells, as if each class had `sizes` equally weighted cases."""
-    scale = ratio(sizes, tally.by_class("weight"), 0)
-    return tally["weight"] * np.concatenate([scale, scale])
+    scale = ratio(sizes, table.by_class("weight"), 0)
+    return table["weight"] * np.concatenate([scale, scale])
 
 
-def slopes(metric: Metric, tally: Tally, setting: Setting) -> Array:
+def slopes(metric: Metric, table: CountTable, scenario: Scenario) -> Array:
     """How the metric moves with each cell's weight."""
-    cells = tally["weight"] / tally["weight"].sum(axis=0)
+    cells = table["weight"] / table["weight"].sum(axis=0)
     step = 1e-5 * cells
     nudges = np.eye(4).reshape(4, 4, *[1] * (cells.ndim - 1)) * step
-    up, down = (setting.value(metric, Tally.of_cases(cells[:, None] + sign * nudges)) for sign in (1, -1))
+    up, down = (scenario.value(metric, CountTable.of_cases(cells[:, None] + sign * nudges)) for sign in (1, -1))
     with np.errstate(invalid="ignore"):
-        return ratio(up - down, 2e-5 * tally["weight"], 0)
+        return ratio(up - down, 2e-5 * table["weight"], 0)
 
 
-def uneven_weight_effect(metric: Metric, tally: Tally, setting: Setting, sizes: Array) -> Value:
+def uneven_weight_effect(metric: Metric, table: CountTable, scenario: Scenario, sizes: Array) -> Value:
     """Weights that depend on the score tie a class's rate to its size. By how much does that add to the variance?"""
     with np.errstate(all="ignore"):
-        pulls = slopes(metric, tally, setting) ** 2
-        case_mass = ratio(tally.by_class("weight"), sizes, 0)
-        modelled = (pulls * tally["weight"] * np.concatenate([case_mass, case_mass])).sum(axis=0)
-        return np.fmax(1, ratio((pulls * tally["square"]).sum(axis=0), modelled, 1))
+        influences = slopes(metric, table, scenario) ** 2
+        case_mass = ratio(table.by_class("weight"), sizes, 0)
+        modelled = (influences * table["weight"] * np.concatenate([case_mass, case_mass])).sum(axis=0)
+        return np.fmax(1, ratio((influences * table["square"]).sum(axis=0), modelled, 1))
 
 
 def formula_limit(
-    metric: Metric, tally: Tally, setting: Setting, sizes: Array, alpha: float, side: int, proof: bool
+    metric: Metric, table: CountTable, scenario: Scenario, sizes: Array, alpha: float, side: int, proof: bool
 ) -> Value:
-    cells = effective_cells(tally, sizes)
+    cells = effective_cells(table, sizes)
     hits, others = np.array([cells[0], cells[1], sizes[0]]), np.array([cells[2], cells[3], sizes[1]])
     # The case that is added to a beta: all of it on the unfavourable side, or half on each.
     added = 1.0 if proof else np.where(cells.min(axis=0) < SMALL_CELL, 1.0, 0.5)
-    case_mass = ratio(tally.by_class("weight"), sizes)
+    case_mass = ratio(table.by_class("weight"), sizes)
     case_mass = np.where(np.isnan(case_mass), case_mass[::-1], case_mass)
 
     def formula(rates: Array) -> Value:
         tpr, fpr, share = rates
         positives = share * ratio(case_mass[0], share * case_mass[0] + (1 - share) * case_mass[1])
-        positives = positives if metric.moves_with_prevalence and setting.prevalence is None else 0.5
+        positives = positives if metric.moves_with_prevalence and scenario.prevalence is None else 0.5
         shares = [tpr * positives, fpr * (1 - positives), (1 - tpr) * positives, (1 - fpr) * (1 - positives)]
-        return setting.value(metric, Tally.of_cases(shares))
+        return scenario.value(metric, CountTable.of_cases(shares))
 
     z = z_score(alpha)
     centre = (hits + 0.5) / (hits + others + 1)

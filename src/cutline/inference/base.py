@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 
 from cutline.basics.arrays import Value
+from cutline.inference.distributions import HIGH, LOW
+from cutline.inference.estimate import Estimate
+from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
-from cutline.uncertainty.distributions import HIGH, LOW
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.setting import Setting
 
 
-class Evidence(ABC):
-    setting: Setting
+class Inference(ABC):
+    scenario: Scenario
 
     @abstractmethod
     def value(self, metric: Metric) -> Value:
@@ -33,14 +33,14 @@ class Evidence(ABC):
         """How many cases the metric rests on, and of what: "positives", "negatives", "flagged", "passed" or "rows"."""
 
     @abstractmethod
-    def under(self, setting: Setting) -> Self:
+    def under(self, scenario: Scenario) -> Self:
         """The same rows, for another population or other costs."""
 
     @abstractmethod
-    def raw_limit(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
+    def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
         """As `limit`, for a prevalence that is taken as known."""
 
-    def limit(self, metric: Metric, alpha: float, side: int, *, proof: bool = False, growth: float = 1) -> Value:
+    def bound(self, metric: Metric, alpha: float, side: int, *, proof: bool = False, growth: float = 1) -> Value:
         """The one-sided limit that the population's value lies beyond with probability `alpha`.
 
         `proof` asks for the safer kind that decides a status. `growth` imagines that many times the rows.
@@ -49,16 +49,16 @@ class Evidence(ABC):
         if np.isnan(value).all():
             return value
         outer = np.minimum if side == LOW else np.maximum
-        for setting in self.setting.extremes(metric, alpha):
-            raw = (self if setting is self.setting else self.under(setting)).raw_limit(
+        for scenario in self.scenario.extremes(metric, alpha):
+            raw = (self if scenario is self.scenario else self.under(scenario)).raw_bound(
                 metric, alpha, side, proof, growth
             )
             limit = outer(limit, np.where(np.isnan(raw), side * math.inf, raw))
         return np.minimum(np.maximum(limit, metric.range[0]), metric.range[1])
 
     def interval(self, metric: Metric) -> Estimate:
-        level, value = self.setting.confidence_level, float(self.value(metric))
+        level, value = self.scenario.confidence_level, float(self.value(metric))
         if math.isnan(value):
             return Estimate.undefined(self.reason(metric), level)
-        low, high = (float(self.limit(metric, self.setting.alpha / 2, side)) for side in (LOW, HIGH))
+        low, high = (float(self.bound(metric, self.scenario.alpha / 2, side)) for side in (LOW, HIGH))
         return Estimate(value, low, high, self.method(metric), confidence_level=level)

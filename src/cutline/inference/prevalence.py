@@ -4,14 +4,14 @@ import numpy as np
 
 from cutline.basics.arrays import Array, ratio
 from cutline.basics.finding import Finding
-from cutline.counts.ranking import Ranking
+from cutline.counts.sorted_scores import SortedScores
+from cutline.inference.distributions import HIGH, LOW, clopper_pearson
+from cutline.inference.estimate import Estimate
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scenario import Scenario
+from cutline.inference.scores import ScoreInference
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.threshold import fpr, sensitivity
-from cutline.uncertainty.distributions import HIGH, LOW, clopper_pearson
-from cutline.uncertainty.estimate import Estimate
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.scores import ScoreEvidence
-from cutline.uncertainty.setting import Setting
 
 _CUTS = 16
 _ALARM_LEVEL = 0.01
@@ -22,23 +22,23 @@ _SHIFTED = Finding(
 )
 
 
-def estimate_prevalence(labelled: ScoreEvidence, unlabelled: Ranking) -> Estimate:
+def estimate_prevalence(labelled: ScoreInference, unlabelled: SortedScores) -> Estimate:
     """Rogan and Gladen's adjusted count, at the threshold where it is most precise."""
-    setting = labelled.setting
+    scenario = labelled.scenario
     if reason := labelled.reason(roc_auc):
-        return Estimate.undefined(reason, setting.confidence_level)
+        return Estimate.undefined(reason, scenario.confidence_level)
     grid = labelled.scored.blocks
     points = grid.evenly_spaced(_CUTS)
     effects = dict.fromkeys((sensitivity, fpr), labelled.effect(roc_auc))
-    known = MatrixEvidence(grid.tally.take(points + 1), Setting(), effects)
+    known = MatrixInference(grid.table.take(points + 1), Scenario(), effects)
     rows = sum(unlabelled.total("cases"))
-    flagged = unlabelled.tally(grid.scores[points]).flagged_cases / rows
+    flagged = unlabelled.table(grid.scores[points]).flagged_cases / rows
 
     gap = known.value(sensitivity) - known.value(fpr)
     if not gap.any():
-        return Estimate.undefined("the scores do not tell the classes apart", setting.confidence_level)
+        return Estimate.undefined("the scores do not tell the classes apart", scenario.confidence_level)
     values = np.clip(ratio(flagged - known.value(fpr), gap, 0), 0, 1)
-    low, high = _consistent_range(known, flagged, rows, setting.alpha / 2)
+    low, high = _consistent_range(known, flagged, rows, scenario.alpha / 2)
     best = _most_precise(known, flagged, rows, float(values[np.abs(gap).argmax()]))
     least, most = _consistent_range(known, flagged, rows, _ALARM_LEVEL / (2 * len(points)))
     value = float(values[best])
@@ -47,12 +47,12 @@ def estimate_prevalence(labelled: ScoreEvidence, unlabelled: Ranking) -> Estimat
         float(np.clip(low[best], 0, value)),
         float(np.clip(high[best], value, 1)),
         "adjusted count; assumes that only the class mix has changed",
-        confidence_level=setting.confidence_level,
+        confidence_level=scenario.confidence_level,
         findings=(_SHIFTED,) if max(least.max(), 0) > min(most.min(), 1) else (),
     )
 
 
-def _most_precise(known: MatrixEvidence, flagged: Array, rows: float, pilot: float) -> int:
+def _most_precise(known: MatrixInference, flagged: Array, rows: float, pilot: float) -> int:
     sizes = known.class_sizes(False)
     # Rates are drawn towards one half, so that a lucky run without errors does not win.
     rates = (np.array([known.value(sensitivity), known.value(fpr)]) * sizes + 2) / (sizes + 4)
@@ -62,7 +62,7 @@ def _most_precise(known: MatrixEvidence, flagged: Array, rows: float, pilot: flo
     return int(ratio(variance, gap**2, np.inf).argmin())
 
 
-def _consistent_range(known: MatrixEvidence, flagged: Array, rows: float, alpha: float) -> tuple[Array, Array]:
+def _consistent_range(known: MatrixInference, flagged: Array, rows: float, alpha: float) -> tuple[Array, Array]:
     """At each threshold, the prevalences that explain the flagged share within the limits of all three rates.
 
     Where none from 0 to 1 does, the low end is above the high one.
@@ -72,7 +72,7 @@ def _consistent_range(known: MatrixEvidence, flagged: Array, rows: float, alpha:
     for side in (LOW, HIGH):
         # The flagged share less what a prevalence p predicts may be off towards `side` by these reaches.
         own = clopper_pearson(flagged, rows, alpha, side) - flagged
-        of_tp, of_fp = known.limit(sensitivity, alpha, -side) - tp, known.limit(fpr, alpha, -side) - fp
+        of_tp, of_fp = known.bound(sensitivity, alpha, -side) - tp, known.bound(fpr, alpha, -side) - fp
 
         def explains(p: Array, side: int = side, reaches: tuple[Array, ...] = (own, of_tp, of_fp)) -> Array:
             reach = np.sqrt(reaches[0] ** 2 + (p * reaches[1]) ** 2 + ((1 - p) * reaches[2]) ** 2)

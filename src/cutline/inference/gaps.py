@@ -6,43 +6,45 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio
-from cutline.counts.tally import side_by_side
+from cutline.counts.table import side_by_side
+from cutline.inference.base import Inference
+from cutline.inference.clusters import DesignEffect
+from cutline.inference.differences import joined_limit
+from cutline.inference.matrix import MatrixInference
 from cutline.metrics.record import Metric
-from cutline.uncertainty.clusters import Effect
-from cutline.uncertainty.differences import joined_limit
-from cutline.uncertainty.evidence import Evidence
-from cutline.uncertainty.matrix import MatrixEvidence
 
 
-class Groups:
+class GroupGaps:
     """One metric in many groups at once, and in the rest beside each.
 
     At a threshold the rest is the other groups' rows together. For a metric of scores it is the mean of the other
     groups' values by their rows, since pooled scores would also rank one group against another.
     """
 
-    def __init__(self, metric: Metric, each: Sequence[Evidence]) -> None:
+    def __init__(self, metric: Metric, each: Sequence[Inference]) -> None:
         self._metric, self._each = metric, each
-        matrices = [evidence for evidence in each if isinstance(evidence, MatrixEvidence)]
+        matrices = [inference for inference in each if isinstance(inference, MatrixInference)]
         self._own = self._rest = None
         if matrices:
-            tally, setting = side_by_side([matrix.tally for matrix in matrices]), matrices[0].setting
+            table, scenario = side_by_side([matrix.table for matrix in matrices]), matrices[0].scenario
             factors = np.array([matrix.effect(metric).factors for matrix in matrices]).T
-            mass = tally.by_class("weight")
-            self._own = MatrixEvidence(tally, setting, {metric: Effect(factors)})
-            rest = replace(tally.each(_others), peaks=tally.peaks.max(axis=-1))
-            self._rest = MatrixEvidence(
-                rest, setting, {metric: Effect(ratio(_others(factors * mass), _others(mass), 1))}
+            mass = table.by_class("weight")
+            self._own = MatrixInference(table, scenario, {metric: DesignEffect(factors)})
+            rest = replace(table.each(_others), maxima=table.maxima.max(axis=-1))
+            self._rest = MatrixInference(
+                rest, scenario, {metric: DesignEffect(ratio(_others(factors * mass), _others(mass), 1))}
             )
-        self.values = self._own.value(metric) if self._own else np.array([evidence.value(metric) for evidence in each])
+        self.values = (
+            self._own.value(metric) if self._own else np.array([inference.value(metric) for inference in each])
+        )
 
     def limits(self, alpha: float, side: int) -> Array:
         if self._own:
-            return self._own.limit(self._metric, alpha, side)
-        return np.array([float(evidence.limit(self._metric, alpha, side)) for evidence in self._each])
+            return self._own.bound(self._metric, alpha, side)
+        return np.array([float(inference.bound(self._metric, alpha, side)) for inference in self._each])
 
     def _sizes(self) -> Array:
-        return np.where(np.isfinite(self.values), [evidence.size(self._metric)[0] for evidence in self._each], 0)
+        return np.where(np.isfinite(self.values), [inference.size(self._metric)[0] for inference in self._each], 0)
 
     def rest(self) -> Array:
         if self._rest:
@@ -52,7 +54,7 @@ class Groups:
 
     def gap_limits(self, alpha: float, side: int) -> Array:
         if self._rest:
-            of_rest = self._rest.limit(self._metric, alpha, -side)
+            of_rest = self._rest.bound(self._metric, alpha, -side)
         else:
             sizes = self._sizes()
             with np.errstate(invalid="ignore"):

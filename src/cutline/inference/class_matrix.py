@@ -8,35 +8,35 @@ from typing import Any, NamedTuple, Self
 
 from cutline.basics.arrays import Array
 from cutline.basics.wording import quoted
-from cutline.counts.cells import PREDICTED, Cells
-from cutline.counts.tally import tally_rows
+from cutline.counts.contingency import PREDICTED, ContingencyTable
+from cutline.counts.table import count_rows
+from cutline.inference.base import Inference
+from cutline.inference.class_draws import Redrawn
+from cutline.inference.clusters import DesignEffect
+from cutline.inference.differences import Difference
+from cutline.inference.distributions import binomial_at_least
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.paired import PairedDecisions
+from cutline.inference.scenario import Scenario
 from cutline.inputs.population import Population
 from cutline.inputs.request import CLUSTER, TRUTH, Key
 from cutline.metrics import threshold
 from cutline.metrics.multiclass import OF_A_SCALE, ClassMetric, accuracy, error_rate, mcc
 from cutline.metrics.record import Metric
-from cutline.uncertainty.class_draws import Redrawn
-from cutline.uncertainty.clusters import Effect
-from cutline.uncertainty.differences import Difference
-from cutline.uncertainty.distributions import binomial_at_least
-from cutline.uncertainty.evidence import Evidence
-from cutline.uncertainty.matrix import MatrixEvidence
-from cutline.uncertainty.paired import PairedDecisions
-from cutline.uncertainty.setting import Setting
 
 
-def share_of(cells: Cells, marked: Array, setting: Setting) -> MatrixEvidence:
+def share_of(cells: ContingencyTable, marked: Array, scenario: Scenario) -> MatrixInference:
     """Its sensitivity is the share of all rows that are `marked`, with weights and clusters allowed for."""
-    return MatrixEvidence(replace(tally_rows(cells.as_rows(), marked), peaks=cells.peaks), setting)
+    return MatrixInference(replace(count_rows(cells.as_rows(), marked), maxima=cells.maxima), scenario)
 
 
-def _effect_on(cells: Cells, marked: Array, setting: Setting) -> float:
+def _effect_on(cells: ContingencyTable, marked: Array, scenario: Scenario) -> float:
     if CLUSTER not in cells.keys:
         return 1.0
-    return float(share_of(cells, marked, setting).effect(threshold.sensitivity).factors[0])
+    return float(share_of(cells, marked, scenario).effect(threshold.sensitivity).factors[0])
 
 
-def absent_class(cells: Cells, population: Population) -> str:
+def absent_class(cells: ContingencyTable, population: Population) -> str:
     """Why nothing can be restated for other priors, if so."""
     if population.priors is None or (cases := cells.by_class("cases", len(population))).all():
         return ""
@@ -52,27 +52,27 @@ class ClassBaseline(NamedTuple):
     cost: float = math.nan
 
 
-class ClassEvidence(Evidence):
-    def __init__(self, cells: Cells, population: Population, setting: Setting) -> None:
-        self.cells, self.population, self.setting = cells, population, setting
+class ClassInference(Inference):
+    def __init__(self, cells: ContingencyTable, population: Population, scenario: Scenario) -> None:
+        self.cells, self.population, self.scenario = cells, population, scenario
         self._right = cells.keys[TRUTH] == cells.keys[PREDICTED]
         self.has_unmatched = bool((cells.keys[PREDICTED] == len(population)).any())
         self._values: dict[Metric, float] = {}
 
-    def under(self, setting: Setting) -> Self:
-        return type(self)(self.cells, self.population, setting)
+    def under(self, scenario: Scenario) -> Self:
+        return type(self)(self.cells, self.population, scenario)
 
     @cached_property
     def redrawn(self) -> Redrawn:
-        effect = partial(_effect_on, self.cells, self._right, self.setting)
-        return Redrawn(self.cells, [PREDICTED], self.population, self.setting.random_state, effect)
+        effect = partial(_effect_on, self.cells, self._right, self.scenario)
+        return Redrawn(self.cells, [PREDICTED], self.population, self.scenario.random_state, effect)
 
     @cached_property
-    def _share(self) -> MatrixEvidence:
-        return share_of(self.cells, self._right, self.setting)
+    def _share(self) -> MatrixInference:
+        return share_of(self.cells, self._right, self.scenario)
 
     @property
-    def effect(self) -> Effect:
+    def effect(self) -> DesignEffect:
         return self._share.effect(threshold.sensitivity)
 
     def as_share(self, metric: Metric) -> Metric | None:
@@ -112,10 +112,10 @@ class ClassEvidence(Evidence):
     def size(self, metric: Metric) -> tuple[float, str]:
         return float(self.cells["cases"].sum()), "rows"
 
-    def raw_limit(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
+    def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
         assert isinstance(metric, ClassMetric)
         if share := self.as_share(metric):
-            return float(self._share.raw_limit(share, alpha, side, proof, growth))
+            return float(self._share.raw_bound(share, alpha, side, proof, growth))
         if math.isinf(value := self.value(metric)):
             return side * math.inf
         return value + side * self.redrawn.reach(metric, alpha, side) / math.sqrt(growth)
@@ -154,23 +154,25 @@ class _Reaching(Difference):
     reach: Callable[[float, int], float]
     method: str = "paired-dirichlet"
 
-    def limit(self, alpha: float, side: int, proof: bool = False) -> float:
+    def bound(self, alpha: float, side: int, proof: bool = False) -> float:
         return self.value + side * self.reach(alpha, side)
 
 
 class PairedClasses:
     """From the joint table of the truth and two models' predictions."""
 
-    def __init__(self, cells: Cells, models: tuple[Key, Key], population: Population, setting: Setting) -> None:
-        self._cells, self._setting = cells.only(TRUTH, *models, CLUSTER), setting
+    def __init__(
+        self, cells: ContingencyTable, models: tuple[Key, Key], population: Population, scenario: Scenario
+    ) -> None:
+        self._cells, self._scenario = cells.only(TRUTH, *models, CLUSTER), scenario
         first, second = (self._cells.keys[model] for model in models)
         self._right = [predicted == self._cells.keys[TRUTH] for predicted in (first, second)]
-        effect = partial(_effect_on, self._cells, first != second, setting)
-        self._redrawn = Redrawn(self._cells, models, population, setting.random_state, effect)
+        effect = partial(_effect_on, self._cells, first != second, scenario)
+        self._redrawn = Redrawn(self._cells, models, population, scenario.random_state, effect)
 
     def difference(self, metric: ClassMetric, value: float, share: Metric | None) -> Difference:
         if share is None:
             return _Reaching(value, partial(self._redrawn.reach, metric))
-        difference = PairedDecisions(share, self._cells.as_rows(), self._right, self._setting, self._cells.peaks)
+        difference = PairedDecisions(share, self._cells.as_rows(), self._right, self._scenario, self._cells.maxima)
         difference.value = value
         return difference

@@ -10,7 +10,7 @@ import polars as pl
 from cutline.basics.arrays import Array
 from cutline.basics.threads import in_chunks
 from cutline.counts.sample import class_totals
-from cutline.counts.tally import Tally, added, tally_rows
+from cutline.counts.table import CountTable, added, count_rows
 from cutline.inputs.groups import check_groups
 from cutline.inputs.rows import Rows, Sums
 
@@ -18,35 +18,35 @@ _MIXERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9)
 
 
 @dataclass(frozen=True)
-class Census:
+class BatchStats:
     dropped: int
     # The rows of each group code. Without groups, all have the code 0.
     groups: Counter[int]
     # For each model with scores, some of them with their `group` and `rows`. One may be listed several times.
     marks: dict[str, pl.DataFrame]
     # For each model with predicted labels.
-    tallies: dict[str, Tally]
+    tables: dict[str, CountTable]
     totals: tuple[Sums, Sums]
 
     @classmethod
-    def of(cls, rows: Rows, dropped: int, predicted: Collection[str], spacing: int, draw: int = 0) -> "Census":
+    def of(cls, rows: Rows, dropped: int, predicted: Collection[str], spacing: int, draw: int = 0) -> "BatchStats":
         """One in `spacing` distinct scores becomes a mark. Each `draw` picks others."""
         groups = Counter({0: len(rows)})
         if rows.group is not None:
             groups = Counter(dict(pl.Series(rows.group).value_counts().iter_rows()))
         check_groups(len(groups))
         marks = {name: _marks(rows, name, spacing, draw) for name in rows.scores if name not in predicted}
-        tallies = {name: tally_rows(rows, rows.scores[name]) for name in predicted}
-        return cls(dropped, groups, marks, tallies, class_totals(rows) if predicted else ({}, {}))
+        tables = {name: count_rows(rows, rows.scores[name]) for name in predicted}
+        return cls(dropped, groups, marks, tables, class_totals(rows) if predicted else ({}, {}))
 
-    def __add__(self, other: "Census") -> "Census":
+    def __add__(self, other: "BatchStats") -> "BatchStats":
         groups = self.groups + other.groups
         check_groups(len(groups))
-        return Census(
+        return BatchStats(
             self.dropped + other.dropped,
             groups,
             {name: own.vstack(other.marks[name]) for name, own in self.marks.items()},
-            {name: added([own, other.tallies[name]]) for name, own in self.tallies.items()},
+            {name: added([own, other.tables[name]]) for name, own in self.tables.items()},
             (sum_of([self.totals[0], other.totals[0]]), sum_of([self.totals[1], other.totals[1]])),
         )
 

@@ -32,7 +32,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass
-class Survey:
+class ColumnProfile:
     rows: int = 0
     # Each label's rows, among those that have a truth, all their numbers and some weight.
     labels: dict[Key, Counter[Any]] = field(default_factory=dict)
@@ -40,7 +40,7 @@ class Survey:
     gaps: dict[tuple[Key, Any], Sighting] = field(default_factory=dict)
     faults: dict[Key, Sighting] = field(default_factory=dict)
 
-    def extend(self, later: "Survey", request: Request) -> None:
+    def extend(self, later: "ColumnProfile", request: Request) -> None:
         """Add the survey of the rows that come next."""
         for key, counts in later.labels.items():
             self.labels.setdefault(key, Counter()).update(counts)
@@ -59,8 +59,8 @@ def _extend(known: dict[Any, Sighting], later: dict[Any, Sighting], offset: int)
         known[key] = earlier._replace(rows=earlier.rows + seen.rows)
 
 
-def survey(batch: Batch, request: Request) -> Survey:
-    found = Survey(batch.rows)
+def profile(batch: Batch, request: Request) -> ColumnProfile:
+    found = ColumnProfile(batch.rows)
     absent = [] if (weightless := batch.weightless()) is None else [weightless]
     for key, numbers in batch.numbers.items():
         if numbers.missing is not None:
@@ -116,7 +116,9 @@ def position(row: int) -> str:
     return f"row {row + 1:,} (position {row})"
 
 
-def check_values(found: Survey, request: Request, missing: Mapping[Key, Collection[Any]], locate: Locate) -> None:
+def check_values(
+    found: ColumnProfile, request: Request, missing: Mapping[Key, Collection[Any]], locate: Locate
+) -> None:
     """Refuse no rows, missing values that may not be dropped, and numbers that break their column's rule."""
     if not found.rows:
         raise InputError("There are no rows to evaluate.")

@@ -7,27 +7,27 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.counts.grid import Grid
-from cutline.counts.ranking import Ranking
 from cutline.counts.sample import Sample
-from cutline.counts.tally import Tally, tally_rows
-from cutline.counts.thresholds import Scale
+from cutline.counts.sorted_scores import SortedScores
+from cutline.counts.table import CountTable, count_rows
+from cutline.counts.thresholds import ScoreScale
 from cutline.inputs.rows import Rows
 
 _BLOCKS = 64
 
 
 @dataclass
-class Scored:
-    ranking: Ranking
-    scale: Scale
+class ModelScores:
+    ranking: SortedScores
+    scale: ScoreScale
     model: str
     clustered_rows: Rows | None = None
 
     @classmethod
-    def of(cls, sample: Sample, model: str, lower_is_positive: bool) -> "Scored":
+    def of(cls, sample: Sample, model: str, lower_is_positive: bool) -> "ModelScores":
         ranking = sample.ranking(model)
         clustered = sample.rows.copy() if sample.rows is not None and sample.rows.cluster is not None else None
-        return cls(ranking, Scale(ranking.dtype, lower_is_positive), model, clustered)
+        return cls(ranking, ScoreScale(ranking.dtype, lower_is_positive), model, clustered)
 
     @property
     def within_unit_range(self) -> bool:
@@ -39,11 +39,11 @@ class Scored:
         """A coarse grid, whose gaps a bootstrap draws instead of rows."""
         return Grid.even(self.ranking, _BLOCKS)
 
-    def tally(self, cut: Array) -> Tally:
-        """At a cut from `Scale.cut`."""
+    def table(self, cut: Array) -> CountTable:
+        """At a cut from `ScoreScale.cut`."""
         if (rows := self.clustered_rows) is not None:
-            return tally_rows(rows, flagged_rows(rows, self.model, cut))
-        return self.ranking.tally(cut).take(0) if len(cut) else self.ranking.nothing_flagged
+            return count_rows(rows, flagged_rows(rows, self.model, cut))
+        return self.ranking.table(cut).take(0) if len(cut) else self.ranking.nothing_flagged
 
 
 def flagged_rows(rows: Rows, model: str, cut: Array) -> Array:

@@ -1,0 +1,40 @@
+"""Limits for a cost that differs by row, where a few large amounts can carry most of the total."""
+
+import numpy as np
+
+from cutline.basics.arrays import Array, Value, ratio
+from cutline.counts.table import CountTable
+from cutline.inference.distributions import fay_feuer
+from cutline.inference.scenario import Scenario
+
+
+def _multipliers(table: CountTable, scenario: Scenario) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.array(scenario.multipliers(*table.by_class("weight")))
+
+
+def cost_variance(table: CountTable, scenario: Scenario) -> Value:
+    """Of the mean cost, for independent rows. A stated prevalence leaves only the spread within each class."""
+    net = table["loss"] - table["gain"]
+    spent, mass = net[:2] + net[2:], table.by_class("weight")
+    mean = ratio(spent.sum(axis=0), mass.sum(axis=0)) if scenario.prevalence is None else ratio(spent, mass)
+    cross = net * ratio(table["square"], table["weight"], 0)
+    squares = table.by_class("loss2") + table.by_class("gain2")
+    spread = squares - 2 * mean * (cross[:2] + cross[2:]) + mean**2 * table.by_class("square")
+    return (_multipliers(table, scenario) ** 2 * np.maximum(spread, 0)).sum(axis=0)
+
+
+def cost_limit(table: CountTable, scenario: Scenario, effect: Array, alpha: float, side: int) -> Value:
+    """Losses and gains each get a gamma limit, and their distances from the estimate are joined."""
+    with np.errstate(invalid="ignore"):
+        shares = _multipliers(table, scenario)
+        means = {kind: (shares * table.by_class(kind)).sum(axis=0) for kind in ("loss", "gain")}
+        squares = {kind: shares**2 * table.by_class(kind + "2") for kind in means}
+        # The sum of squares is the variance only where costs are rare, so it is scaled to the true one.
+        scale = ratio(cost_variance(table, scenario), (squares["loss"] + squares["gain"]).sum(axis=0), 0)
+        reach = 0.0
+        for kind, towards in (("loss", side), ("gain", -side)):
+            variance = scale * (squares[kind] * effect).sum(axis=0)
+            largest = (shares * table.maximum(kind) * effect).max(axis=0)
+            reach += (fay_feuer(means[kind], variance, largest, alpha, towards) - means[kind]) ** 2
+        return means["loss"] - means["gain"] + side * np.sqrt(reach)
