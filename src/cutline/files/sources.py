@@ -33,6 +33,7 @@ class Source:
     path: Path
     is_copy: bool = False
     partition: dict[str, str | None] = field(default_factory=dict)  # from key=value folders
+    encoding: str | None = None  # of text, if the user named it
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedIOBase]:

@@ -5,6 +5,7 @@ import os
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,16 +16,21 @@ from cutline.basics.wording import listed, quoted
 from cutline.files.formats import open_reader
 from cutline.files.part import FilePart
 from cutline.files.sources import Source, find_sources, reading
+from cutline.files.text import codec_named
 from cutline.files.wanted import Wanted, folded
 
 BATCH_ROWS = 1_000_000
 _BATCH_CELLS = 2**22
 
 
-def open_files(sources: Sequence[str | os.PathLike[str]], wanted: Wanted, *, sheet: str | None = None) -> "FileTable":
+def open_files(
+    sources: Sequence[str | os.PathLike[str]], wanted: Wanted, *, sheet: str | None = None, encoding: str | None = None
+) -> "FileTable":
     """Find the files and their headers, and check that they hold the wanted columns."""
     with ExitStack() as cleanup:
-        table = FileTable(find_sources(sources, cleanup), wanted, sheet)
+        codec = None if encoding is None else codec_named(encoding)
+        found = [replace(source, encoding=codec) for source in find_sources(sources, cleanup)]
+        table = FileTable(found, wanted, sheet)
         # Copies of pipes now last as long as the table does.
         weakref.finalize(table, cleanup.pop_all().close)
     return table

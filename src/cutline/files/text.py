@@ -9,6 +9,8 @@ import numpy as np
 
 from cutline.basics import limits
 from cutline.basics.errors import InputError
+from cutline.basics.options import option
+from cutline.basics.wording import quoted
 from cutline.files.sources import Source
 
 # The first block is small, as the search for the header reads it. The others bound the memory in use.
@@ -18,10 +20,20 @@ LF, CR = b"\n\r"
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
+def codec_named(encoding: str) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(), encoding).encoding
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"{option('encoding')} names a text encoding, such as 'utf-8', 'windows-1251' or 'shift-jis', "
+            f"but it is {quoted(str(encoding))}."
+        ) from None
+
+
 def text_blocks(source: Source) -> Generator[bytes, None, None]:
     with source.open() as stream:
         rest, blocks_done = b"", 0
-        for chunk in _in_utf8(stream, source.name):
+        for chunk in _in_utf8(stream, source.name, source.encoding):
             text = _with_plain_line_ends(rest + chunk)
             end = text.rfind(b"\n") + 1
             if (text.index(b"\n") if end else len(text)) > limits.LINE_BYTES:
@@ -42,9 +54,9 @@ def _line_too_long(source: Source, blocks_before: int) -> InputError:
     )
 
 
-def _in_utf8(stream: io.BufferedIOBase, name: str) -> Iterator[bytes]:
+def _in_utf8(stream: io.BufferedIOBase, name: str, encoding: str | None) -> Iterator[bytes]:
     """ASCII reads the same in UTF-8 and Windows-1252, so the first chunk with more names the encoding."""
-    decoder = None
+    decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     size = FIRST_BLOCK_BYTES
     while chunk := stream.read(size):
         # Ending on a line keeps characters whole; the byte that makes the length even is for UTF-16.
