@@ -105,9 +105,10 @@ def _spark() -> ModuleType:
 
 
 def _check_supported(request: Request, where: str) -> None:
-    if request.cluster is not None:
+    if request.cluster is not None or request.strata is not None:
+        name = "strata" if request.cluster is None else "cluster"
         fix = spelled("pass data= a frame in memory", "add --engine memory")
-        raise InputError(f"{option('cluster')} is not available {where}. Leave it out, or {fix}.")
+        raise InputError(f"{option(name)} is not available {where}. Leave it out, or {fix}.")
     for key, column in request.columns().items():
         if not isinstance(column, str):
             raise InputError(

@@ -17,8 +17,8 @@ from cutline.engines.scan import MemoryScan, Scan
 from cutline.inputs.batch import Batch, column_names, load
 from cutline.inputs.coding import recode
 from cutline.inputs.multiclass import ClassEncoding
-from cutline.inputs.probabilities import Probabilities, by_pattern
-from cutline.inputs.request import CLUSTER, WEIGHT, Key, Request
+from cutline.inputs.probabilities import Probabilities, by_pattern, softmax
+from cutline.inputs.request import CLUSTER, STRATUM, WEIGHT, Key, Request
 from cutline.inputs.rows import complete_rows, weigh
 from cutline.inputs.sources import Loaded, column_list, is_lazy, is_spark, lazy_names, named_columns, names_files
 
@@ -76,7 +76,7 @@ def class_sample(scanned: Scan, request: Request, encoding: ClassEncoding) -> tu
         raise _not_in_memory("probabilities" if encoding.columns else option("cluster"))
     if encoding.columns:
         assert scanned.batch is not None
-        sample, dropped = _with_probabilities(scanned.batch, encoding)
+        sample, dropped = _with_probabilities(scanned.batch, encoding, request.logits)
     else:
         cells, dropped = scanned.fold(partial(_count, encoding), _add)
         sample = ClassSample(cells, {})
@@ -95,7 +95,7 @@ def _rows(
     """The rows that count, which those are unless all do, and how many have a missing value."""
     group = encoding.grouping.codes(batch)
     keys = ({} if group is None else {GROUP: group}) | {key: codes(key) for key in encoding.places}
-    keys |= {CLUSTER: batch.numbers[CLUSTER].values.astype(np.int64)} if CLUSTER in batch.numbers else {}
+    keys |= {key: batch.numbers[key].values.astype(np.int64) for key in (CLUSTER, STRATUM) if key in batch.numbers}
     rows = ContingencyTable(
         keys, weigh(batch), batch.numbers[WEIGHT].values.astype(float) if WEIGHT in batch.numbers else None
     )
@@ -122,12 +122,14 @@ def _add(first: tuple[ContingencyTable, int], second: tuple[ContingencyTable, in
     return joined(first[0], second[0]), first[1] + second[1]
 
 
-def _with_probabilities(batch: Batch, encoding: ClassEncoding) -> tuple[ClassSample, int]:
+def _with_probabilities(batch: Batch, encoding: ClassEncoding, logits: bool | None) -> tuple[ClassSample, int]:
     rows, kept, dropped = _rows(batch, encoding, lambda key: recode(batch.labels[key], _places(batch, encoding, key)))
     probabilities, likeliest = {}, {}
     for name, columns in encoding.columns.items():
         stacked = np.stack([batch.numbers[key].values for key in columns])
         probabilities[name] = stacked if kept is None else stacked.compress(kept, axis=1)
         likeliest[Key("prediction", name)] = probabilities[name].argmax(axis=0)
+        if logits:
+            probabilities[name] = softmax(probabilities[name])
     cells = ContingencyTable(rows.keys | likeliest, {"cases": np.ones(len(rows))} | rows.sums, rows.heaviest)
     return ClassSample(cells, probabilities), dropped

@@ -14,15 +14,14 @@ from cutline.basics.finding import Finding
 from cutline.basics.options import option
 from cutline.basics.progress import announce
 from cutline.basics.wording import counted, quoted
+from cutline.engines.dataset import read_classes
 from cutline.files import Wanted, open_files
 from cutline.fitting.features import Features
 from cutline.fitting.logistic import PENALTY_IF_SEPARATED, fit_logistic
 from cutline.fitting.row_filter import RowFilter
-from cutline.inputs.batch import load
-from cutline.inputs.binary import Classes, resolve_labels
-from cutline.inputs.profile import profile
+from cutline.inputs.binary import Classes
 from cutline.inputs.request import Request
-from cutline.inputs.rows import Rows, binary_rows, complete_rows
+from cutline.inputs.rows import Rows
 
 SCORE = "score"
 
@@ -71,11 +70,7 @@ def score_file(sources: Sequence[str], sheet: str | None, recipe: Recipe) -> Sco
     files = open_files(sources, wanted, sheet=sheet)
     announce("Reading")
     frame = files.read()
-    batch = load(recipe.labels, frame)
-    encoding = resolve_labels(profile(batch, recipe.labels), recipe.labels, True, files.locate)
-    rows, dropped = binary_rows(batch, recipe.labels, encoding)
-    complete = complete_rows(batch, encoding.is_positive)
-    kept = np.arange(len(frame)) if complete is None else np.flatnonzero(complete)
+    rows, kept, metadata = read_classes(recipe.labels, frame, files.locate)
     frame = frame[kept]
 
     def locate(row: int) -> str:
@@ -87,12 +82,18 @@ def score_file(sources: Sequence[str], sheet: str | None, recipe: Recipe) -> Sco
     order = _in_any_order(features, rows, frame[recipe.copied])
     features, rows = features.take(order), rows.take(order)
     fold = np.where(recipe.test.holds(frame, locate)[order], 0, -1) if recipe.test else _folds(rows, recipe)
-    scores, facts, findings = _score(features, rows, fold, recipe, encoding.classes)
+    scores, facts, findings = _score(features, rows, fold, recipe, metadata.classes)
     back = order.argsort()
     table = frame[recipe.copied].with_columns(pl.Series(SCORE, scores[back])).filter(fold[back] >= 0)
-    findings = [*encoding.findings, *findings, *features.findings()]
+    findings = [*metadata.findings, *findings, *features.findings()]
     return Scores(
-        table, encoding.classes, features, dropped=dropped, findings=tuple(findings), paths=files.paths, **facts
+        table,
+        metadata.classes,
+        features,
+        dropped=metadata.dropped,
+        findings=tuple(findings),
+        paths=files.paths,
+        **facts,
     )
 
 

@@ -12,7 +12,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.wording import counted, listed, nearest, quoted
 from cutline.inputs.coding import as_categorical, from_strings
 from cutline.inputs.numbers import Numbers, as_identities, as_numbers
-from cutline.inputs.request import LABEL_ROLES, Key, Request
+from cutline.inputs.request import IDENTITY_ROLES, LABEL_ROLES, Key, Request
 from cutline.inputs.vectors import Categorical, Vector, as_vector, check_alignment
 
 MOST_DISTINCT = {"truth": limits.CLASSES, "prediction": limits.DISTINCT_PREDICTIONS, "group": limits.GROUPS}
@@ -54,7 +54,9 @@ def load(request: Request, frame: Any = None) -> Batch:
         if key.role in LABEL_ROLES:
             batch.labels[key] = as_categorical(vector, titles[key], MOST_DISTINCT[key.role])
         else:
-            batch.numbers[key] = as_identities(vector) if key.role == "cluster" else as_numbers(vector, titles[key])
+            batch.numbers[key] = (
+                as_identities(vector) if key.role in IDENTITY_ROLES else as_numbers(vector, titles[key])
+            )
     return batch
 
 

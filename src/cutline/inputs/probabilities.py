@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cutline.basics import limits
+from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.basics.wording import counted, listed, quoted
@@ -73,6 +74,14 @@ def _as_table(given: Any) -> Any:
     if table.ndim != 2:
         raise InputError(f"Probabilities have a row for each case and a column for each class, not {table.shape}.")
     return table
+
+
+def softmax(logits: Array) -> Array:
+    """Along the first axis. Classes that tie for an infinite logit share the probability."""
+    logits = logits.astype(float)
+    top = logits.max(axis=0)
+    odds = np.exp(np.subtract(logits, top, out=np.zeros_like(logits), where=logits != top))
+    return odds / odds.sum(axis=0)
 
 
 def holds_probabilities(given: Any, with_data: bool) -> bool:

@@ -11,8 +11,9 @@ from cutline.basics.errors import InputError
 from cutline.basics.wording import printable, quoted
 from cutline.inputs.costs import CELLS, Costs, RowCost
 
-Role = Literal["truth", "prediction", "group", "score", "weight", "frequency", "cost", "cluster"]
+Role = Literal["truth", "prediction", "group", "score", "weight", "frequency", "cost", "cluster", "stratum"]
 LABEL_ROLES = ("truth", "prediction", "group")
+IDENTITY_ROLES = ("cluster", "stratum")
 
 
 class Key(NamedTuple):
@@ -21,7 +22,15 @@ class Key(NamedTuple):
 
 
 TRUTH, WEIGHT, FREQUENCY, CLUSTER = Key("truth"), Key("weight"), Key("frequency"), Key("cluster")
-_ARGUMENTS = {"truth": "y_true", "prediction": "y_pred", "score": "y_score", "group": "by", "weight": "sample_weight"}
+STRATUM = Key("stratum")
+_ARGUMENTS = {
+    "stratum": "strata",
+    "truth": "y_true",
+    "prediction": "y_pred",
+    "score": "y_score",
+    "group": "by",
+    "weight": "sample_weight",
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,6 +44,8 @@ class Request:
     sample_weight: Any = None
     frequency: Any = None
     cluster: Any = None
+    strata: object = None
+    logits: bool | None = None
     costs: Costs | None = None
     reversed_scores: frozenset[str] = frozenset()
     pos_label: Any = None
@@ -64,7 +75,7 @@ class Request:
         columns |= {Key("score", name): column for name, column in self.scores.items()}
         columns |= {Key("prediction", name): column for name, column in self.predictions.items()}
         columns |= {Key("group", name): column for name, column in self.by.items()}
-        optional = {WEIGHT: self.sample_weight, FREQUENCY: self.frequency, CLUSTER: self.cluster}
+        optional = {WEIGHT: self.sample_weight, FREQUENCY: self.frequency, CLUSTER: self.cluster, STRATUM: self.strata}
         columns |= {key: column for key, column in optional.items() if column is not None}
         for cell, cost in zip(CELLS, self.costs.cells if self.costs else (), strict=False):
             if isinstance(cost, RowCost):

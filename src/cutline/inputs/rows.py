@@ -11,7 +11,7 @@ from cutline.inputs.batch import Batch
 from cutline.inputs.binary import LabelEncoding
 from cutline.inputs.coding import recode
 from cutline.inputs.costs import CELLS, RowCost
-from cutline.inputs.request import CLUSTER, FREQUENCY, TRUTH, WEIGHT, Key, Request
+from cutline.inputs.request import CLUSTER, FREQUENCY, STRATUM, TRUTH, WEIGHT, Key, Request
 
 # Quantities that add up over rows. With f the frequency, w the weight and c a row's cost:
 #   cases   f        weight  f*w      square  f*w*w
@@ -33,6 +33,7 @@ class Rows:
     sums: Sums
     cluster: Array | None = None
     group: Array | None = None
+    stratum: Array | None = None
 
     def __len__(self) -> int:
         return len(self.positive)
@@ -45,12 +46,13 @@ class Rows:
             {name: terms[which] for name, terms in self.sums.items()},
             None if self.cluster is None else self.cluster[which],
             None if self.group is None else self.group[which],
+            None if self.stratum is None else self.stratum[which],
         )
 
     def copy(self) -> "Rows":
         """With its own classes, scores and clusters; the sums are never the caller's."""
         scores = {name: scores.copy() for name, scores in self.scores.items()}
-        return Rows(self.positive.copy(), scores, self.sums, self.cluster, self.group)
+        return Rows(self.positive.copy(), scores, self.sums, self.cluster, self.group, self.stratum)
 
 
 def where(mask: Array, values: Array) -> Array:
@@ -102,7 +104,8 @@ def binary_rows(batch: Batch, request: Request, encoding: LabelEncoding) -> tupl
     sums = weigh(batch)
     sums |= _price(batch, request, positive, sums)
     cluster = batch.numbers[CLUSTER].values.astype(np.intp) if CLUSTER in batch.numbers else None
-    rows = Rows(positive, scores, sums, cluster, encoding.grouping.codes(batch))
+    stratum = batch.numbers[STRATUM].values.astype(np.intp) if STRATUM in batch.numbers else None
+    rows = Rows(positive, scores, sums, cluster, encoding.grouping.codes(batch), stratum)
 
     if (complete := complete_rows(batch, encoding.is_positive)) is not None:
         rows = rows.take(complete)

@@ -15,7 +15,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.progress import announce
 from cutline.inputs.batch import Batch, check_column, load
 from cutline.inputs.profile import Locate, position
-from cutline.inputs.request import LABEL_ROLES, Request
+from cutline.inputs.request import IDENTITY_ROLES, LABEL_ROLES, Request
 
 if TYPE_CHECKING:
     from cutline.files import FileTable
@@ -59,8 +59,8 @@ def open_source(request: Request, data: Any, sheet: str | None) -> Any:
 def named_columns(request: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The names of the columns of labels, and of numbers."""
     named = {key: name for key, name in request.columns().items() if isinstance(name, str)}
-    labels = dict.fromkeys(name for key, name in named.items() if key.role in (*LABEL_ROLES, "cluster"))
-    numbers = dict.fromkeys(name for key, name in named.items() if key.role not in (*LABEL_ROLES, "cluster"))
+    labels = dict.fromkeys(name for key, name in named.items() if key.role in LABEL_ROLES + IDENTITY_ROLES)
+    numbers = dict.fromkeys(name for key, name in named.items() if key.role not in LABEL_ROLES + IDENTITY_ROLES)
     return tuple(labels), tuple(numbers)
 
 

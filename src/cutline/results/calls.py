@@ -24,7 +24,7 @@ from cutline.inputs.multiclass import has_many_classes, resolve_classes
 from cutline.inputs.plain import plain_rows
 from cutline.inputs.population import Population
 from cutline.inputs.probabilities import Probabilities, holds_probabilities
-from cutline.inputs.request import CLUSTER, TRUTH, Key, Request
+from cutline.inputs.request import CLUSTER, STRATUM, TRUTH, Key, Request
 from cutline.inputs.sources import names_files
 from cutline.results.base import Metadata
 from cutline.results.comparison import Comparison
@@ -63,6 +63,7 @@ def plain_evaluation(truth: Any, scores: Any, options: Options) -> Evaluation | 
 class BinaryCall:
     def __init__(self, scanned: Scan, request: Request, setting: Scenario) -> None:
         self.request, self.scenario = request, setting
+        _check_logits(request, {})
         self.prepared = prepared = prepare(scanned, request)
         self.about = Metadata(prepared.encoding.classes, prepared.dropped, prepared.encoding.findings, prepared.paths)
 
@@ -103,6 +104,7 @@ class ClassCall:
     def __init__(self, scanned: Scan, request: Request, tables: Mapping[str, Probabilities], options: Options) -> None:
         self.request, self.scenario = request, class_setting(options)
         try:
+            _check_logits(request, tables)
             self.encoding = reading = resolve_classes(
                 scanned.profile, request, tables, scanned.from_file, scanned.locate
             )
@@ -124,7 +126,9 @@ class ClassCall:
 
     def _model(self, sample: ClassSample, name: str, about: Metadata | None = None) -> Multiclass:
         keys = sample.cells.keys
-        own = {key: keys[key] for key in (TRUTH, CLUSTER) if key in keys} | {PREDICTED: keys[Key("prediction", name)]}
+        own = {key: keys[key] for key in (TRUTH, CLUSTER, STRATUM) if key in keys} | {
+            PREDICTED: keys[Key("prediction", name)]
+        }
         cells, probabilities = replace(sample.cells, keys=own), sample.probabilities.get(name)
         return Multiclass._of(cells, probabilities, self.population, self.scenario, about or self.about)
 
@@ -147,6 +151,11 @@ class ClassCall:
             for code, own in zip(codes.tolist(), np.split(order, starts[1:]), strict=True)
         }
         return ClassSlices(groups, lambda: overall, _title(self.request.by))
+
+
+def _check_logits(request: Request, tables: Mapping[str, Probabilities]) -> None:
+    if request.logits is not None and not tables:
+        raise InputError(f"{option('logits')} is for a table with a column for each class, and no model is one.")
 
 
 def _refuse_threshold(threshold: float | None) -> None:

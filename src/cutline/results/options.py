@@ -31,6 +31,8 @@ class Options(TypedDict, total=False):
     sample_weight: Any
     frequency: Any
     cluster: Any
+    strata: Any
+    logits: bool | None
     prevalence: float | Estimate | None
     priors: Any
     costs: Any
