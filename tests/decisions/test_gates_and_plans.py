@@ -91,3 +91,12 @@ def test_the_power_holds_from_the_size_needed_on(target, expected, power):
 def test_impossible_plans(requirement, options, message):
     with pytest.raises(cl.InputError, match=message):
         cl.plan(requirement, **options)
+
+
+def test_an_unproven_condition_says_whether_its_interval_clears_the_target():
+    # Precision is proven at a smaller level than its interval's, since every threshold was looked at.
+    choice = cl.evaluate([1] * 40 + [0] * 4000, range(4040, 0, -1)).choose("precision >= 0.9")
+    assert choice.status == "unproven"
+    assert choice.confusion.interval("precision").low == pytest.approx(0.025 ** (1 / 40))
+    assert choice.conditions[0].clears_as_interval
+    assert not cl.Confusion(tp=20, fp=0, fn=0, tn=9).check("precision >= 0.9").conditions[0].clears_as_interval

@@ -1,6 +1,7 @@
 """Whatever is typed, a parser gives a result or an InputError."""
 
 import contextlib
+from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,8 @@ from hypothesis import strategies as st
 
 import cutline as cl
 from cutline.command import values
-from cutline.decisions.goals import parse_goal
+from cutline.decisions.goals import is_goal, parse_goal, parse_requirement
+from cutline.metrics.names import lookup
 
 PIECES = "maximize minimise where and recall f1 f0.5 f0 auc cost "
 PIECES += ">= <= > = % , . : * - e 0 1 0.9 1e999 inf nan ٣ ² tp fp fn tn \" '"
@@ -57,3 +59,37 @@ def test_a_goal_reads_back_as_it_prints():
 def test_mistakes_get_a_hint(goal, message):
     with pytest.raises(cl.InputError, match=message):
         cl.evaluate([0, 1], [0, 1]).choose(goal)
+
+
+@pytest.mark.parametrize(
+    ("conditions", "aim"),
+    [
+        (["recall >= 0.9"], "maximize specificity"),
+        (["fnr <= 0.1", "npv >= 0.9", "false_omission_rate <= 0.1", "lr_negative <= 0.2"], "maximize specificity"),
+        (["flag_rate >= 0.1"], "maximize specificity"),
+        (["specificity >= 0.9", "fpr <= 0.1", "precision >= 0.5", "flag_rate <= 0.1"], "maximize sensitivity"),
+        (["fdr <= 0.1", "lift >= 2", "lr_positive >= 10"], "maximize sensitivity"),
+        (["recall >= 0.9", "precision >= 0.5"], "maximize youden_j"),
+        (["f1 >= 0.5", "mcc >= 0.5"], "maximize youden_j"),
+        (["f2 >= 0.5"], "maximize f2"),
+        (["cost <= 2"], "minimize expected_cost"),
+    ],
+)
+def test_a_goal_without_an_objective_ranks_by_what_its_conditions_give_up(conditions, aim):
+    for order in permutations(conditions):
+        requirement = " and ".join(order)
+        assert str(parse_goal(requirement).for_ranking()) == f"{aim} where {requirement}"
+
+
+def test_an_objective_of_its_own_stays():
+    goal = parse_goal("minimize fpr where recall >= 0.9")
+    assert goal.for_ranking() == goal
+
+
+@pytest.mark.parametrize("name", ["partial_auc@fpr=0.1", "area@from=0.1,to=20%"])
+def test_parameters_belong_to_the_name(name):
+    (condition,) = parse_requirement(f"{name}>=0.7", {name: lookup("auc")}.__getitem__)
+    assert (condition.name, condition.sign, condition.target) == (name, 1, 0.7)
+    assert not is_goal(name)
+    assert is_goal(f"{name} >= 0.7")
+    assert is_goal(f"Maximize {name}")

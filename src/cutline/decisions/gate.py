@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from cutline.basics.arrays import Value
 from cutline.decisions.goals import Condition
@@ -35,6 +35,8 @@ class ConditionResult:
     reason: str | None = None
     # The group or the model, where there are several.
     subject: str | None = None
+    # Whether it is unproven although the metric's ordinary two-sided interval clears the target.
+    clears_as_interval: bool = False
 
     @property
     def metric(self) -> str:
@@ -44,9 +46,9 @@ class ConditionResult:
     def holds_in_sample(self) -> bool:
         return bool(margin(self.condition, self.value) >= 0)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         condition = self.condition
-        facts = {"metric": condition.metric.name, "operator": condition.operator, "target": condition.target}
+        facts: dict[str, object] = {"metric": self.metric, "operator": condition.operator, "target": condition.target}
         facts |= {"value": json_number(self.value), "bound": json_number(self.bound), "status": self.status}
         if self.status == "unproven":
             facts |= {"needed": self.needed, "minimum": self.minimum, "of": self.of}
@@ -97,21 +99,25 @@ def explained(verdict: ConditionResult, inference: Inference, alpha: float, refu
     """With what it rests on and, if unproven, how much data would settle it."""
     condition, metric = verdict.condition, verdict.condition.metric
     cases, of = inference.size(metric)
-    facts: dict[str, Any] = {"cases": cases, "of": of}
-    if math.isnan(verdict.value):
-        facts["reason"] = inference.reason(metric)
-    if verdict.status == "unproven":
-        if metric.among is not None and (of != "rows" or metric.among == "total"):
-            facts["minimum"] = least_cases(condition, alpha)
-        proving = verdict.holds_in_sample
-        level, side = (alpha, -condition.sign) if proving else (refuting_alpha, condition.sign)
+    undefined = math.isnan(verdict.value)
+    verdict = replace(verdict, cases=cases, of=of, reason=inference.reason(metric) if undefined else None)
+    if verdict.status != "unproven":
+        return verdict
+    # The exact binomial minimum counts the cases that the metric is a share of, and says nothing of clusters.
+    binomial = metric.among is not None and of == ("rows" if metric.among == "total" else metric.among)
+    minimum = least_cases(condition, alpha) if binomial else None
+    if undefined:
+        return replace(verdict, minimum=minimum, needed=minimum)
+    proving = verdict.holds_in_sample
+    level, side = (alpha, -condition.sign) if proving else (refuting_alpha, condition.sign)
 
-        def settled(size: int) -> bool:
-            bound = inference.bound(metric, level, side, proof=True, growth=size / cases)
-            return bool(margin(condition, bound) >= 0) == proving
+    def settled(size: int) -> bool:
+        bound = inference.bound(metric, level, side, proof=True, growth=size / cases)
+        return bool(margin(condition, bound) >= 0) == proving
 
-        facts["needed"] = facts.get("minimum") if math.isnan(verdict.value) else least(settled, math.floor(cases))
-    return ConditionResult(**(vars(verdict) | facts))
+    interval_end = inference.bound(metric, inference.scenario.alpha / 2, -condition.sign)
+    clears = bool(margin(condition, interval_end) >= 0)
+    return replace(verdict, minimum=minimum, needed=least(settled, math.floor(cases)), clears_as_interval=clears)
 
 
 def least(settled: Callable[[int], bool], unsettled: int) -> int | None:

@@ -12,13 +12,19 @@ from cutline.basics.typed import NUMBER, number
 from cutline.basics.wording import nearest, quoted
 from cutline.metrics.names import lookup
 from cutline.metrics.record import Metric
+from cutline.metrics.threshold import sensitivity, specificity, youden_j
 
 Lookup = Callable[[str], Metric]
 
 _VERBS = {"maximize": 1, "maximise": 1, "minimize": -1, "minimise": -1}
-_CONDITION = re.compile(r"([^<>=≥≤!]*)([<>=≥≤!]+)(.*)")
+# The = of a parameter, as in partial_auc@fpr=0.1, belongs to the name.
+_CONDITION = re.compile(r"((?:[@,] ?\w+ ?=(?![<>=])|[^<>=≥≤!])*+)([<>=≥≤!]+)(.*)")
 _OPERATORS = {">=": 1, "≥": 1, "<=": -1, "≤": -1}
 _EXAMPLE = "'maximize sensitivity where specificity >= 0.99'"
+# Whether each rises (+1) or falls (-1) as a useful model flags more. The others weigh both kinds of error.
+_TRENDS = dict.fromkeys(("sensitivity", "npv", "fpr", "fdr", "flag_rate"), 1) | dict.fromkeys(
+    ("specificity", "precision", "fnr", "false_omission_rate", "lift", "lr_positive", "lr_negative"), -1
+)
 
 
 @dataclass(frozen=True)
@@ -50,22 +56,44 @@ class Goal:
     def metrics(self) -> list[Metric]:
         return ([self.objective] if self.objective else []) + [condition.metric for condition in self.conditions]
 
+    def for_ranking(self) -> "Goal":
+        """With an objective to rank models by. Without one of its own, that is what the conditions give up."""
+        if self.objective is not None:
+            return self
+        pulls = {_TRENDS.get(condition.metric.name, 0) * condition.sign for condition in self.conditions}
+        if pulls == {1}:
+            objective = specificity
+        elif pulls == {-1}:
+            objective = sensitivity
+        elif pulls == {0} and len(set(self.metrics)) == 1:
+            objective = self.metrics[0]
+        else:
+            objective = youden_j
+        return Goal(self.conditions, objective, objective.better, objective.name)
+
     def __str__(self) -> str:
         requirement = " and ".join(map(str, self.conditions))
         if self.objective is None:
             return requirement
-        return f"{'maximize' if self.sign > 0 else 'minimize'} {self.name}{' where ' * bool(requirement)}{requirement}"
+        aim = f"{'maximize' if self.sign > 0 else 'minimize'} {self.name}"
+        return f"{aim} where {requirement}" if requirement else aim
+
+
+def is_goal(text: str) -> bool:
+    """Whether it is meant as a goal rather than as a metric's name."""
+    words = " ".join(text.lower().split())
+    return words.partition(" ")[0] in _VERBS or bool(_CONDITION.match(words))
 
 
 def parse_goal(text: object) -> Goal:
     words = _words(text, "goal")
     verb, _, rest = words.partition(" ")
     if verb not in _VERBS:
-        if not re.search("[<>=≥≤]", words) or " where " in words:
+        if not _CONDITION.match(words) or " where " in words:
             raise InputError(f"A goal reads like {_EXAMPLE}, but this is {quoted(text)}.{nearest(verb, _VERBS)}")
         return Goal(parse_requirement(words))
     name, *requirement = re.split(r"\bwhere\b", rest, maxsplit=1)
-    if not name.strip() or re.search("[<>=≥≤]", name):
+    if not name.strip() or _CONDITION.match(name):
         raise InputError(f"After '{verb}' comes one metric, then 'where' and the conditions, as in {_EXAMPLE}.")
     conditions = parse_requirement(requirement[0]) if requirement else ()
     return Goal(conditions, lookup(name.strip()), _VERBS[verb], name.strip())
@@ -78,7 +106,7 @@ def parse_requirement(text: object, find: Lookup = lookup, differences: bool = F
         raise InputError(f"A requirement has conditions only, such as 'recall >= 0.8', but this is {quoted(text)}.")
     conditions = tuple(_condition(piece.strip(), find, differences) for piece in re.split(r"\band\b", words))
     for floor, ceiling in permutations(conditions, 2):
-        if floor.metric is ceiling.metric and floor.sign > ceiling.sign and floor.target > ceiling.target:
+        if floor.metric == ceiling.metric and floor.sign > ceiling.sign and floor.target > ceiling.target:
             raise InputError(f"Nothing can have both {floor} and {ceiling}. Is one of them the wrong way round?")
     return conditions
 

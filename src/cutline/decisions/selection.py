@@ -8,21 +8,25 @@ import numpy as np
 
 from cutline.basics.arrays import Array, ratio
 from cutline.counts.grid import Grid
+from cutline.counts.hull import hull
 from cutline.counts.sample import Sample
-from cutline.counts.table import COST_SUMS, CountTable
+from cutline.counts.table import COST_SUMS, CountTable, end_to_end, trivial_rules
 from cutline.decisions.choosing import Chooser
+from cutline.decisions.cost_curves import Leeway, leeway
 from cutline.decisions.gate import margin
-from cutline.decisions.search import WORST
+from cutline.decisions.search import WORST, at_points
 from cutline.inference import bootstrap
 from cutline.inference.differences import Difference
-from cutline.inference.distributions import HIGH, LOW, t_score
+from cutline.inference.distributions import HIGH, LOW, t_score, z_score
 from cutline.inference.estimate import Estimate
 from cutline.inference.matrix import MatrixInference
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
 
 
-class SelectionBootstrap:
+class Selection:
+    """What follows from a choice: its values on new data, and how much room there is around it."""
+
     def __init__(self, chooser: Chooser) -> None:
         self.chooser, self.scenario, self.goal = chooser, chooser.scenario, chooser.goal
         self.effect = np.max([effect.factors for effect in chooser.effects.values()], axis=0)
@@ -70,6 +74,8 @@ class SelectionBootstrap:
 
     def expected(self, metric: Metric) -> Estimate:
         """On new data. The interval keeps the sample's own, and stretches to the side that optimism points to."""
+        if self.chooser.status == "failed":
+            return Estimate.undefined("no threshold meets the goal", self.scenario.confidence_level)
         seen = MatrixInference(self.chooser.table, self.scenario).interval(metric)
         if seen.reason is not None or math.isinf(seen.value):
             return seen
@@ -82,6 +88,27 @@ class SelectionBootstrap:
         return replace(
             seen, value=value, low=min(low, seen.low), high=max(high, seen.high), method=f"{seen.method}, less optimism"
         )
+
+    @cached_property
+    def about_as_good(self) -> tuple[float, float] | None:
+        """The lowest and highest threshold that meet the conditions, within a standard error of the best objective."""
+        if self.chooser.status != "met":
+            return None
+        error = 0.0
+        if self.goal.objective is not None:
+            seen = MatrixInference(self.chooser.table, self.scenario).interval(self.goal.objective)
+            error = abs((seen.low if self.goal.sign > 0 else seen.high) - seen.value) / z_score(self.scenario.alpha / 2)
+        return self.chooser.about_as_good(error if error < math.inf else 0.0)
+
+    @cached_property
+    def leeway(self) -> Leeway | None:
+        """After a cost goal: how far the cost ratio or the prevalence can be off before this costs 10% too much."""
+        chooser, ranking = self.chooser, self.chooser.scored.ranking
+        if self.goal.objective is not expected_cost or self.goal.sign > 0 or chooser.status != "met":
+            return None
+        rivals = end_to_end([chooser.search.grid.table, hull(ranking)[1]])
+        rivals = rivals.take(chooser.allowed(at_points(rivals)))
+        return leeway(chooser.table, rivals, *trivial_rules(ranking.totals, ranking.maxima), self.scenario)
 
 
 def _first_best(values: Array) -> Array:
@@ -102,9 +129,7 @@ class SelectedDifference(Difference):
 
     method = "paired bootstrap, choosing again"
 
-    def __init__(
-        self, metric: Metric, sample: Sample, both: tuple[SelectionBootstrap, SelectionBootstrap], fixed: Difference
-    ) -> None:
+    def __init__(self, metric: Metric, sample: Sample, both: tuple[Selection, Selection], fixed: Difference) -> None:
         self.value, self._fixed = fixed.value, fixed
         scenario = both[0].scenario
         cuts = {one.chooser.scored.model: one.grid.scores[::-1] for one in both}

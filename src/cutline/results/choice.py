@@ -6,17 +6,12 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cutline.basics.finding import Finding
-from cutline.counts.hull import hull
-from cutline.counts.table import end_to_end
 from cutline.decisions.choosing import Chooser
-from cutline.decisions.cost_curves import Leeway, leeway
+from cutline.decisions.cost_curves import Leeway
 from cutline.decisions.gate import ConditionResult, Status
-from cutline.decisions.search import at_points
-from cutline.decisions.selection import SelectionBootstrap
-from cutline.inference.distributions import z_score
+from cutline.decisions.selection import Selection
 from cutline.inference.estimate import Estimate, json_number
 from cutline.metrics.names import lookup
-from cutline.metrics.threshold import expected_cost
 from cutline.results import findings
 from cutline.results.base import Result, estimates_table
 from cutline.results.confusion import Confusion
@@ -69,8 +64,8 @@ class Choice(Result):
         return self._chooser.verdicts
 
     @cached_property
-    def _rechooser(self) -> SelectionBootstrap:
-        return SelectionBootstrap(self._chooser)
+    def _selection(self) -> Selection:
+        return Selection(self._chooser)
 
     def interval(self, metric: str) -> Estimate:
         """What to expect of a metric on new data, allowing for the threshold having been picked on this sample.
@@ -83,9 +78,7 @@ class Choice(Result):
         known = lookup(metric)
         if known.kind != "threshold":
             return self.evaluation.interval(metric)
-        if self.status == "failed":
-            return Estimate.undefined("no threshold meets the goal", self._chooser.scenario.confidence_level)
-        return self._rechooser.expected(known)
+        return self._selection.expected(known)
 
     @cached_property
     def expected(self) -> Estimate | None:
@@ -96,26 +89,12 @@ class Choice(Result):
     @cached_property
     def about_as_good(self) -> tuple[float, float] | None:
         """The lowest and highest threshold that meet the conditions, within a standard error of the best objective."""
-        chooser = self._chooser
-        if self.confusion is None or self.status != "met":
-            return None
-        error = 0.0
-        if chooser.goal.objective is not None:
-            seen = self.confusion.interval(chooser.goal.objective.name)
-            error = abs((seen.low if chooser.goal.sign > 0 else seen.high) - seen.value) / z_score(
-                chooser.scenario.alpha / 2
-            )
-        return chooser.about_as_good(error if error < float("inf") else 0.0)
+        return self._selection.about_as_good
 
     @cached_property
     def leeway(self) -> Leeway | None:
         """After a cost goal: how far the cost ratio or the prevalence can be off before this costs 10% too much."""
-        chooser, baseline = self._chooser, self.evaluation._baseline
-        if chooser.goal.objective is not expected_cost or chooser.goal.sign > 0 or self.status != "met":
-            return None
-        rivals = end_to_end([chooser.search.grid.table, hull(chooser.scored.ranking)[1]])
-        rivals = rivals.take(chooser.allowed(at_points(rivals)))
-        return leeway(chooser.table, rivals, baseline.nothing, baseline.everything, chooser.scenario)
+        return self._selection.leeway
 
     @cached_property
     def _at_threshold(self) -> "Evaluation":

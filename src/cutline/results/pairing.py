@@ -51,7 +51,7 @@ class Pairing:
         fixed.value = unpaired.value
         if not all(name in choices for name in pair):
             return fixed
-        a, b = (choices[name]._rechooser for name in pair)
+        a, b = (choices[name]._selection for name in pair)
         return SelectedDifference(metric, self.sample, (a, b), fixed)
 
     def _rows(self, cuts: Mapping[str, Array]) -> Rows:
