@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.basics.arrays import Array, sums_by
+from cutline.basics.arrays import Array, ratio, sums_by
 from cutline.basics.threads import in_chunks
 from cutline.counts.table import CountTable
 from cutline.inputs.request import CLUSTER, TRUTH, Key
@@ -78,7 +78,11 @@ class ContingencyTable:
         if priors is None:
             return self
         mass = self.by_class("weight", len(priors))
-        factor = priors[self.keys[TRUTH]] * mass.sum() / mass[self.keys[TRUTH]]
+        return self.reweighted(ratio(priors * mass.sum(), mass, 0))
+
+    def reweighted(self, factors: Array) -> "ContingencyTable":
+        """With the weights of each true class multiplied by its factor."""
+        factor = factors[self.keys[TRUTH]]
         sums = {"cases": self["cases"], "weight": self["weight"] * factor, "square": self["square"] * factor**2}
         return ContingencyTable(self.keys, sums, factor if self.heaviest is None else self.heaviest * factor)
 
