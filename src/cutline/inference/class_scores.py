@@ -119,7 +119,7 @@ class ClassScoreInference(Inference):
         value, influence = roc_auc.formula(ranking, (1.0, 1.0)), np.empty(len(scores))
         assert roc_auc.influence is not None
         placements = roc_auc.influence(ScorePartition(sides[0], sides[1]), totals_of(ranking, Scenario(), value))
-        for (mask, own), side, placed in zip(classes, sides, placements, strict=False):
+        for (mask, own), side, placed in zip(classes, sides, placements[:2], strict=True):
             influence[mask] = placed[side.scores.searchsorted(own)]
         # A small class's placements lie closer to their own mean than to the true one.
         influence[positive] *= math.sqrt(self._class_sizes[label] / max(self._class_sizes[label] - 1, 0.5))

@@ -12,7 +12,6 @@ from cutline.inference.rates import slopes
 from cutline.inference.scenario import Scenario
 from cutline.metrics.counts import Counts
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import expected_cost
 
 # An estimated design effect needs this many clusters, and this many that hold an error.
 ENOUGH_CLUSTERS, ENOUGH_ERRORS = 30, 10
@@ -87,7 +86,7 @@ def _jackknife_effect(metric: Metric, table: CountTable, scenario: Scenario, clu
     )
     with np.errstate(invalid="ignore"):
         values = scenario.value(metric, without)
-        if metric is expected_cost and scenario.costs_vary:
+        if metric.priced and scenario.costs_vary:
             independent = float(cost_variance(table, scenario))
         else:
             independent = float((slopes(metric, table, scenario) ** 2 * table["square"]).sum())

@@ -15,7 +15,6 @@ from cutline.inference.rates import SMALL_CELL, effective_cells, formula_limit, 
 from cutline.inference.scenario import Scenario
 from cutline.metrics.counts import Counts
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import expected_cost
 
 CLASSES = ("positives", "negatives")
 EMPTY = {
@@ -45,7 +44,7 @@ class MatrixInference(Inference):
         return self._values[metric]
 
     def reason(self, metric: Metric) -> str:
-        if metric is expected_cost and self.scenario.costs is None:
+        if metric.priced and self.scenario.costs is None:
             return "no costs were given"
         counts = Counts(*self.table["weight"])
         suspects = [metric.among, *EMPTY] if metric.among else EMPTY
@@ -69,7 +68,7 @@ class MatrixInference(Inference):
     def method(self, metric: Metric) -> str:
         if metric.among in CLASSES or self.is_pooled(metric):
             name = "clopper-pearson"
-        elif metric is expected_cost and self.scenario.costs_vary:
+        elif metric.priced and self.scenario.costs_vary:
             name = "gamma"
         else:
             cells = effective_cells(self.table, self.class_sizes(False) / self.effect(metric).factors)
@@ -95,7 +94,7 @@ class MatrixInference(Inference):
         if self.is_pooled(metric):
             cases = getattr(Counts(*self.table["cases"]), str(metric.among))
             return clopper_pearson(self.value(metric), cases / effect[0], alpha, side)
-        if metric is expected_cost and self.scenario.costs_vary:
+        if metric.priced and self.scenario.costs_vary:
             return cost_limit(self.table, self.scenario, effect, alpha, side)
         sizes = self.class_sizes(proof) / effect
         if metric.among in CLASSES:

@@ -58,6 +58,15 @@ class PairedScores(Difference):
         return normal_p(self.value / self._error) if self._error else 0.0
 
 
+def paired_decisions(
+    metric: Metric, rows: Rows, flagged: Sequence[Array], scenario: Scenario, maxima: Array
+) -> Difference:
+    """The first model's value less the second's, from the rows that each of them `flagged`."""
+    if metric.priced and scenario.costs_vary:
+        return PairedCosts.of(rows, flagged, scenario, maxima)
+    return PairedDecisions(metric, rows, flagged, scenario, maxima)
+
+
 class PairedDecisions(Difference):
     """From draws of the joint table: the class, and the decision of each model."""
 

@@ -15,7 +15,6 @@ from cutline.inference.estimate import Estimate
 from cutline.inputs.costs import Costs, as_costs
 from cutline.metrics.counts import Counts
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import expected_cost
 
 _NEARLY_NONE = 1e-9
 
@@ -70,6 +69,11 @@ class Scenario:
         return 1 - self.confidence_level
 
     @property
+    def fixes_classes(self) -> bool:
+        """Whether the classes' shares are stated, and so do not vary with the sample. A group's own mix does."""
+        return self.prevalence is not None and self.pooled is None
+
+    @property
     def costs_vary(self) -> bool:
         return self.costs is not None and self.costs.vary_by_row
 
@@ -106,11 +110,17 @@ class Scenario:
         return counts
 
     def value(self, metric: Metric, table: CountTable) -> Value:
-        if metric is expected_cost and self.costs is None:
+        if metric.priced and self.costs is None:
             return np.full(table["cases"].shape[1:], np.nan)[()]
         scenario = self if metric.moves_with_prevalence or self.prevalence is None else self.at(None)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return metric.formula(scenario.counts(table, priced=metric is expected_cost))
+            return metric.formula(scenario.counts(table, priced=metric.priced))
+
+    def share_of_positives(self, positives: Value, negatives: Value) -> Value:
+        """In the population, for rows whose classes weigh this much in all."""
+        if self.fixes_classes:
+            return self.prevalence
+        return positives * self.multipliers(positives, negatives)[0]
 
     def multipliers(self, positives: Value, negatives: Value) -> tuple[Value, Value]:
         """What turns each class's weights, which add up to these totals, into shares of the population."""

@@ -10,19 +10,20 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.counts.model_scores import ModelScores
-from cutline.counts.partition import ScorePartition
-from cutline.counts.sorting import run_starts
 from cutline.inference import bootstrap
 from cutline.inference.base import Inference
 from cutline.inference.clusters import INDEPENDENT, DesignEffect
+from cutline.inference.differences import Difference, Unpaired
 from cutline.inference.distributions import HIGH, LOW, fay_feuer, normal_p, special, t_score, wilson, z_score
 from cutline.inference.estimate import Estimate
 from cutline.inference.matrix import EMPTY, MatrixInference
+from cutline.inference.paired import PairedScores
 from cutline.inference.scenario import Scenario
 from cutline.inference.variance import Variance, cluster_effect, row_influences, totals_of, variance_of
+from cutline.inputs.rows import Rows
 from cutline.metrics.influence import Pair
 from cutline.metrics.probability import bin_gaps, brier, ece, log_loss
-from cutline.metrics.ranking import average_precision, ks, mann_whitney_u, roc_auc
+from cutline.metrics.ranking import _mean_precision, average_precision, ks, mann_whitney_u, roc_auc
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import youden_j
 
@@ -95,8 +96,9 @@ class ScoreInference(Inference):
 
     def interval(self, metric: Metric) -> Estimate:
         estimate = super().interval(metric)
-        if metric is mann_whitney_u and estimate.reason is None:
-            return replace(estimate, p_value=self._mann_whitney_p())
+        if metric.deviate and estimate.reason is None:
+            effect = float(self.effect(metric).factors.max())
+            return replace(estimate, p_value=normal_p(metric.deviate(self.ranking, estimate.value, effect)))
         return estimate
 
     def delong_interval(self) -> Estimate:
@@ -109,14 +111,23 @@ class ScoreInference(Inference):
             estimate, low=max(0.0, estimate.value - reach), high=min(1.0, estimate.value + reach), method="delong"
         )
 
-    def _mann_whitney_p(self) -> float:
-        """Two-sided, by the normal approximation with corrections for ties and for continuity."""
-        cases = np.array(self.ranking.total("cases"))
-        pairs, rows = cases.prod(), cases.sum()
-        variance = pairs / 12 * (rows + 1 - math.fsum(self.ranking.map(_tie_sizes)) / (rows * (rows - 1)))
-        variance *= float(self.effect(roc_auc).factors @ cases[::-1]) / rows
-        excess = abs(self.value(mann_whitney_u) - pairs / 2) - 0.5
-        return normal_p(excess / math.sqrt(variance)) if excess > 0 and variance > 0 else 1.0
+    def paired_difference(self, other: "ScoreInference", metric: Metric, rows: Rows) -> Difference:
+        """Less another model's value. `rows` are those that both scored, as they are or pooled by block."""
+        unpaired = Unpaired(metric, self, other)
+        if metric.influence is None or not math.isfinite(unpaired.value):
+            # Treating paired rows as separate only widens the interval.
+            return unpaired
+        scenario = self.scenario if metric.moves_with_prevalence else self.scenario.at(None)
+        both = (self, other)
+        first, second = (
+            row_influences(metric, rows, own.scored.model, totals_of(own.ranking, scenario, own.value(metric)))
+            for own in both
+        )
+        unseen = 0.0
+        if metric is average_precision:
+            unseen = max(own.value(metric) - own.precision_with_one_more_alarm() for own in both) / 4
+        influences = [a - b for a, b in zip(first, second, strict=True)]
+        return PairedScores(metric, unpaired.value, influences, rows, scenario, self.sizes, unseen)
 
     def precision_with_one_more_alarm(self) -> float:
         """Where each negative stands for many, a top of the ranking that happens to hold none flatters the model."""
@@ -124,7 +135,7 @@ class ScoreInference(Inference):
         unseen = max(0.0, negative - positive) / self.multipliers[0] / 2
         if unseen < 1e-9 * self.ranking.maxima[0, 0]:
             return self.value(average_precision)
-        return self._once("one more", None, lambda: average_precision.formula(self.ranking, self.multipliers, unseen))
+        return self._once("one more", None, lambda: _mean_precision(self.ranking, self.multipliers, unseen))
 
     def ks_at_best_block(self) -> tuple[MatrixInference, float]:
         """The matrix where the classes' shares differ most, and how much picking it flatters that gap."""
@@ -140,16 +151,6 @@ class ScoreInference(Inference):
             return best, max(optimism, 0.0)
 
         return self._once("best block", None, pick)
-
-
-def _tie_sizes(part: ScorePartition) -> float:
-    """The sum of t³ - t over the runs of t equal scores."""
-    scores = np.concatenate([side.scores for side in part.sides])
-    order = np.argsort(scores, kind="stable")
-    cases = np.concatenate([np.broadcast_to(side.terms("cases"), side.scores.shape) for side in part.sides])[order]
-    if (starts := run_starts(scores[order])) is not None:
-        cases = np.add.reduceat(cases, starts)
-    return float((cases * (cases * cases - 1)).sum())
 
 
 def _auc_limit(scores: ScoreInference, metric: Metric, effect: Array, alpha: float, side: int) -> float:

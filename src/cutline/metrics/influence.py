@@ -1,8 +1,10 @@
 """How much each row moves a metric of the scores: the ground for its variance, alone, paired or clustered."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 from cutline.basics.arrays import Array
+from cutline.counts.partition import ScorePartition
 
 Pair = tuple[float, float]
 
@@ -25,3 +27,6 @@ class Influence(NamedTuple):
     negatives: Array
     # To be added to the entries of every higher part.
     carried: Pair = (0.0, 0.0)
+
+
+InfluenceOf: TypeAlias = Callable[[ScorePartition, Totals], Influence]

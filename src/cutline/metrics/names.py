@@ -1,8 +1,11 @@
-"""From a name as typed to its metric."""
+"""From a name as typed, such as `recall`, `f2` or `name@parameter=10%`, to its metric."""
 
 import re
+from dataclasses import replace
+from functools import cache
 
 from cutline.basics.errors import InputError
+from cutline.basics.typed import share
 from cutline.basics.wording import nearest, quoted
 from cutline.metrics.record import METRICS, Metric
 from cutline.metrics.threshold import f_beta
@@ -12,16 +15,47 @@ _BY_NAME = {name: known for known in METRICS.values() for name in (known.name, *
 
 
 def find(name: str) -> Metric | None:
-    if name in _BY_NAME:
-        return _BY_NAME[name]
-    plain = name.strip().lower().replace("-", "_").replace(" ", "_")
-    if (beta := _F_BETA.fullmatch(plain)) and float(beta[1]) > 0:
-        return f_beta(float(beta[1]))
-    return _BY_NAME.get(plain)
+    """None unless the name is complete, with any parameter that its metric needs."""
+    try:
+        return _parsed(name)
+    except InputError:
+        return None
 
 
 def lookup(name: object) -> Metric:
-    if isinstance(name, str) and (known := find(name)):
+    if isinstance(name, str) and (known := _parsed(name)):
         return known
     hint = nearest(str(name), _BY_NAME) or " `cutline explain` lists them all."
     raise InputError(f"There is no metric {quoted(name)}.{hint}")
+
+
+def restored(name: str) -> Metric:
+    """From a pickle, which may also hold a record that still lacks its parameter."""
+    return METRICS.get(name) or lookup(name)
+
+
+def _plain(name: str) -> str:
+    return name.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def _parsed(name: str) -> Metric | None:
+    head, at, setting = name.partition("@")
+    beta = _F_BETA.fullmatch(_plain(head))
+    known = f_beta(float(beta[1])) if beta and float(beta[1]) > 0 else _BY_NAME.get(_plain(head))
+    if known is None or not (at or known.parameters):
+        return known
+    if not known.parameters:
+        raise InputError(f"{known.name} takes no parameter, but this is {quoted(name)}.")
+    typed, _, value = setting.partition("=")
+    # A parameter that is a metric goes by that metric's aliases too.
+    parameter = _BY_NAME[_plain(typed)].name if _plain(typed) in _BY_NAME else _plain(typed)
+    if parameter not in known.parameters or not value.strip():
+        needs = " or ".join(known.parameters)
+        raise InputError(f"{known.name} needs a value for {needs}, as in '{known.example}', but is {quoted(name)}.")
+    return _with_parameter(known, parameter, share(value, f"The {parameter} of {known.name}"))
+
+
+@cache
+def _with_parameter(known: Metric, parameter: str, value: float) -> Metric:
+    name = f"{known.name}@{parameter}={value!r}"
+    return replace(known, name=name, aliases=(), parameters=(), **known.formula(parameter, value))

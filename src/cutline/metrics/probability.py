@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from cutline.counts.class_scores import ClassScores
 from cutline.counts.partition import ScorePartition
 from cutline.counts.sorted_scores import SortedScores
 from cutline.metrics.influence import Influence, Pair, Totals
+from cutline.metrics.intervals import BinBounds, Gamma
 from cutline.metrics.record import metric
 
 # Of the probabilities of the positive class, and whether the rows are positive.
@@ -23,6 +25,10 @@ _LARGEST_FINITE_LOSS = 745.0
 
 def _squared_error(probability: Array, positive: bool) -> Array:
     return (positive - probability) ** 2
+
+
+def _residual(probability: Array, positive: bool) -> Array:
+    return positive - probability
 
 
 def _surprise(probability: Array, positive: bool) -> Array:
@@ -61,7 +67,9 @@ def _deviations(loss: Loss, part: ScorePartition, whole: Totals) -> Influence:
 @metric(
     kind="probability",
     better=-1,
+    by_chance=lambda prevalence: prevalence * (1 - prevalence),
     influence=partial(_deviations, _squared_error),
+    interval=Gamma(_squared_error),
     answers="How far are the probabilities from what happened, as a mean squared error?",
     blind_to="Small probabilities: 1 in 100 and 1 in 10,000 score almost alike.",
     fits="Forecasts that people read as probabilities.",
@@ -75,7 +83,9 @@ def brier(ranking: SortedScores, multipliers: Pair) -> float:
     kind="probability",
     better=-1,
     range=(0.0, math.inf),
+    by_chance=lambda prevalence: -sum(share * math.log(share) for share in (prevalence, 1 - prevalence) if share),
     influence=partial(_deviations, _surprise),
+    interval=Gamma(_surprise),
     answers="How surprising were the outcomes, given the probabilities?",
     blind_to="The decisions. One confident mistake can outweigh thousands of good calls.",
     fits="Probabilities that feed a price, a bid or another model.",
@@ -109,9 +119,17 @@ def bin_gaps(ranking: SortedScores, multipliers: Pair) -> tuple[Array, Array]:
     return (sums[:, 0] * shares).sum(axis=0), (seen + if_calibrated) / 2
 
 
+# Clusters with their own base rate move all bins together, which the Brier score hardly feels.
+_mean_residual = replace(
+    brier, name="mean_residual", formula=partial(_mean, _residual), influence=partial(_deviations, _residual)
+)
+
+
 @metric(
     kind="probability",
     better=-1,
+    interval=BinBounds(bin_gaps),
+    varies_like=(_mean_residual, brier),
     answers="Over ten bins of probability, how far is the stated chance from the observed share?",
     blind_to="Separation: always stating the prevalence scores 0. Small samples inflate it.",
     fits="A promise that 30% means 30%.",

@@ -7,7 +7,9 @@ import numpy as np
 from cutline.basics.arrays import ratio
 from cutline.counts.partition import ScorePartition, Steps
 from cutline.counts.sorted_scores import SortedScores
+from cutline.counts.sorting import run_starts
 from cutline.metrics.influence import Influence, Pair, Totals
+from cutline.metrics.intervals import Beta, WidestGap
 from cutline.metrics.record import metric
 
 
@@ -31,7 +33,9 @@ def _placements(part: ScorePartition, whole: Totals) -> Influence:
 @metric(
     kind="ranking",
     aliases=("auc",),
+    by_chance=0.5,
     influence=_placements,
+    interval=Beta(delong=True),
     moves_with_prevalence=False,
     answers="How often does a random positive score above a random negative?",
     blind_to="Calibration and costs. It averages over thresholds that you would never use.",
@@ -58,15 +62,7 @@ def _precision_changes(part: ScorePartition, whole: Totals) -> Influence:
     )
 
 
-@metric(
-    kind="ranking",
-    influence=_precision_changes,
-    answers="Going down the ranking, what is the precision on average at each positive found?",
-    blind_to="True negatives. A random ranking scores the prevalence, not one half.",
-    fits="Rare positives, and a queue that is worked from the top.",
-    ask="How far down the list will anyone really go?",
-)
-def average_precision(ranking: SortedScores, multipliers: Pair, alarms_on_top: float = 0) -> float:
+def _mean_precision(ranking: SortedScores, multipliers: Pair, alarms_on_top: float) -> float:
     odds = multipliers[1] / multipliers[0]
 
     def precisions(part: ScorePartition) -> float:
@@ -79,7 +75,53 @@ def average_precision(ranking: SortedScores, multipliers: Pair, alarms_on_top: f
 
 @metric(
     kind="ranking",
+    by_chance=lambda prevalence: prevalence,
+    influence=_precision_changes,
+    interval=Beta(leverage=(1.0, 0.0), with_alarms=_mean_precision),
+    answers="Going down the ranking, what is the precision on average at each positive found?",
+    blind_to="True negatives. A random ranking scores the prevalence, not one half.",
+    fits="Rare positives, and a queue that is worked from the top.",
+    ask="How far down the list will anyone really go?",
+)
+def average_precision(ranking: SortedScores, multipliers: Pair) -> float:
+    return _mean_precision(ranking, multipliers, 0)
+
+
+def _pairs(ranking: SortedScores) -> float:
+    return math.prod(ranking.total("cases"))
+
+
+def _pairs_won(part: ScorePartition, whole: Totals) -> Influence:
+    pairs = math.prod(whole.mass)
+    positives, negatives, _ = _placements(part, whole._replace(value=whole.value / pairs))
+    return Influence(positives * pairs, negatives * pairs)
+
+
+def _tie_sizes(part: ScorePartition) -> float:
+    """The sum of t³ - t over the runs of t equal scores."""
+    scores = np.concatenate([side.scores for side in part.sides])
+    order = np.argsort(scores, kind="stable")
+    cases = np.concatenate([np.broadcast_to(side.terms("cases"), side.scores.shape) for side in part.sides])[order]
+    if (starts := run_starts(scores[order])) is not None:
+        cases = np.add.reduceat(cases, starts)
+    return float((cases * (cases * cases - 1)).sum())
+
+
+def _rank_sum_deviate(ranking: SortedScores, wins: float, effect: float) -> float:
+    """With the corrections for ties and for continuity."""
+    pairs, rows = _pairs(ranking), sum(ranking.total("cases"))
+    variance = effect * pairs / 12 * (rows + 1 - math.fsum(ranking.map(_tie_sizes)) / (rows * (rows - 1)))
+    excess = abs(wins - pairs / 2) - 0.5
+    return excess / math.sqrt(variance) if excess > 0 and variance > 0 else 0.0
+
+
+@metric(
+    kind="ranking",
     range=(0.0, math.inf),
+    influence=_pairs_won,
+    interval=Beta(highest=_pairs, delong=True),
+    undefined=lambda ranking: "weighted rows have no count of pairs" if "weight" in ranking.totals[0] else "",
+    deviate=_rank_sum_deviate,
     moves_with_prevalence=False,
     answers="In how many positive-negative pairs does the positive score higher, and could that be chance?",
     blind_to="The size of the effect: with enough rows, a useless difference is significant.",
@@ -92,6 +134,9 @@ def mann_whitney_u(ranking: SortedScores, multipliers: Pair) -> float:
 
 @metric(
     kind="ranking",
+    by_chance=0.0,
+    interval=WidestGap("youden_j"),
+    varies_like=(roc_auc,),
     moves_with_prevalence=False,
     answers="What is the widest gap between the two classes' cumulative shares?",
     blind_to="Every threshold but one, and the direction of the scores.",

@@ -4,6 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from cutline.basics.arrays import Value
+from cutline.counts.sorted_scores import SortedScores
+from cutline.metrics.influence import InfluenceOf
+from cutline.metrics.intervals import Interval
+
 Kind = Literal["threshold", "ranking", "probability"]
 Among = Literal["positives", "negatives", "flagged", "passed", "total"]
 
@@ -12,29 +17,50 @@ Among = Literal["positives", "negatives", "flagged", "passed", "total"]
 class Metric:
     name: str
     # Of `Counts` at a threshold. Otherwise of a `SortedScores` and the multiplier of each class's weights.
-    formula: Callable[..., Any]
+    formula: Callable[..., Value]
     kind: Kind = "threshold"
     aliases: tuple[str, ...] = ()
     # +1 if higher is better, -1 if lower is, 0 if neither.
     better: int = 1
     range: tuple[float, float] = (0.0, 1.0)
+    # The value without any signal, as a number or from the prevalence.
+    by_chance: float | Callable[[float], float] | None = None
     # For a proportion, the cases that it is a share of.
     among: Among | None = None
     # Whether it can only move one way as the threshold falls.
     monotone: bool = False
     moves_with_prevalence: bool = True
+    # Whether it needs costs.
+    priced: bool = False
+    # If it needs a share to be named, as in `example`: the names of which one must be given. `formula` then takes
+    # that name and the share, and returns the fields of the metric so named.
+    parameters: tuple[str, ...] = ()
+    example: str | None = None
+
     # For `cutline explain`.
     answers: str
     blind_to: str
     fits: str
     ask: str
-    # For variances of the other kinds: how a unit of weight at each entry of a `ScorePartition` moves the value.
-    influence: Callable[..., Any] | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from cutline.metrics.names import lookup
+    # The rest is for metrics of scores.
+    interval: Interval | None = None
+    influence: InfluenceOf | None = None
+    # Without an influence of its own: the metrics whose largest design effect it takes.
+    varies_like: tuple["Metric", ...] = ()
+    # Why these scores leave it undefined, beyond what its kind needs; or "".
+    undefined: Callable[[SortedScores], str] | None = None
+    # A normal deviate against there being no signal, from the scores, the value and the design effect.
+    deviate: Callable[[SortedScores, float, float], float] | None = None
 
-        return lookup, (self.name,)
+    def chance(self, prevalence: float) -> float | None:
+        """What scores or decisions that know only the prevalence come to. None where that is no one value."""
+        return self.by_chance(prevalence) if callable(self.by_chance) else self.by_chance
+
+    def __reduce__(self) -> tuple[object, ...]:
+        from cutline.metrics.names import restored
+
+        return restored, (self.name,)
 
     def __repr__(self) -> str:
         return self.name
@@ -43,10 +69,10 @@ class Metric:
 METRICS: dict[str, Metric] = {}
 
 
-def metric(**facts: Any) -> Callable[[Callable[..., Any]], Metric]:
+def metric(**facts: Any) -> Callable[[Callable[..., Value]], Metric]:
     """Register the decorated formula under its own name."""
 
-    def register(formula: Callable[..., Any]) -> Metric:
+    def register(formula: Callable[..., Value]) -> Metric:
         METRICS[formula.__name__] = Metric(name=formula.__name__, formula=formula, **facts)
         return METRICS[formula.__name__]
 
@@ -54,4 +80,5 @@ def metric(**facts: Any) -> Callable[[Callable[..., Any]], Metric]:
 
 
 def of_kind(*kinds: Kind) -> list[Metric]:
-    return [known for known in METRICS.values() if known.kind in kinds]
+    """Those that need no parameter."""
+    return [known for known in METRICS.values() if known.kind in kinds and not known.parameters]

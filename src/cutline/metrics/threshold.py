@@ -33,6 +33,7 @@ def error_rate(c: Counts) -> Value:
 
 
 @metric(
+    by_chance=0.5,
     moves_with_prevalence=False,
     answers="Averaged over the two classes, how many cases are decided rightly?",
     blind_to="How many of the flags are false where positives are rare.",
@@ -74,6 +75,7 @@ def specificity(c: Counts) -> Value:
 @metric(
     aliases=("ppv",),
     among="flagged",
+    by_chance=lambda prevalence: prevalence,
     answers="Of the cases flagged, how many are positive?",
     blind_to="Misses. One sure flag scores 1.",
     fits="Someone acts on each flag, and must be able to trust it.",
@@ -85,6 +87,7 @@ def precision(c: Counts) -> Value:
 
 @metric(
     among="passed",
+    by_chance=lambda prevalence: 1 - prevalence,
     answers="Of the cases not flagged, how many are negative?",
     blind_to="False alarms. Where positives are rare it is near 1 for any model.",
     fits="Ruling out: a case that passes gets no second look.",
@@ -125,6 +128,7 @@ def fnr(c: Counts) -> Value:
 @metric(
     among="flagged",
     better=-1,
+    by_chance=lambda prevalence: 1 - prevalence,
     answers="Of the cases flagged, how many are false alarms?",
     blind_to="Misses.",
     fits="Following up a flag is costly, and wasted work must be capped.",
@@ -137,6 +141,7 @@ def fdr(c: Counts) -> Value:
 @metric(
     among="passed",
     better=-1,
+    by_chance=lambda prevalence: prevalence,
     answers="Of the cases not flagged, how many are positive?",
     blind_to="False alarms. Where positives are rare it is near 0 for any model.",
     fits="A promise on what gets through: a clean inbox, a cleared batch.",
@@ -185,6 +190,7 @@ def g_score(c: Counts) -> Value:
 
 @metric(
     range=(-1.0, 1.0),
+    by_chance=0.0,
     answers="How much of the gap between chance agreement and perfect agreement is closed?",
     blind_to="Which kind of error is made.",
     fits="Agreement with a rater who is not perfect either.",
@@ -196,6 +202,7 @@ def kappa(c: Counts) -> Value:
 
 @metric(
     range=(-1.0, 1.0),
+    by_chance=0.0,
     answers="How strongly do the decisions correlate with the truth?",
     blind_to="Which kind of error is made, and what it costs.",
     fits="One summary that is high only when all four cells are good.",
@@ -208,6 +215,7 @@ def mcc(c: Counts) -> Value:
 @metric(
     range=(-1.0, 1.0),
     moves_with_prevalence=False,
+    by_chance=0.0,
     answers="How much more often is a positive flagged than a negative?",
     blind_to="Prevalence and costs: it trades a point of sensitivity for a point of specificity.",
     fits="A default cut-off for a marker, before its use is known.",
@@ -219,6 +227,7 @@ def youden_j(c: Counts) -> Value:
 
 @metric(
     range=(0.0, inf),
+    by_chance=1.0,
     answers="How many times commoner are positives among the flagged than among all cases?",
     blind_to="How many positives are reached.",
     fits="A campaign or an audit that would otherwise pick at random.",
@@ -244,6 +253,7 @@ def flag_rate(c: Counts) -> Value:
 @metric(
     range=(0.0, inf),
     moves_with_prevalence=False,
+    by_chance=1.0,
     answers="By what factor does a flag raise the odds of a positive?",
     blind_to="How often a positive is flagged at all.",
     fits="Ruling in, for patients whose risk before the test differs.",
@@ -257,6 +267,7 @@ def lr_positive(c: Counts) -> Value:
     range=(0.0, inf),
     better=-1,
     moves_with_prevalence=False,
+    by_chance=1.0,
     answers="By what factor does no flag lower the odds of a positive?",
     blind_to="How often a negative passes at all.",
     fits="Ruling out, for patients whose risk before the test differs.",
@@ -268,6 +279,7 @@ def lr_negative(c: Counts) -> Value:
 
 @metric(
     aliases=("cost",),
+    priced=True,
     range=(-inf, inf),
     better=-1,
     answers="What does one case cost on average, given a cost for each outcome?",

@@ -11,12 +11,9 @@ from cutline.counts.model_scores import flagged_rows
 from cutline.counts.sample import Sample
 from cutline.decisions.selection import SelectedDifference
 from cutline.inference.differences import Difference, Unpaired
-from cutline.inference.paired import PairedCosts, PairedDecisions, PairedScores
-from cutline.inference.variance import row_influences, totals_of
+from cutline.inference.paired import paired_decisions
 from cutline.inputs.rows import Rows
-from cutline.metrics.ranking import average_precision
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import expected_cost
 from cutline.results.choice import Choice
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
@@ -32,7 +29,6 @@ class Pairing:
 
     def __init__(self, sample: Sample | None) -> None:
         self.sample = sample
-        self._influences: dict[tuple[Metric, str], list[Array]] = {}
 
     @property
     def paired(self) -> bool:
@@ -46,7 +42,7 @@ class Pairing:
             return unpaired
         if metric.kind != "threshold":
             # Treating paired rows as separate only widens the interval.
-            return unpaired if metric.influence is None else self._of_scores(metric, pair, unpaired.value)
+            return unpaired if metric.influence is None else self._of_scores(metric, pair)
         fixed = self._of_decisions(metric, pair)
         fixed.value = unpaired.value
         if not all(name in choices for name in pair):
@@ -58,27 +54,14 @@ class Pairing:
         assert self.sample is not None
         return self.sample.joint(dict(cuts)) if self.sample.rows is None else self.sample.rows
 
-    def _of_scores(self, metric: Metric, pair: Mapping[str, Model], value: float) -> Difference:
+    def _of_scores(self, metric: Metric, pair: Mapping[str, Model]) -> Difference:
         assert self.sample is not None
         models = {name: model._scores for name, model in pair.items() if isinstance(model, Evaluation)}
-        rows, known = self.sample.rows, self._influences
+        rows = self.sample.rows
         if rows is None:
-            rows, known = (
-                self._rows({n: Grid.even(m.ranking, _JOINT_BLOCKS).scores[::-1] for n, m in models.items()}),
-                {},
-            )
-        for name, scores in models.items():
-            setting = scores.scenario if metric.moves_with_prevalence else scores.scenario.at(None)
-            if (metric, name) not in known:
-                known[metric, name] = row_influences(
-                    metric, rows, name, totals_of(scores.ranking, setting, scores.value(metric))
-                )
-        influences = [a - b for a, b in zip(*(known[metric, name] for name in models), strict=True)]
-        unseen = 0.0
-        if metric is average_precision:
-            # The quarter is empirical: it brings the false alarms of the test down to its level.
-            unseen = max(own.value(metric) - own.precision_with_one_more_alarm() for own in models.values()) / 4
-        return PairedScores(metric, value, influences, rows, setting, scores.sizes, unseen)
+            rows = self._rows({n: Grid.even(m.ranking, _JOINT_BLOCKS).scores[::-1] for n, m in models.items()})
+        first, second = (model._scores for model in pair.values() if isinstance(model, Evaluation))
+        return first.paired_difference(second, metric, rows)
 
     def _of_decisions(self, metric: Metric, pair: Mapping[str, Model]) -> Difference:
         cuts, blocks = {}, {}
@@ -93,6 +76,4 @@ class Pairing:
         rows = self._rows(blocks)
         flagged = [flagged_rows(rows, name, cut) for name, cut in cuts.items()]
         setting, maxima = model._setting, model._baseline.nothing.maxima
-        if metric is expected_cost and setting.costs_vary:
-            return PairedCosts.of(rows, flagged, setting, maxima)
-        return PairedDecisions(metric, rows, flagged, setting, maxima)
+        return paired_decisions(metric, rows, flagged, setting, maxima)

@@ -1,0 +1,51 @@
+"""The kinds of interval that a metric of scores can name. Each holds all that its method needs of the metric."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from cutline.basics.arrays import Array, Value
+from cutline.counts.sorted_scores import SortedScores
+from cutline.metrics.influence import Pair
+
+
+@dataclass(frozen=True, kw_only=True)
+class Beta:
+    """For a bounded metric with an influence: a beta with its mean and variance, after one more worst case."""
+
+    name: str = "beta"
+    # How much of the way to its bound the metric can go, for each share of the positives and of the negatives.
+    leverage: Pair = (1.0, 1.0)
+    # The upper bound, where it depends on the rows.
+    highest: Callable[[SortedScores], float] | None = None
+    # The value with this weight of false alarms on top of the ranking, where that flatters it more than a share.
+    with_alarms: Callable[[SortedScores, Pair, float], float] | None = None
+    # Whether the influences are DeLong's placements, so that the paired test is his.
+    delong: bool = False
+
+
+@dataclass(frozen=True)
+class Gamma:
+    """For the mean of a loss, which is given the probabilities and whether their rows are positive."""
+
+    loss: Callable[[Array, bool], Value]
+    name: str = "gamma"
+
+
+@dataclass(frozen=True)
+class WidestGap:
+    """For the largest size that the threshold metric of this name reaches."""
+
+    of: str
+    name: str = "bootstrap-corrected"
+
+
+@dataclass(frozen=True)
+class BinBounds:
+    """For the summed sizes of some gaps, which come with their variances."""
+
+    gaps: Callable[[SortedScores, Pair], tuple[Array, Array]]
+    name: str = "bin-bounds"
+
+
+Interval: TypeAlias = Beta | Gamma | WidestGap | BinBounds
