@@ -1,7 +1,8 @@
 """Text to numbers: decimal commas, thousands separators, percentages and currency signs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import Flag, auto
 
 import polars as pl
 
@@ -28,6 +29,55 @@ def _with_thousands(mark: str) -> str:
 
 def _with_fraction(mark: str) -> str:
     return rf"^[+-]?(?:[0-9]+[{mark}][0-9]*|[{mark}][0-9]+){_END}"
+
+
+class Content(Flag):
+    """What occurs among the filled cells of a column."""
+
+    BOOLEANS = auto()
+    WHOLE = auto()
+    FRACTIONS = auto()
+    WORDS = auto()
+    TEXT = auto()  # that has yet to be read, and may be any of the above
+    NUMBERS = WHOLE | FRACTIONS
+
+
+def stored_content(types: Iterable[pl.DataType]) -> Content:
+    found = Content(0)
+    for kind in types:
+        if kind == pl.Boolean:
+            found |= Content.BOOLEANS
+        elif kind.is_numeric():
+            found |= Content.WHOLE
+        elif kind.is_temporal():
+            found |= Content.WORDS
+        elif kind != pl.Null:
+            found |= Content.TEXT
+    return found
+
+
+def content_of(cells: pl.Series) -> Content:
+    """A number counts as one with either decimal mark. Whether it can be read two ways shows when it is parsed."""
+    text = cells.cast(pl.String).drop_nulls()
+    plain = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    odd = text.filter(plain.is_null()).unique()
+    found = Content(0)
+    if len(odd):
+        is_boolean = odd.str.strip_chars().str.to_lowercase().is_in(["true", "false"])
+        bare = _undressed(odd.filter(~is_boolean))
+        bare = bare.filter(~bare.is_in(_MISSING))
+        grouped = bare.str.contains(f"{_with_thousands('.')}|{_with_thousands(',')}")
+        digits = bare.str.replace_all("[.,]", "").zip_with(grouped, bare.str.replace(",", ".", literal=True))
+        dressed = _without_percent(digits).cast(pl.Float64, strict=False)
+        if dressed.has_nulls():
+            return Content.WORDS
+        plain = pl.concat([plain, dressed])
+        if is_boolean.any():
+            found = Content.BOOLEANS
+    numbers = plain.drop_nulls().drop_nans()
+    if not len(numbers):
+        return found
+    return found | (Content.WHOLE if (numbers == numbers.floor()).all() else Content.FRACTIONS)
 
 
 class BadNumberError(Exception):

@@ -1,6 +1,7 @@
 """One file's share of a table: its reader's cells under the caller's names, with numbers parsed."""
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from functools import cache
 
 import polars as pl
@@ -25,23 +26,30 @@ class FilePart:
 
     def stored_type(self, name: str) -> pl.DataType:
         place = self.places[name]
-        return pl.String() if place in self._constants else self.reader.stored_type(place)
+        if place not in self._constants:
+            return self.reader.stored_type(place)
+        return pl.Null() if self._constants[place] is None else pl.String()
 
     def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
         with reading(self.name):
             for piece in self.reader.pieces(request):
                 if rows := len(piece.lines):
-                    for place, value in self._constants.items():
-                        piece.cells[place] = pl.repeat(value, rows, dtype=pl.String, eager=True)
+                    for place in self._constants.keys() & self.places.values():
+                        piece.cells[place] = pl.repeat(self._constants[place], rows, dtype=pl.String, eager=True)
                     yield piece
 
     def request(self, numbers: Collection[str] = (), *, at_once: bool = False) -> ColumnRequest:
         stored = sorted(set(self.places.values()) - set(self._constants)) or [0]
         return ColumnRequest(stored, {self.places[name] for name in numbers}, at_once=at_once)
 
+    def cells(self, names: Collection[str]) -> Iterator[dict[str, pl.Series]]:
+        """These columns as they are written."""
+        for piece in self.pieces(self.request()):
+            yield {name: piece.cells[self.places[name]] for name in names}
+
     def columns(self, numbers: Collection[str], *, at_once: bool) -> Iterator[dict[str, pl.Series]]:
         request = self.request(numbers, at_once=at_once)
-        parsers = {self.places[name]: NumberColumn() for name in numbers}
+        parsers = {place: NumberColumn() for name, place in self.places.items() if name in numbers}
         survey = cache(lambda: self._survey(parsers))
         for piece in self.pieces(request):
             for place, parser in parsers.items():
@@ -53,21 +61,9 @@ class FilePart:
             request.decimal_comma = {place for place, parser in parsers.items() if parser.mark == ","}
             yield {name: piece.cells[place] for name, place in self.places.items()}
 
-    def numeric(self, names: Collection[str]) -> set[str]:
-        """Those of these columns in which every filled cell is a number."""
-        parsers = {self.places[name]: NumberColumn() for name in names}
-        survey = cache(lambda: self._survey(parsers))
-        for piece in self.pieces(self.request(names)):
-            for place, parser in list(parsers.items()):
-                try:
-                    _as_numbers(piece.cells[place], parser, survey)
-                except BadNumberError:
-                    del parsers[place]
-        return {name for name in names if self.places[name] in parsers}
-
     def _survey(self, parsers: dict[int, NumberColumn]) -> bool:
         """Look through the whole file for cells that settle how 1,234 is meant."""
-        for piece in self.pieces(self.request()):
+        for piece in self.pieces(replace(self.request(), numbers=set(parsers))):
             for place, parser in parsers.items():
                 parser.observe(piece.cells[place].cast(pl.String))
         return any(parser.mark == "," for parser in parsers.values())

@@ -2,33 +2,39 @@
 
 import copy
 import os
+import sys
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from cutline.basics.errors import InputError
-from cutline.basics.wording import listed, quoted
+from cutline.basics.lazy import lazy
+from cutline.basics.wording import listed, printable, quoted
+from cutline.files.dtypes import as_label_type, joined, label_type, widened
 from cutline.files.formats import open_reader
+from cutline.files.numbers import Content, content_of, stored_content
 from cutline.files.part import FilePart
 from cutline.files.sources import Source, find_sources, reading
 from cutline.files.text import codec_named
 from cutline.files.wanted import Wanted, folded
 
+__all__ = ["FileTable", "joined", "open_files"]
+
 BATCH_ROWS = 1_000_000
 _BATCH_CELLS = 2**22
+_GLANCE_ROWS = 1000
 
 
 def open_files(
     sources: Sequence[str | os.PathLike[str]], wanted: Wanted, *, sheet: str | None = None, encoding: str | None = None
 ) -> "FileTable":
     """Find the files and their headers, and check that they hold the wanted columns."""
+    codec = None if encoding is None else codec_named(encoding)
     with ExitStack() as cleanup:
-        codec = None if encoding is None else codec_named(encoding)
         found = [replace(source, encoding=codec) for source in find_sources(sources, cleanup)]
         table = FileTable(found, wanted, sheet)
         # Copies of pipes now last as long as the table does.
@@ -37,7 +43,10 @@ def open_files(
 
 
 class FileTable:
-    """The wanted columns of some files, read on demand and as often as needed."""
+    """The wanted columns of some files, read on demand and as often as needed.
+
+    `columns` has all the names in the header, wanted or not.
+    """
 
     def __init__(self, sources: Sequence[Source], wanted: Wanted, sheet: str | None) -> None:
         self.paths: tuple[Path, ...] = tuple(source.path for source in sources if not source.is_copy)
@@ -54,11 +63,12 @@ class FileTable:
         first = self._parts[0]
         for part in self._parts[1:]:
             _align(part, first)
-        self._columns = list(first.places)
-        self._named_numbers = {*wanted.numbers, *wanted.by_pattern(first.header)}
-        self._rest = set(self._columns) - self._named_numbers - set(wanted.labels)
-        mixed = {name for name in self._columns if len({part.stored_type(name) for part in self._parts}) > 1}
-        self._as_text = mixed - self._named_numbers
+        self.columns = [name.strip() for name in first.header if name.strip()]
+        self._numbers = {*wanted.numbers, *wanted.by_pattern(first.header)}
+        self._either = set(wanted.either) - self._numbers
+        self._rest = set(first.places) - self._numbers - set(wanted.names)
+        # For each wanted column its types, each with a file that has it.
+        self._stored = {name: {part.stored_type(name): part.name for part in self._parts} for name in first.places}
 
     def estimated_rows(self) -> int:
         """A rough count that reads little."""
@@ -70,16 +80,20 @@ class FileTable:
 
     def read(self) -> pl.DataFrame:
         """All rows of all files, in order."""
-        return _stacked(list(self._pieces(at_once=True)))
+        if self._undecided and all(self._glance[name] & Content.NUMBERS for name in self._undecided):
+            # What starts with numbers seldom goes on with words, and one reading shows whether it does.
+            with suppress(InputError):
+                return _stacked(list(self._pieces(self._glance, at_once=True)))
+        return _stacked(list(self._pieces(self._contents, at_once=True)))
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows of `read`, a million or two at a time, or fewer of many columns."""
         held: list[dict[str, pl.Series]] = []
         rows = 0
-        for piece in self._pieces(at_once=False):
+        for piece in self._pieces(self._contents, at_once=False):
             held.append(piece)
-            rows += len(piece[self._columns[0]])
-            if rows >= BATCH_ROWS or rows * len(self._columns) >= _BATCH_CELLS:
+            rows += len(next(iter(piece.values())))
+            if rows >= BATCH_ROWS or rows * len(piece) >= _BATCH_CELLS:
                 yield _stacked(held)
                 held, rows = [], 0
         if held:
@@ -87,13 +101,15 @@ class FileTable:
 
     def shares(self, rows: int) -> Iterator["FileTable"]:
         """Tables for other processes to read, in order: one for each file or, if its format allows, for each `rows`."""
-        self._numbers  # noqa: B018  Settled on all the files, before they are parted.
+        self._contents  # noqa: B018  Settled on all the files, before they are parted.
         for part in self._parts:
             with reading(part.name):
                 readers = part.reader.shares(rows)
             for reader in readers:
-                share, own = copy.copy(self), copy.copy(part)
-                own.reader, share._parts, share._may_be_empty = reader, [own], True
+                own = copy.copy(part)
+                own.reader = reader
+                share: FileTable = copy.copy(self)
+                share._parts, share._may_be_empty = [own], True
                 yield share
 
     def locate(self, row: int) -> str:
@@ -106,29 +122,68 @@ class FileTable:
                 left -= len(piece.lines)
         return f"row {row + 1} of {self._names}"
 
-    @cached_property
-    def _numbers(self) -> list[str]:
-        numeric = self._rest
-        for part in self._parts:
-            with reading(part.name):
-                numeric = numeric and part.numeric(numeric)
-        return [name for name in self._columns if name in self._named_numbers or name in numeric]
+    @lazy
+    def _glance(self) -> dict[str, Content]:
+        return self._look_at(self._either | self._rest, _GLANCE_ROWS)
 
-    def _pieces(self, *, at_once: bool) -> Iterator[dict[str, pl.Series]]:
-        numbers, empty = self._numbers, True
+    @lazy
+    def _undecided(self) -> set[str]:
+        """A word settles that a column is text. Fractions settle that a model's column holds scores."""
+        scores = {name for name in self._either if Content.FRACTIONS in self._glance[name]}
+        return {name for name, content in self._glance.items() if Content.WORDS not in content} - scores
+
+    @lazy
+    def _contents(self) -> dict[str, Content]:
+        return self._glance | self._look_at(self._undecided, sys.maxsize)
+
+    def _look_at(self, names: Collection[str], rows: int) -> dict[str, Content]:
+        """What these columns hold in the first rows. Types that files state need no reading."""
+        found = {name: stored_content(self._stored[name]) for name in names}
+        texts = [name for name in names if Content.TEXT in found[name]]
+        pieces = (piece for part in self._parts for piece in part.cells(texts))
+        while rows > 0 and (unsettled := [name for name in texts if Content.WORDS not in found[name]]):
+            if (piece := next(pieces, None)) is None:
+                break
+            for name in unsettled:
+                found[name] |= content_of(piece[name].head(rows))
+            rows -= len(piece[unsettled[0]])
+        return {name: content & ~Content.TEXT for name, content in found.items()}
+
+    def _pieces(self, contents: Mapping[str, Content], *, at_once: bool) -> Iterator[dict[str, pl.Series]]:
+        numbers = self._numbers | {name for name, content in contents.items() if Content.WORDS not in content}
+        empty = True
         for part in self._parts:
-            with reading(part.name):
-                for piece in part.columns(numbers, at_once=at_once):
-                    for name in (self._as_text | self._rest).difference(numbers):
-                        text = piece[name].cast(pl.String)
-                        piece[name] = text.str.strip_chars().replace("", None) if name in self._rest else text
-                    empty = False
-                    yield piece
+            for piece in part.columns(numbers, at_once=at_once):
+                for name, column in piece.items():
+                    if name not in numbers:
+                        piece[name] = self._as_labels(name, column)
+                    elif name in self._either and contents[name] == Content.BOOLEANS:
+                        piece[name] = column.cast(pl.Boolean)
+                    elif len(self._stored[name]) > 1:
+                        piece[name] = widened(column)
+                empty = False
+                yield piece
         if empty and not self._may_be_empty:
             raise self.no_rows()
 
+    def _as_labels(self, name: str, column: pl.Series) -> pl.Series:
+        stored = {kind: file for kind, file in self._stored[name].items() if kind != pl.Null}
+        if len(stored) > 1:
+            column = _in_one_type(name, column, stored)
+        elif stored:
+            column = column.cast(next(iter(stored)))
+        return column.cast(pl.String).str.strip_chars().replace("", None) if name in self._rest else column
+
     def no_rows(self) -> InputError:
         return InputError(f"There are no data rows in {self._names}. A file needs a header and rows below it.")
+
+
+def _in_one_type(name: str, column: pl.Series, stored: Mapping[pl.DataType, str]) -> pl.Series:
+    if (common := label_type(stored)) is not None:
+        with suppress(pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError):
+            return as_label_type(column, common)
+    types = listed([f"{printable(kind, 80)} in {file}" for kind, file in stored.items()])
+    raise InputError(f"The values of column {quoted(name)} cannot be compared: it is {types}. Save them in one type.")
 
 
 def _align(part: FilePart, first: FilePart) -> None:
@@ -154,17 +209,3 @@ def _lacking(names: Iterable[str], others: Iterable[str]) -> list[str]:
 
 def _stacked(pieces: list[dict[str, pl.Series]]) -> pl.DataFrame:
     return pl.DataFrame({name: joined([piece[name] for piece in pieces]) for name in pieces[0]})
-
-
-def joined(columns: list[pl.Series]) -> pl.Series:
-    """One column from its pieces, in a type that holds the numbers of them all."""
-    kinds = {column.dtype for column in columns if column.count()} or {columns[0].dtype}
-    if len(kinds) == 1:
-        [kind] = kinds
-    elif any(kind.is_float() for kind in kinds):
-        kind = pl.Float64()
-    elif pl.UInt64() in kinds:
-        kind = pl.Float64() if any((c.cast(pl.Float64) < 0).any() for c in columns) else pl.UInt64()
-    else:
-        kind = pl.Int64()
-    return pl.concat([column.cast(kind) for column in columns], rechunk=False)

@@ -21,6 +21,10 @@ def folded(name: str) -> str:
 class Wanted:
     """The columns to read.
 
+    `either` is for columns that may hold scores or labels. Each comes as booleans or as numbers if all its
+    filled cells are such, and otherwise as labels. If the first 1,000 rows are numbers with fractions
+    among them, it comes as numbers, and a later word is an error.
+
     `pattern` adds every column that matches it, as numbers. `rest` adds all other named columns,
     as numbers where every filled cell is one, and puts the columns in the file's order.
     """
@@ -29,10 +33,11 @@ class Wanted:
     numbers: tuple[str, ...] = ()
     pattern: str | None = None
     rest: bool = False
+    either: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys((*self.labels, *self.numbers)))
+        return list(dict.fromkeys((*self.labels, *self.numbers, *self.either)))
 
     def without(self, names: Iterable[str]) -> "Wanted":
         gone = set(map(folded, names))
@@ -40,6 +45,7 @@ class Wanted:
             self,
             labels=tuple(name for name in self.labels if folded(name) not in gone),
             numbers=tuple(name for name in self.numbers if folded(name) not in gone),
+            either=tuple(name for name in self.either if folded(name) not in gone),
         )
 
     def by_pattern(self, header: Sequence[str]) -> list[str]:
