@@ -1,15 +1,21 @@
 """The two classifiers that need no model: flagging nothing, and flagging everything."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from cutline.basics.arrays import Array, Value
+from cutline.basics.lazy import lazy
 from cutline.counts.table import CountTable
 from cutline.inference.differences import Difference
-from cutline.inference.distributions import binomial_at_least
+from cutline.inference.distributions import HIGH, LOW, binomial_at_least
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import accuracy, expected_cost
+from cutline.metrics.threshold import accuracy, expected_cost, sensitivity
+
+EXACT = "exact"
 
 
 @dataclass(frozen=True)
@@ -52,12 +58,55 @@ class Baseline:
         return tail if value > self.accuracy else 1 - tail
 
 
+class TrivialInference(MatrixInference):
+    """For a rule that decides all rows alike. Its rates are certain; only the prevalence and the amounts are not."""
+
+    def method(self, metric: Metric) -> str:
+        if metric is expected_cost and self.scenario.costs_vary:
+            return super().method(metric)
+        if not metric.moves_with_prevalence or np.ptp(self._values_at(metric, np.array([0.25, 0.75]))) < 1e-15:
+            return EXACT
+        return self._prevalence.method(sensitivity)
+
+    def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
+        if metric is expected_cost and self.scenario.costs_vary:
+            return self._own_amounts.raw_bound(metric, alpha, side, proof, growth)
+        if self.method(metric) == EXACT:
+            return self.value(metric)
+        ends = np.array([self._prevalence.raw_bound(sensitivity, alpha, end, proof, growth) for end in (LOW, HIGH)])
+        return side * np.max(side * self._values_at(metric, ends.clip(1e-15, 1 - 1e-15)))
+
+    def _values_at(self, metric: Metric, prevalences: Array) -> Array:
+        classes = np.array([prevalences, 1 - prevalences])
+        cells = [classes, 0 * classes] if self.table.flagged_cases else [0 * classes, classes]
+        return self.scenario.value(metric, CountTable.of_cases(np.concatenate(cells)))
+
+    @lazy
+    def _prevalence(self) -> MatrixInference:
+        """Its sensitivity is the share of positives: all rows are of one class, and the positives are its hits."""
+
+        def as_hits(cells: Array) -> Array:
+            none = np.zeros_like(cells[0])
+            return np.array([cells[0] + cells[2], none, cells[1] + cells[3], none])
+
+        table, clusters = self.table.each(as_hits), self.table.clusters and self.table.clusters.each(as_hits)
+        maxima = table.maxima.max(axis=1, keepdims=True).repeat(2, axis=1)
+        return MatrixInference(replace(table, maxima=maxima, clusters=clusters), self.scenario.at(None))
+
+    @lazy
+    def _own_amounts(self) -> MatrixInference:
+        """No unseen case costs what only the other decision can: none exceeds the root of its class's squares."""
+        limits = np.sqrt([self.table.by_class(name) for name in ("square", "loss2", "gain2")])
+        maxima = np.minimum(self.table.maxima, limits)
+        return MatrixInference(replace(self.table, maxima=maxima), self.scenario)
+
+
 class _Lead(Difference):
     """Of the accuracy over a fixed value."""
 
     def __init__(self, inference: MatrixInference, over: float) -> None:
-        self._evidence, self._over = inference, over
+        self._inference, self._over = inference, over
         self.value = float(inference.value(accuracy)) - over
 
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
-        return float(self._evidence.bound(accuracy, alpha, side, proof=True)) - self._over
+        return float(self._inference.bound(accuracy, alpha, side, proof=True)) - self._over

@@ -2,16 +2,19 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
+from cutline.basics.lazy import lazy
 from cutline.basics.options import spelled
+from cutline.counts.grid import Grid
 from cutline.counts.model_scores import ModelScores
 from cutline.counts.table import CountTable
-from cutline.decisions.gate import ConditionResult, Status, explained, margin
+from cutline.decisions.baseline import EXACT, TrivialInference
+from cutline.decisions.gate import ConditionResult, Status, explained, judge, margin
 from cutline.decisions.goals import Condition, Goal
 from cutline.decisions.proofs import Proof, prove
 from cutline.decisions.search import WORST, Look, Merit, Search
@@ -37,6 +40,9 @@ class Pick:
     cut: Array
     below: Array
 
+    def point_in(self, grid: Grid) -> int:
+        return int(np.count_nonzero(grid.scores >= self.cut[0])) if len(self.cut) else 0
+
 
 class Chooser:
     """Without an `alpha`, the sample's own values decide."""
@@ -47,9 +53,8 @@ class Chooser:
                 raise InputError(f"{metric.name} does not depend on the threshold, so it cannot choose one. Use check.")
         check_metrics(goal.metrics, scenario)
         self.scored, self.scenario, self.goal, self.alpha = scored, scenario, goal, alpha
-        idle = not goal.conditions or goal.objective is expected_cost
-        ranking = scored.ranking
-        self.search = Search(scored.blocks, idle and ranking.highest != math.inf)
+        self._may_be_trivial = not goal.conditions or goal.objective is expected_cost
+        self.search = Search(scored.blocks, self._may_be_trivial and scored.ranking.highest != math.inf)
         self.effects: dict[Metric, DesignEffect] = dict.fromkeys(goal.metrics, INDEPENDENT)
         self._refuse_undefined_objective()
         self.status, self.pick = self._choose()
@@ -58,8 +63,30 @@ class Chooser:
             if not self._cover_clusters():
                 break
             self.status, self.pick = self._choose()
+        if self.status == "unproven" and self.trivial_rule and all(v.status == "met" for v in self.verdicts):
+            # Flagging nothing needs no rows to prove its rates.
+            self.status = "met"
 
-    def judge(self, table: CountTable) -> MatrixInference:
+    @property
+    def trivial_rule(self) -> Literal["flag nothing", "flag everything"] | None:
+        """What the choice comes to, if it needs no scores. A threshold that was picked to keep conditions does."""
+        if not len(self.pick.cut):
+            return "flag nothing"
+        if self._may_be_trivial and self.status == "met" and not len(self.pick.below):
+            return "flag everything"
+        return None
+
+    @property
+    def effect(self) -> Array:
+        """For each class, the largest design effect among the goal's metrics."""
+        return np.max([effect.factors for effect in self.effects.values()], axis=0)
+
+    @lazy
+    def inference(self) -> MatrixInference:
+        """At the pick, as if it had been fixed beforehand."""
+        return (TrivialInference if self.trivial_rule else MatrixInference)(self.table, self.scenario)
+
+    def infer(self, table: CountTable) -> MatrixInference:
         return MatrixInference(table, self.scenario, self.effects)
 
     def objective(self, table: CountTable) -> Array:
@@ -87,7 +114,9 @@ class Chooser:
 
     def _choose(self) -> tuple[Status, Pick]:
         search = self.search
-        self.proofs: list[Proof] = [prove(c, self.judge, self.alpha, search) for c in self.goal.conditions]
+        # Proving refines the search's grid, so it goes in an order that does not depend on the typing.
+        proven = {c: prove(c, self.infer, self.alpha, search) for c in sorted(self.goal.conditions, key=str)}
+        self.proofs: list[Proof] = [proven[condition] for condition in self.goal.conditions]
         status: Status = "met"
         found = search.best(self._within(self.allowed))
         if found is None:
@@ -98,9 +127,9 @@ class Chooser:
                 closest = found[1]
                 found = search.best(self._within(lambda look: self._closeness(look) >= closest - 1e-13))
         assert found is not None
-        return status, self._pick_at(found[0])
+        return status, self.pick_at(found[0])
 
-    def _pick_at(self, point: int) -> Pick:
+    def pick_at(self, point: int) -> Pick:
         below = self.search.next_lower_score(point)
         return Pick(self.search.grid.scores[max(point - 1, 0) : point], below)
 
@@ -117,7 +146,7 @@ class Chooser:
         level = self.alpha / len(self.goal.conditions)
 
         def best_case(condition: Condition, table: CountTable) -> Array:
-            inference, metric = self.judge(table), condition.metric
+            inference, metric = self.infer(table), condition.metric
             margins = margin(condition, inference.bound(metric, level, condition.sign, proof=True))
             # A class that is absent refutes nothing.
             return np.where(np.isnan(margins) & ~table.by_class("cases").all(axis=0), 0.0, margins)
@@ -142,12 +171,12 @@ class Chooser:
                 rose = True
         return rose
 
-    @cached_property
+    @lazy
     def table(self) -> CountTable:
         """At the pick, which for a failed goal is the nearest miss."""
         return self.scored.table(self.pick.cut)
 
-    @cached_property
+    @lazy
     def threshold(self) -> float:
         return self.as_typed(self.pick)
 
@@ -155,14 +184,16 @@ class Chooser:
         scale = self.scored.scale
         if not len(pick.cut):
             return scale.beyond
-        return scale.between(pick.cut[0], pick.below[0]) if len(pick.below) else scale.typed(pick.cut[0])
+        return scale.between(pick.cut[0], pick.below[0]) if len(pick.below) else scale.last(pick.cut[0])
 
-    @cached_property
+    @lazy
     def verdicts(self) -> tuple[ConditionResult, ...]:
         return tuple(self._verdict(proof) for proof in self.proofs)
 
     def _verdict(self, proof: Proof) -> ConditionResult:
-        condition, inference = proof.condition, self.judge(replace(self.table, clusters=None))
+        condition, inference = proof.condition, self.infer(replace(self.table, clusters=None))
+        if self.trivial_rule and self.status != "failed" and self.inference.method(condition.metric) == EXACT:
+            return judge(condition, self.inference, self.alpha is not None, len(self.proofs))
         metric, value = condition.metric, float(inference.value(condition.metric))
         holds = bool(proof.holds(lambda quantity: quantity(inference.table)))
         level = proof.level_at(float(self.table.flagged_cases))
@@ -180,17 +211,3 @@ class Chooser:
             bound = float(inference.bound(metric, level, -condition.sign, proof=True))
             bound = bound if margin(condition, bound) < 0 else math.nan
         return explained(ConditionResult(condition, status, value, bound), inference, level, refuting)
-
-    def about_as_good(self, tolerance: float) -> tuple[float, float]:
-        """The lowest and highest threshold that the goal allows, with an objective within `tolerance` of the best."""
-        floor = -np.inf if self.goal.objective is None else float(self.objective(self.table)) - tolerance
-        ends = [self.threshold]
-        for sign in (-1, 1) if self.status == "met" else ():
-
-            def merit(look: Look, sign: int = sign) -> Array:
-                close = True if self.goal.objective is None else look(self.objective) >= floor
-                return np.where(self.allowed(look) & close, look(lambda table: sign * table.flagged_cases), -np.inf)
-
-            if (found := self.search.best(merit)) is not None:
-                ends.append(self.as_typed(self._pick_at(found[0])))
-        return min(ends), max(ends)

@@ -1,15 +1,22 @@
 """Which threshold is cheapest when the costs or the prevalence are unknown, or may be off."""
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
 from cutline.counts.table import FN, FP, TN, TP, CountTable
+from cutline.decisions.gate import margin
+from cutline.decisions.proofs import Proof
+from cutline.decisions.search import at_points
 from cutline.inference.scenario import Scenario
 
 # How much dearer than the best a threshold may become before it counts as wrong.
 TOLERANCE = 0.1
+# A cost ratio or odds that may be off by this factor may be anything.
+_FURTHEST = 1e15
 
 
 def error_costs(scenario: Scenario, nothing: CountTable, everything: CountTable) -> tuple[float, float]:
@@ -53,7 +60,7 @@ def net_benefit(tp_share: Value, fp_share: Value, risk: Value) -> Value:
 
 @dataclass(frozen=True)
 class Leeway:
-    """The cost ratios and the prevalences within which a threshold costs at most 10% more than the best."""
+    """The cost ratios and the prevalences at which a threshold keeps its conditions, within 10% of the least cost."""
 
     cost_ratio: tuple[float, float]
     prevalence: tuple[float, float]
@@ -62,31 +69,65 @@ class Leeway:
 
 
 def leeway(
-    chosen: CountTable, rivals: CountTable, nothing: CountTable, everything: CountTable, scenario: Scenario
+    thresholds: CountTable, proofs: Sequence[Proof], nothing: CountTable, everything: CountTable, scenario: Scenario
 ) -> Leeway | None:
-    """On avoidable costs, since a part that no decision changes would hide any mistake.
+    """Of the first of `thresholds`, against those of the others that keep the conditions too.
 
-    None if an error costs nothing, or if the threshold is too dear already.
+    It is on avoidable costs, since a part that no decision changes would hide any mistake. None if an error costs
+    nothing, or if the threshold is too dear already.
     """
     miss, alarm = error_costs(scenario, nothing, everything)
     mass = nothing.by_class("weight")
     if not (miss > 0 and alarm > 0 and mass.all()):
         return None
+    spent, all_caught, none_flagged = (scenario.counts(table).spent for table in (thresholds, everything, nothing))
+    assert spent is not None and all_caught is not None and none_flagged is not None
+    misses, alarms = spent[0] - all_caught[0], spent[1] - none_flagged[1]
+    conditions = [_keeping(proof, thresholds, scenario) for proof in proofs]
 
-    def avoidable(table: CountTable) -> tuple[Value, Value]:
-        spent, all_caught, none_flagged = (scenario.counts(t).spent for t in (table, everything, nothing))
-        assert spent is not None and all_caught is not None and none_flagged is not None
-        return spent[0] - all_caught[0], spent[1] - none_flagged[1]
+    def acceptable(dearer: float, commoner: float) -> bool:
+        """With the cost of a miss, and the odds of a positive, multiplied by these."""
+        allowed = np.logical_and.reduce([np.ones(len(misses), bool), *(keeps(commoner) for keeps in conditions)])
+        costs = dearer * commoner * misses + alarms
+        return bool(allowed[0] and costs[0] <= (1 + TOLERANCE) * costs[allowed].min() + 1e-12 * abs(costs[0]))
 
-    # With the misses' part multiplied by m, each rival asks that slope * m <= room.
-    (own_misses, own_alarms), (misses, alarms) = avoidable(chosen), avoidable(rivals)
-    slope, room = own_misses - (1 + TOLERANCE) * misses, (1 + TOLERANCE) * alarms - own_alarms
-    if (slope > room + 1e-9 * (own_misses + own_alarms)).any():
+    if not acceptable(1, 1):
         return None
-    bounds = ratio(room, slope)
-    low = min(1.0, max(0.0, float(bounds[slope < 0].max(initial=0))))
-    high = max(1.0, float(bounds[slope > 0].min(initial=np.inf)))
+    cheapest, dearest = _factors(lambda factor: acceptable(factor, 1))
     prevalence = scenario.prevalence or float(mass[0] / mass.sum())
     odds = prevalence / (1 - prevalence)
-    least, most = (1 - 1 / (1 + odds * factor) for factor in (low, high))
-    return Leeway((low * miss / alarm, high * miss / alarm), (least, most), miss / alarm)
+    least, most = (1 - 1 / (1 + odds * factor) for factor in _factors(lambda factor: acceptable(1, factor)))
+    return Leeway((cheapest * miss / alarm, dearest * miss / alarm), (least, most), miss / alarm)
+
+
+def _keeping(proof: Proof, thresholds: CountTable, scenario: Scenario) -> Callable[[float], Array]:
+    """Which thresholds keep a condition once the odds of a positive are multiplied. The first is known to keep it now.
+
+    A proof's bound is taken to move as far as the value does.
+    """
+    condition, holds = proof.condition, proof.holds(at_points(thresholds))
+    holds[0] = True
+    if not condition.metric.moves_with_prevalence:
+        return lambda _: holds
+    counts = scenario.counts(thresholds)
+    margins = proof.margins(thresholds, proof.level_at(thresholds.flagged_cases[0]))
+    spare = np.where(holds, np.fmax(margins, 0), np.minimum(margins, -1e-9))
+
+    def keeps(factor: float) -> Array:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            now, then = (margin(condition, condition.metric.formula(counts.scaled(by, 1))) for by in (1, factor))
+            return spare + (then - now) >= 0
+
+    return keeps
+
+
+def _factors(acceptable: Callable[[float], bool]) -> tuple[float, float]:
+    """The least and the greatest that are acceptable, as 1 is."""
+    ends = []
+    for bad, unlimited in ((1 / _FURTHEST, 0.0), (_FURTHEST, math.inf)):
+        good = 1.0
+        for _ in range(36):
+            middle = math.sqrt(good * bad)
+            good, bad = (middle, bad) if acceptable(middle) else (good, middle)
+        ends.append(unlimited if bad in (1 / _FURTHEST, _FURTHEST) else good)
+    return ends[0], ends[1]

@@ -7,7 +7,7 @@ start at k, 2k, 4k... rows. Any other is tested at the smaller level that holds 
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Proof:
     judge: Judge
     alpha: float | None
     # For sequences: the ranges of flagged cases that are proven, each with the level that it was tested at.
-    stretches: list[tuple[float, float, float]] | None = field(default=None)
+    stretches: list[tuple[float, float, float]] | None = None
 
     def margins(self, table: CountTable, alpha: float | None = None) -> Array:
         inference, metric = self.judge(table), self.condition.metric
@@ -43,6 +43,13 @@ class Proof:
             return look(self.margins) >= 0
         nowhere = look(lambda table: table.flagged_cases) < 0
         return np.logical_or.reduce([nowhere, *(flagging_between(look, low, high) for low, high, _ in self.stretches)])
+
+    def may_fail(self, look: Look) -> Array:
+        """For a gap, whether it fails anywhere inside; `holds` says whether it may hold anywhere."""
+        if self.stretches is None:
+            return ~(look(lambda table: -self.margins(table)) <= 0)
+        fewest, most = -look(lambda table: -table.flagged_cases), look(lambda table: table.flagged_cases)
+        return np.logical_and.reduce([most >= 0, *((fewest < low) | (most > high) for low, high, _ in self.stretches)])
 
     def level_at(self, flagged: float) -> float | None:
         return next((level for low, high, level in self.stretches or () if low <= flagged <= high), self.alpha)
