@@ -1,6 +1,5 @@
 """What follows from a chosen threshold: its values on new data, the room around it, and its lead over another."""
 
-import copy
 import math
 from dataclasses import replace
 
@@ -18,7 +17,7 @@ from cutline.decisions.equivalence import Equivalence
 from cutline.decisions.optimism import SelectionBootstrap
 from cutline.inference import bootstrap
 from cutline.inference.differences import Difference
-from cutline.inference.distributions import HIGH, LOW, t_score
+from cutline.inference.distributions import t_score
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
@@ -73,30 +72,28 @@ class SelectedDifference(Difference):
     """Between two models at their own chosen thresholds: a paired bootstrap in which both choose again.
 
     Its bounds lie around the difference to expect on new data, as a model with more thresholds is flattered more.
-    They are never nearer to it than those at fixed thresholds, which alone know about errors not yet seen.
+    They are never nearer to it than those at fixed thresholds, which alone know about errors not yet seen,
+    and they always hold the sample's own `value`.
     """
 
     method = "paired bootstrap, choosing again"
 
     def __init__(self, metric: Metric, sample: Sample, both: tuple[Selection, Selection], fixed: Difference) -> None:
-        self._fixed = fixed
+        self.value, self._fixed = fixed.value, fixed
+        self._is_objective = metric is both[0].chooser.goal.objective
         expected = both[0].expected_value(metric) - both[1].expected_value(metric)
         self._centre = expected if math.isfinite(expected) else fixed.value
         effect = np.maximum(both[0].chooser.effect, both[1].chooser.effect)
         differences = _replicated_differences(metric, sample, [one.bootstrap for one in both], effect)
         self._error = float(differences.std()) if len(differences) > 20 else math.inf
         self._freedom = float((both[0].chooser.table.kish_sizes / effect).min()) - 1
-        low, high = (self.bound(both[0].chooser.scenario.alpha / 2, side) for side in (LOW, HIGH))
-        self.value = fixed.value if low <= fixed.value <= high else self._centre
 
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
-        at_fixed = side * (self._fixed.bound(alpha, side, proof) - self._fixed.value)
-        return self._centre + side * max(at_fixed, float(t_score(alpha, self._freedom)) * self._error)
-
-    def p_value(self) -> float:
-        centred = copy.copy(self)
-        centred.value = self._centre
-        return Difference.p_value(centred) if abs(self._centre) > 1e-14 else 1.0
+        at_fixed = side * (self._fixed.bound(alpha, side, proof) - self.value)
+        reach = max(at_fixed, float(t_score(alpha, self._freedom)) * self._error)
+        # Only the objective is sure to be flattered, so any other metric keeps its bound at fixed thresholds too.
+        kept = 0.0 if self._is_objective else at_fixed
+        return side * max(side * self._centre + reach, side * self.value + kept)
 
 
 def _replicated_differences(metric: Metric, sample: Sample, both: list[SelectionBootstrap], effect: Array) -> Array:
