@@ -1,15 +1,20 @@
 """What a fitted estimator says of some rows, and what is said of a goal that those rows cannot prove."""
 
 import warnings
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.wording import listed, quoted
-from cutline.inputs.labels import Matcher
+from cutline.inputs.labels import Matcher, is_default_pair, understood
 from cutline.results.choice import Choice
+
+# Where a fitted meta-estimator keeps the one whose decision function it hands on.
+_WRAPPED = ("best_estimator_", "final_estimator_", "estimator_")
 
 
 class UnprovenWarning(UserWarning):
@@ -32,20 +37,49 @@ def warn_if_unproven(choice: Choice) -> None:
         warnings.warn(explained(choice), UnprovenWarning, stacklevel=3)
 
 
-def place_of(pos_label: Any, classes: Any) -> int:
+def has_default_positive(classes: Sequence[Hashable]) -> bool:
+    return is_default_pair({understood(label) for label in classes})
+
+
+def place_of(pos_label: Hashable, classes: Sequence[Hashable]) -> int:
     """Among an estimator's `classes`."""
-    labels = np.asarray(classes).tolist()
-    found = Matcher(labels).find(pos_label.item() if isinstance(pos_label, np.generic) else pos_label)
+    found = Matcher(classes).find(pos_label.item() if isinstance(pos_label, np.generic) else pos_label)
     if found is None:
-        known = listed([quoted(label) for label in labels])
+        known = listed([quoted(label) for label in classes])
         raise InputError(f"pos_label must be one of the estimator's classes, {known}, but is {quoted(pos_label)}.")
-    return int(labels.index(found))
+    return classes.index(found)
 
 
-def responses(estimator: Any, rows: Any) -> Array:
+def responses(estimator: BaseEstimator, X: ArrayLike) -> Array:
     """A column for each class, where higher is likelier: the probabilities, or else the decision function."""
-    for method in ("predict_proba", "decision_function"):
-        if hasattr(estimator, method):
-            scores = np.asarray(getattr(estimator, method)(rows), float)
-            return scores if scores.ndim == 2 else np.column_stack([-scores, scores])
-    raise InputError(f"{type(estimator).__name__} gives no scores: it has no predict_proba and no decision_function.")
+    if hasattr(estimator, "predict_proba"):
+        scores = np.asarray(estimator.predict_proba(X), float)
+    elif hasattr(estimator, "decision_function"):
+        _refuse_pairs(estimator)
+        scores = np.asarray(estimator.decision_function(X), float)
+    else:
+        name = type(estimator).__name__
+        raise InputError(f"{name} gives no scores: it has no predict_proba and no decision_function.")
+    if scores.ndim == 1:
+        scores = np.column_stack([-scores, scores])
+    if scores.shape[1] != len(estimator.classes_):
+        raise InputError(
+            f"{type(estimator).__name__} gives {scores.shape[1]} scores for {len(estimator.classes_)} classes, "
+            "but one for each class is needed. Its decision function may score pairs of classes ('ovo')."
+        )
+    return scores
+
+
+def _refuse_pairs(estimator: BaseEstimator) -> None:
+    """Three classes have three pairs, so the number of columns does not give them away."""
+    inner: BaseEstimator | None = estimator
+    while inner is not None and len(estimator.classes_) > 2:
+        if getattr(inner, "decision_function_shape", None) == "ovo":
+            raise InputError(
+                "With decision_function_shape='ovo', the scores are for pairs of classes and not for classes. "
+                "Use decision_function_shape='ovr'."
+            )
+        if hasattr(inner, "steps"):
+            inner = inner.steps[-1][1]
+        else:
+            inner = next((getattr(inner, name) for name in _WRAPPED if hasattr(inner, name)), None)

@@ -1,31 +1,41 @@
 """A metric or a goal as the `scoring` of a search or a cross-validation."""
 
-import re
-from dataclasses import dataclass
-from typing import Any
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import get_config
+from sklearn.base import BaseEstimator
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from cutline.basics.errors import InputError
 from cutline.basics.typed import number
 from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
-from cutline.decisions.goals import Goal, parse_goal
+from cutline.decisions.goals import Goal, is_goal, parse_goal
 from cutline.inference.scenario import Scenario
-from cutline.inputs.labels import is_default_pair, understood
+from cutline.inputs.costs import Costs
 from cutline.metrics import multiclass as many
 from cutline.metrics import names
-from cutline.metrics.record import Metric
+from cutline.results.choice import Choice
 from cutline.results.entry import confusion, evaluate, multiclass
-from cutline.sklearn.responses import place_of, responses, warn_if_unproven
+from cutline.sklearn.responses import has_default_positive, place_of, responses, warn_if_unproven
+
+# Stands in for infinity where scikit-learn interpolates between scores.
+_HUGE = 1e150
 
 
 def scorer(
     metric: str,
     *,
-    pos_label: Any = None,
+    pos_label: Hashable = None,
     threshold: float | None = None,
     prevalence: float | None = None,
-    priors: Any = None,
-    costs: Any = None,
+    priors: Mapping[Hashable, float] | ArrayLike | None = None,
+    costs: Costs | Mapping[Hashable, object] | ArrayLike | None = None,
     guarantee: bool = True,
     confidence_level: float = 0.95,
 ) -> "Scorer":
@@ -44,7 +54,7 @@ def scorer(
     >>> cross_val_score(GaussianNB(), *load_iris(return_X_y=True), scoring=scorer("macro_f1"), cv=3).round(2).tolist()
     [0.92, 0.94, 0.96]
     """
-    goal = parse_goal(metric) if re.search(r"[<>=≥≤]|^\s*m(ax|in)imi", str(metric), re.IGNORECASE) else None
+    goal = parse_goal(metric) if is_goal(str(metric)) else None
     if goal is not None:
         if threshold is not None:
             raise InputError("A goal picks the threshold, so give either a goal or a threshold.")
@@ -62,63 +72,125 @@ def scorer(
     return Scorer(metric, goal, pos_label, cut, guarantee, stated)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Scorer:
     text: str
     goal: Goal | None
-    pos_label: Any
+    pos_label: Hashable
     threshold: float | None
     guarantee: bool
+    # Options of the calls that evaluate.
     stated: dict[str, Any]
+    # Under metadata routing. None makes it an error to pass weights, as it does for scikit-learn's own scorers.
+    weight_request: bool | str | None = field(default=None, init=False)
 
     def __repr__(self) -> str:
         return f"scorer({self.text!r})"
 
-    def _accept_sample_weight(self) -> bool:
-        """scikit-learn's searches ask this before they pass weights on."""
-        return True
+    def __call__(
+        self, estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        classes = np.asarray(estimator.classes_).tolist()
+        if self._scores_predictions(classes):
+            return self._of_predictions(y, estimator.predict(X), classes, sample_weight)
+        scores, options = responses(estimator, X), self._options(classes, sample_weight)
+        if self._is_of_many(classes):
+            if self.threshold is not None:
+                raise InputError("A threshold is for the scores of one class. Name it with pos_label=.")
+            if not hasattr(estimator, "predict_proba"):
+                options["logits"] = False
+            return many.lookup(self.text).better * getattr(multiclass(y, scores, **options), self.text)
+        evaluation = evaluate(y, scores[:, self._positive(classes)], threshold=self.threshold, **options)
+        if self.goal is None:
+            return names.lookup(self.text).better * evaluation[self.text]
+        return _of_choice(self.goal, evaluation.choose(self.text, guarantee=self.guarantee))
 
-    def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        classes, options = list(estimator.classes_), self.stated | {"sample_weight": sample_weight}
-        if self.goal is None and self.pos_label is None:
-            of_many = len(classes) > 2 or self.stated["priors"] is not None or names.find(self.text) is None
-            if of_many or self._needs_no_positive(classes):
-                return self._of_many(many.lookup(self.text), estimator, X, y, options)
-        place = self._positive(classes)
-        options |= {"pos_label": classes[place], "labels": classes, "one_vs_rest": len(classes) > 2}
-        metric = None if self.goal else names.lookup(self.text)
-        if metric and metric.kind == "threshold" and self.threshold is None:
-            return metric.better * confusion(y, estimator.predict(X), **options)[self.text]
-        evaluation = evaluate(y, responses(estimator, X)[:, place], threshold=self.threshold, **options)
-        if metric:
-            return metric.better * evaluation[self.text]
-        return self._of_goal(evaluation.choose(self.text, guarantee=self.guarantee))
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Under metadata routing: True to be given `sample_weight`, False not to, or the name that it goes by."""
+        if not get_config()["enable_metadata_routing"]:
+            raise RuntimeError("set_score_request needs sklearn.set_config(enable_metadata_routing=True).")
+        _weight_request(self, sample_weight)  # Refuses what is no name.
+        self.weight_request = sample_weight
+        return self
 
-    def _needs_no_positive(self, classes: list[Any]) -> bool:
-        """Such as the accuracy of two named classes, which is the same whichever is positive."""
+    def get_metadata_routing(self) -> MetadataRequest:
+        return _weight_request(self, self.weight_request)
+
+    def _is_of_many(self, classes: Sequence[Hashable]) -> bool:
+        if self.goal is not None or self.pos_label is not None:
+            return False
+        if len(classes) > 2 or self.stated["priors"] is not None or names.find(self.text) is None:
+            return True
+        # Such as the accuracy of two named classes, which is the same whichever is positive.
         symmetric = many.find(self.text) not in (None, many.expected_cost)
-        return symmetric and not _is_default(classes) and self.threshold is None and self.stated["prevalence"] is None
+        plain = self.threshold is None and self.stated["prevalence"] is None
+        return symmetric and plain and not has_default_positive(classes)
 
-    def _positive(self, classes: list[Any]) -> int:
-        if self.pos_label is None and not _is_default(classes):
+    def _scores_predictions(self, classes: Sequence[Hashable]) -> bool:
+        if self.goal is not None or self.threshold is not None:
+            return False
+        return (many if self._is_of_many(classes) else names).lookup(self.text).kind == "threshold"
+
+    def _positive(self, classes: Sequence[Hashable]) -> int:
+        if self.pos_label is None and not has_default_positive(classes):
             raise InputError(f"Say which class you are looking for, as in pos_label={quoted(classes[-1])}.")
         return place_of(1 if self.pos_label is None else self.pos_label, classes)
 
-    def _of_many(self, metric: Metric, estimator: Any, X: Any, y: Any, options: dict[str, Any]) -> float:
-        if self.threshold is not None:
-            raise InputError("A threshold is for the scores of one class. Name it with pos_label=.")
-        said = estimator.predict(X) if metric.kind == "threshold" else responses(estimator, X)
-        return metric.better * multiclass(y, said, labels=list(estimator.classes_), **options)._value(metric)
+    def _options(self, classes: Sequence[Hashable], sample_weight: ArrayLike | None) -> dict[str, Any]:
+        options = self.stated | {"sample_weight": sample_weight, "labels": classes}
+        if self._is_of_many(classes):
+            return options
+        return options | {"pos_label": classes[self._positive(classes)], "one_vs_rest": len(classes) > 2}
 
-    def _of_goal(self, choice: Any) -> float:
-        assert self.goal is not None
-        warn_if_unproven(choice)
-        if (objective := self.goal.objective) is None:
-            return float(choice.status == "met")
-        if choice.confusion is None or not all(verdict.holds_in_sample for verdict in choice.conditions):
-            return min(self.goal.sign * end for end in objective.range)
-        return self.goal.sign * choice.confusion[objective.name]
+    def _of_predictions(
+        self, y: ArrayLike, predicted: ArrayLike, classes: Sequence[Hashable], sample_weight: ArrayLike | None
+    ) -> float:
+        options = self._options(classes, sample_weight)
+        if self._is_of_many(classes):
+            return many.lookup(self.text).better * getattr(multiclass(y, predicted, **options), self.text)
+        return names.lookup(self.text).better * confusion(y, predicted, **options)[self.text]
+
+    # The rest is what scikit-learn reads from a scorer: searches the first, TunedThresholdClassifierCV the others.
+
+    def _accept_sample_weight(self) -> bool:
+        return True
+
+    _sign = 1
+    _get_metadata_request = get_metadata_routing
+
+    @property
+    def _kwargs(self) -> dict[str, Hashable]:
+        return {} if self.pos_label is None else {"pos_label": self.pos_label}
+
+    @property
+    def _score_func(self) -> Callable[..., float]:
+        if not self._scores_predictions([0, 1]):
+            raise InputError(
+                f"TunedThresholdClassifierCV needs a metric of counts with no threshold=, such as scorer('f2'), "
+                f"but has {self!r}. For a goal, use cutline.sklearn.ThresholdClassifier."
+            )
+        return self._at_one_threshold
+
+    def _at_one_threshold(
+        self, y: ArrayLike, predicted: ArrayLike, sample_weight: ArrayLike | None = None, pos_label: Hashable = None
+    ) -> float:
+        """An undefined value is the worst, as NumPy's argmax would take it for the best."""
+        value = self._of_predictions(y, predicted, np.union1d(y, predicted).tolist(), sample_weight)
+        metric = names.find(self.text) or many.lookup(self.text)
+        worst = min(metric.better * end for end in metric.range)
+        return float(np.clip(worst if math.isnan(value) else value, -_HUGE, _HUGE))
 
 
-def _is_default(classes: list[Any]) -> bool:
-    return is_default_pair({understood(label) for label in classes})
+def _weight_request(owner: Scorer, alias: bool | str | None) -> MetadataRequest:
+    request = MetadataRequest(owner=repr(owner))
+    request.score.add_request(param="sample_weight", alias=alias)
+    return request
+
+
+def _of_choice(goal: Goal, choice: Choice) -> float:
+    warn_if_unproven(choice)
+    if goal.objective is None:
+        return float(choice.status == "met")
+    if choice.confusion is None or not all(verdict.holds_in_sample for verdict in choice.conditions):
+        return min(goal.sign * end for end in goal.objective.range)
+    return goal.sign * choice.confusion[goal.objective.name]

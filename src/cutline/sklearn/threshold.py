@@ -1,13 +1,19 @@
 """A classifier whose threshold is chosen for a goal, on rows that it did not learn from."""
 
 import copy
+import inspect
 import warnings
-from typing import Any, Self
+from collections.abc import Hashable
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
-from sklearn.utils import _safe_indexing, assert_all_finite, get_tags, indexable
+from sklearn.model_selection import GridSearchCV, GroupShuffleSplit, RandomizedSearchCV, StratifiedShuffleSplit
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, _safe_indexing, assert_all_finite, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -18,9 +24,9 @@ from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import parse_goal
 from cutline.inference.scenario import Scenario
-from cutline.inputs.labels import is_default_pair, understood
+from cutline.inputs.costs import Costs
 from cutline.results.entry import evaluate
-from cutline.sklearn.responses import explained, place_of, responses, warn_if_unproven
+from cutline.sklearn.responses import explained, has_default_positive, place_of, responses, warn_if_unproven
 
 
 class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -47,19 +53,22 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
     ('met', (2000,))
     """
 
+    # Under metadata routing the choice asks for both, so that neither is left out unnoticed.
+    __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
+
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         goal: str = "maximize balanced_accuracy",
         *,
         holdout: float = 0.25,
         prefit: bool = False,
-        pos_label: Any = None,
+        pos_label: Hashable = None,
         prevalence: float | None = None,
-        costs: Any = None,
+        costs: Costs | None = None,
         guarantee: bool = True,
         confidence_level: float = 0.95,
-        random_state: Any = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.estimator = estimator
         self.goal = goal
@@ -72,34 +81,41 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         self.confidence_level = confidence_level
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None, **fit_params: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, **fit_params: Any) -> Self:
         """`groups` names rows that are not independent. `fit_params` go to the estimator; `sample_weight` to both."""
         scenario = Scenario.of(self.prevalence, self.costs, self.confidence_level)
         check_metrics(parse_goal(self.goal).metrics, scenario)
         if scenario.costs_vary:
             raise InputError("Costs that differ by row need those rows. Use cl.evaluate(...).choose(...) on them.")
-        X, y, groups, weights = indexable(X, _binary_target(y), groups, fit_params.get("sample_weight"))
-        if weights is not None and len(np.unique(y[np.ravel(weights) > 0])) < len(np.unique(y)):
+        weights = fit_params.get("sample_weight", fit_params.get(_weight_parameter(self.estimator)))
+        X, target, groups, weights = indexable(X, _binary_target(y), groups, weights)
+        if weights is not None and len(np.unique(target[np.ravel(weights) > 0])) < len(np.unique(target)):
             raise InputError("A threshold needs two classes, but sample_weight is zero for all rows of one class.")
         if self.prefit:
             check_is_fitted(self.estimator)
             # A copy, as fitting the original again would void the guarantee.
-            estimator, held = copy.deepcopy(self.estimator), None
+            estimator, held, columns = copy.deepcopy(self.estimator), None, None
         else:
-            training, held = next(self._splitter(y, groups).split(np.zeros(len(y)), y, groups))
-            params = {name: _rows(value, training, len(y)) for name, value in fit_params.items()}
-            estimator = clone(self.estimator).fit(_safe_indexing(X, training), y[training], **params)
+            training, held = self._split(target, groups)
+            columns = None
+            if get_tags(self.estimator).input_tags.pairwise:
+                # Rows and columns must come in the same order.
+                training = np.sort(training)
+                columns = _kernel_columns(X, training)
+            routed = self._for_estimator(fit_params, groups)
+            params = {name: _rows(value, training, len(target)) for name, value in routed.items()}
+            estimator = clone(self.estimator).fit(_part(X, training, columns), target[training], **params)
         classes = np.asarray(estimator.classes_)
         if len(classes) != 2:
             raise InputError(f"The estimator must have learnt two classes, but knows {len(classes)}.")
-        place = self._positive(classes)
+        place = self._positive(classes.tolist())
         choice = evaluate(
-            _rows(y, held, len(y)),
-            responses(estimator, X if held is None else _safe_indexing(X, held))[:, place],
+            _rows(target, held, len(target)),
+            responses(estimator, _part(X, held, columns))[:, place],
             pos_label=classes[place],
             labels=classes.tolist(),
-            sample_weight=_rows(weights, held, len(y)),
-            cluster=_rows(groups, held, len(y)),
+            sample_weight=_rows(weights, held, len(target)),
+            cluster=_rows(groups, held, len(target)),
             prevalence=self.prevalence,
             costs=self.costs,
             confidence_level=self.confidence_level,
@@ -108,56 +124,81 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
             raise InputError(explained(choice))
         warn_if_unproven(choice)
         self.estimator_, self.classes_, self.choice_, self.threshold_ = estimator, classes, choice, choice.threshold
-        self._place = place
+        self._place, self._columns = place, columns
         return self
 
-    def _splitter(self, y: Array, groups: Any) -> Any:
+    def _for_estimator(self, fit_params: dict[str, object], groups: ArrayLike | None) -> dict[str, object]:
+        if get_config()["enable_metadata_routing"]:
+            given = fit_params if groups is None else fit_params | {"groups": groups}
+            return process_routing(self, "fit", **given).estimator.fit
+        others = {name: value for name, value in fit_params.items() if name != "sample_weight"}
+        if fit_params.get("sample_weight") is None:
+            return others
+        if parameter := _weight_parameter(self.estimator):
+            return {parameter: fit_params["sample_weight"]} | others
+        warnings.warn("The estimator takes no sample_weight, so the weights only choose the threshold.", stacklevel=3)
+        return others
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """`fit` takes `sample_weight` and `groups` for the choice, and hands the estimator what that asks for."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        if not self.prefit:
+            router.add(estimator=self.estimator, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
+        return router
+
+    def _split(self, y: Array, groups: ArrayLike | None) -> tuple[Array, Array]:
         if len(np.unique(y)) < 2:
             raise InputError("A model needs two classes to learn from, but y has only one class.")
         kind = StratifiedShuffleSplit if groups is None else GroupShuffleSplit
-        return kind(1, test_size=share(self.holdout, "holdout"), random_state=self.random_state)
+        splitter = kind(1, test_size=share(self.holdout, "holdout"), random_state=self.random_state)
+        return next(splitter.split(np.zeros(len(y)), y, groups))
 
-    def _positive(self, classes: Array) -> int:
+    def _positive(self, classes: list[Hashable]) -> int:
         if self.pos_label is not None:
             return place_of(self.pos_label, classes)
         # scikit-learn requires a classifier to take any two labels, so this cannot be an error.
-        if not is_default_pair({understood(label) for label in classes.tolist()}):
-            message = f"{quoted(classes.tolist()[1])} is taken as the positive class. Name it with pos_label=."
+        if not has_default_positive(classes):
+            message = f"{quoted(classes[1])} is taken as the positive class. Name it with pos_label=."
             warnings.warn(message, stacklevel=3)
         return 1
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: ArrayLike) -> Array:
         """The score's distance from the threshold, above 0 for the second of `classes_`.
 
         There is no `predict_proba`, whose likeliest class would not be the prediction. `estimator_` has it.
         """
         check_is_fitted(self, "threshold_")
-        scores, tiny = responses(self.estimator_, X)[:, self._place], np.finfo(float).tiny
+        if self._columns is not None and np.shape(X)[1:] != self._columns.shape:
+            raise InputError(
+                f"A precomputed kernel needs a column for each of the {len(self._columns):,} rows given to fit, "
+                f"but X has the shape {np.shape(X)}."
+            )
+        scores = responses(self.estimator_, _part(X, None, self._columns))[:, self._place]
         with np.errstate(invalid="ignore"):
-            distance = np.fmax(np.nan_to_num(np.abs(scores - self.threshold_)), tiny)
+            distance = np.fmax(np.nan_to_num(np.abs(scores - self.threshold_)), np.finfo(float).tiny)
         return np.where((scores >= self.threshold_) == (self._place == 1), distance, -distance)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """The positive class from `threshold` up."""
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(int)]
 
     @property
     def n_features_in_(self) -> int:
-        return self.estimator_.n_features_in_
+        return self.estimator_.n_features_in_ if self._columns is None else len(self._columns)
 
     @property
     def feature_names_in_(self) -> Array:
         return self.estimator_.feature_names_in_
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.input_tags = copy.copy(get_tags(self.estimator).input_tags)
         return tags
 
 
-def _binary_target(y: Any) -> Array:
+def _binary_target(y: ArrayLike | None) -> Array:
     if y is None:
         raise InputError("ThresholdClassifier requires y to be passed, but the target y is None.")
     target = column_or_1d(y, warn=True)
@@ -168,6 +209,37 @@ def _binary_target(y: Any) -> Array:
             f"Only binary classification is supported. A threshold parts two classes, and y has {classes}."
         )
     return target
+
+
+def _weight_parameter(estimator: BaseEstimator) -> str:
+    """The name under which its `fit` takes weights without metadata routing. Empty if it takes none."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        inner = _weight_parameter(last)
+        return f"{name}__{inner}" if inner else ""
+    if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
+        return _weight_parameter(estimator.estimator)
+    parameters = inspect.signature(estimator.fit).parameters.values()
+    takes = any(
+        parameter.name == "sample_weight" or parameter.kind == parameter.VAR_KEYWORD for parameter in parameters
+    )
+    return "sample_weight" if takes else ""
+
+
+def _kernel_columns(kernel: ArrayLike, training: Array) -> Array:
+    """A precomputed kernel has a column for each row, and the estimator knows only those that it learnt from."""
+    shape = np.shape(kernel)
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(f"A precomputed kernel must be square, but X has the shape {shape}.")
+    return np.isin(np.arange(shape[0]), training)
+
+
+def _part(X: ArrayLike, rows: Array | None, columns: Array | None) -> ArrayLike:
+    if rows is not None:
+        X = _safe_indexing(X, rows)
+    if columns is None:
+        return X
+    return _safe_indexing(np.asarray(X) if isinstance(X, list) else X, np.flatnonzero(columns), axis=1)
 
 
 def _rows(values: Any, which: Array | None, rows: int) -> Any:
