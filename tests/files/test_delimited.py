@@ -6,6 +6,7 @@ import random
 import pytest
 
 from cutline.basics import limits
+from cutline.basics.errors import InputError
 from cutline.files import Wanted, open_files, text
 
 pytestmark = pytest.mark.usefixtures("block_size")
@@ -101,6 +102,40 @@ def test_windows_1252(plain_rows, save, rows):
 def test_windows_1252_that_looks_like_noise(save, rows):
     name = save(("y,s\n" + "Ä,1\nÖ,2\n" * 50).encode("cp1252"))
     assert rows(name, wanted=Wanted(("y",), ("s",))) == [("Ä", 1), ("Ö", 2)] * 50
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("labels", ["é😀", "Ã", "Ä–", "£ñ"])
+@pytest.mark.parametrize("count", [1, 30])
+def test_a_few_odd_letters_are_enough(encoding, labels, count, save, rows):
+    written = list(labels.encode(encoding, "ignore").decode(encoding)) * count
+    content = "y,s\n" + "".join(f"{label},0.10392\n" for label in written)
+    assert [row[0] for row in rows(save(content.encode(encoding)), wanted=Wanted(("y",)))] == written
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("windows-1251", "метка"), ("Shift-JIS", "表示、ソ")])
+def test_a_named_encoding(encoding, word, save, refusal):
+    name = save(f"{word},s\n{word}1,1\n".encode(encoding))
+    assert open_files([name], Wanted((word,)), encoding=encoding).read().item() == f"{word}1"
+    assert "encoding=" in refusal(name, wanted=Wanted((word,)))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "told"),
+    [*((name, "names a text encoding") for name in ("klingon", "zip", "", 8)), ("ascii", "is not ascii text")],
+)
+def test_an_encoding_that_does_not_fit(encoding, told, save):
+    with pytest.raises(InputError, match=told):
+        open_files([save(CLEAN)], WANTED, encoding=encoding)
+
+
+def test_stray_quotes_stay_in_their_cells(save, rows):
+    name = save('a,b\n"Best" film,"x"\n5" disk,"y" \n"so,z\n')
+    assert rows(name, wanted=Wanted(("a", "b"))) == [('"Best" film', "x"), ('5" disk', "y"), ('"so', "z")]
+
+
+def test_a_long_cell_among_loose_rows(save, rows):
+    assert rows(save(CLEAN + f'\n7,a,1,"{"x" * 200_000}"\n'))[-1] == ("a", 1)
 
 
 def test_a_row_with_only_the_wanted_cells_empty_stays(save, rows):

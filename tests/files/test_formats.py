@@ -1,9 +1,16 @@
 import gzip
 import io
+import os
+import pickle
+import uuid
+from datetime import UTC, datetime
 from decimal import Decimal
 from math import inf
 
+import duckdb
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -44,6 +51,27 @@ def test_parquet_text_and_decimals_become_floats(scores, save, rows):
 
 def test_labels_of_different_types_become_text(save, rows):
     assert rows(save(parquet([1], [2]), "a"), save(parquet(["β"], [0.5]), "b")) == [("1", 2), ("β", 0.5)]
+
+
+@pytest.mark.parametrize("zone", ["+05:30", "-03:30", "GMT+8", "+02:00"])
+def test_a_zone_that_is_an_offset(zone, save, rows, capfd):
+    pq.write_table(pa.table({"t": pa.array([0], pa.timestamp("us", zone)), "s": [0.5]}), name := save(""))
+    before = dict(os.environ)
+    assert rows(name, wanted=Wanted(numbers=("s",))) == [(0.5,)]
+    assert rows(name, wanted=Wanted(("t",))) == [(datetime(1970, 1, 1, tzinfo=UTC),)]
+    assert (dict(os.environ), capfd.readouterr().err) == (before, "")
+
+
+def test_an_unused_interval(save, rows):
+    duckdb.sql(f"copy (select interval 1 day as gap, 2 as s) to '{save('', 'a.parquet')}'")
+    assert rows("a.parquet", wanted=Wanted(numbers=("s",))) == [(2,)]
+
+
+def test_bytes_become_text(save, rows):
+    ids = [uuid.UUID(int=1), uuid.UUID(int=2**128 - 1)]
+    labels = [*(one.bytes for one in ids), b"\xff\x00", "чай".encode(), None]
+    assert [row[0] for row in rows(save(parquet(labels, [1] * 5)))] == [*map(str, ids), "0xff00", "чай", None]
+    assert rows(save(parquet(pl.Series([None], dtype=pl.Binary), [1]))) == [(None, 1)]
 
 
 def test_parquet_refusals(save, refusal):
@@ -110,13 +138,57 @@ def test_a_workbook_with_titles_gaps_and_mixed_cells(save, rows):
         HEADER,
     ]
     name = save(workbook(Notes=[["nothing"]], Empty=[], Données=[*sheet, [None, None, "x"]]), "x.XLSX")
-    assert rows(name) == [("чай", 0.1234567890123456), ("1", 0.125), ("true", 1e-12), (None, None)]
+    assert rows(name) == [("чай", 0.1234567890123456), ("1", 0.125), ("true", 1e-12)]
     assert open_files([name], WANTED).locate(1) == "row 7 of sheet 'Données' in x.XLSX"
 
 
 def test_numbers_in_a_workbook_are_never_doubtful(save, rows):
     name = save(workbook(A=[["a", "b"], [1.234, "0,5"], ["NA", "1,5"]]))
     assert rows(name, wanted=Wanted(numbers=("a", "b"))) == [(1.234, 0.5), (None, 1.5)]
+
+
+@pytest.mark.parametrize("amounts", [["1.169", "5.951"], [2.5, "1.169"]])
+def test_text_in_a_workbook_is_as_doubtful_as_in_a_csv(amounts, save, refusal):
+    name = save(workbook(A=[["a", "b"], *([amount, "0,04"] for amount in amounts)]))
+    assert "as 1169 or as 1.169" in refusal(name, wanted=Wanted(numbers=("a", "b")))
+
+
+def test_stored_numbers_beside_text_with_commas(save, rows):
+    cells = [1.169, "1.169", "1.234,5", -1.25e-12, 0.1 + 0.7, 3]
+    found = rows(save(workbook(A=[["a"], *([cell] for cell in cells)])), wanted=Wanted(numbers=("a",)))
+    assert [row[0] for row in found] == [1.169, 1169, 1234.5, -1.25e-12, 0.1 + 0.7, 3]
+
+
+def test_a_workbook_has_the_types_of_a_csv(save):
+    name = save(workbook(A=[["a", "b", "c", "d"], [1, True, 1, "1,5"], [10**15, False, 0.5, 2]]))
+    files = open_files([name], Wanted(numbers=("a",), either=("b", "c", "d")))
+    assert files.read().dtypes == [pl.Int64, pl.Boolean, pl.Float64, pl.Float64]
+    assert pickle.loads(pickle.dumps(next(files.shares(5)))).read().rows() == [
+        (1, True, 1, 1.5),
+        (10**15, False, 0.5, 2),
+    ]
+
+
+@pytest.mark.parametrize("sheet", [0, 1])
+@pytest.mark.parametrize("cell", ["XFD1048576", "XFD2", "Z1048576"])
+def test_a_stray_cell_far_from_the_table(cell, sheet, save, rows):
+    written = [(f"é{n}", n / 8) for n in range(700)]
+    with xlsxwriter.Workbook(name := save("", "x.xlsx")) as book:
+        sheets = [book.add_worksheet("A"), book.add_worksheet("B")]
+        for index, row in enumerate([HEADER, *written]):
+            sheets[0].write_row(4 + 2 * index, 2, row)
+        sheets[sheet].write("A1", "Title")
+        sheets[sheet].write(cell, "x")
+    assert rows(name) == written
+    assert open_files([name], WANTED).locate(1) == "row 9 of sheet 'A' in x.xlsx"
+
+
+def test_cells_that_are_scattered_everywhere(save, refusal):
+    with xlsxwriter.Workbook(name := save("", "x.xlsx")) as book:
+        sheet = book.add_worksheet()
+        for place in range(4000):
+            sheet.write(place, place, 1)
+    assert "scattered" in refusal(name)
 
 
 def test_choosing_a_sheet(save, rows, refusal):

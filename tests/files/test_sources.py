@@ -34,6 +34,16 @@ def test_folder_names_give_columns(save, rows):
     assert rows("out", wanted=Wanted(("étiquette",), ("得分", "n"))) == [(None, 0.25, 2), ("café", 0.5, 1)]
 
 
+@pytest.mark.parametrize("typed", ["out", "out/*", "out/*/*", "out/**/*.csv"])
+def test_partitions_named_like_side_files(typed, save, rows):
+    sites = ["_a", "index.html", "point.md", "readme"]
+    for site in sites:
+        save("得分\n1\n", f"out/étiquette={site}/readme_model.csv")
+        save(b"\0\5\x16\7", f"out/._étiquette={site}")
+        save(b"\0\5\x16\7", f"out/étiquette={site}/._lr=1.csv")
+    assert rows(typed) == [(site, 1) for site in sites]
+
+
 def test_files_may_lie_in_different_folders(save, rows):
     save(FIRST, "out/lr=0.1/a.csv")
     save(SECOND, "out/z.csv")
@@ -102,7 +112,12 @@ def test_process_substitution(rows):
     os.close(reading)
 
 
-@pytest.mark.parametrize("pack", [bytes, lambda content: gzip.compress(content, 1)])
+def in_members(content):
+    header = content.index(b"\n") + 1
+    return b"".join(gzip.compress(part, 1) for part in (content[:header], b"", content[header:]))
+
+
+@pytest.mark.parametrize("pack", [bytes, lambda content: gzip.compress(content, 1), in_members])
 def test_the_estimate_is_near_the_row_count(pack, save):
     content = "étiquette,得分\n" + "".join(f"{n % 2},{n * 0.6180339887 % 1}\n" for n in range(150_000))
     assert open_files([save(pack(content.encode()))], WANTED).estimated_rows() == pytest.approx(150_000, rel=0.2)

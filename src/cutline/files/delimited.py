@@ -15,7 +15,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.wording import counted, quoted
 from cutline.files.layout import find_layout
 from cutline.files.reader import ColumnRequest, Piece, Reader, can_repeat, holds_data
-from cutline.files.records import Splitter, is_blank, is_comment
+from cutline.files.records import is_blank, is_comment, lines_of, records
 from cutline.files.regular import regular_rows
 from cutline.files.sources import Source
 from cutline.files.text import text_blocks
@@ -35,7 +35,6 @@ class DelimitedReader(Reader):
         self.source = source
         self._layout = find_layout(head.decode(), wanted, source.name)
         self.header = self._layout.header
-        self._splitter = Splitter(self._layout.separator)
         # Separators at the end of a line add cells without a name.
         self._named_width = max(place for place, name in enumerate(self.header) if name.strip()) + 1
         self._width = max(self._named_width, len(self._layout.first_row))
@@ -109,21 +108,19 @@ class DelimitedReader(Reader):
         self, block: bytes, line: int, request: ColumnRequest, *, more_follows: bool = False
     ) -> tuple[Piece, bytes, int]:
         """The block's rows, what is left for the next block, and the line on which that starts."""
-        text, start = block.decode(), 0
+        lines, done = lines_of(block.decode()), 0
         names = can_repeat(self.header) and [folded(name) for name in self.header if name.strip()]
-        last_name = self.header[self._named_width - 1].strip().lower()
-        rows, lines = [], []
-        while start < len(text) and (found := self._splitter.split(text, start, more_follows=more_follows)):
-            cells, end = found
-            is_header = last_name in text[start:end].lower() and names == [folded(c) for c in cells if c.strip()]
+        last_name = self.header[self._named_width - 1].strip().lower().rpartition("\n")[2]
+        rows, starts = [], []
+        for cells, start, done in records(lines, self._layout.separator, more_follows=more_follows):
+            is_header = last_name in lines[done - 1].lower() and names == [folded(c) for c in cells if c.strip()]
             if not (is_header or is_blank(cells) or is_comment(cells, self._width)):
                 if len(cells) != self._named_width:
-                    self._check_width(cells, line, text[start:end])
+                    self._check_width(cells, line + start, "".join(lines[start:done]))
                 rows.append(cells)
-                lines.append(line)
-            start, line = end, line + text.count("\n", start, end)
+                starts.append(start)
         columns = {p: pl.Series([row[p] or None for row in rows], dtype=pl.String) for p in request.places}
-        return Piece(columns, np.array(lines, np.int64)), text[start:].encode(), line
+        return Piece(columns, np.array(starts, np.int64) + line), "".join(lines[done:]).encode(), line + done
 
     def _check_width(self, cells: list[str], line: int, text: str) -> None:
         named = self._named_width

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -57,7 +56,7 @@ class JsonLinesReader(Reader):
             yield line, block
             line += block.count(b"\n")
 
-    def _records(self, block: bytes, first_line: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    def _records(self, block: bytes, first_line: int) -> Iterator[tuple[int, dict[str, object]]]:
         for line, padded in enumerate(block.decode().split("\n"), first_line):
             text = padded.strip()
             if not text or text.startswith(("#", "//", "```")):
@@ -120,9 +119,9 @@ class JsonLinesReader(Reader):
         return Piece(cells, np.array(lines, np.int64))
 
 
-def _text(value: str | bool) -> str:
+def _text(value: object) -> str:
     return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else json.dumps(value)
 
 
-def _under_other_spelling(record: dict[str, Any], key: str) -> Any:
+def _under_other_spelling(record: dict[str, object], key: str) -> object:
     return next((value for name, value in record.items() if folded(name) == folded(key)), None)

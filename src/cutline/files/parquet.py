@@ -1,10 +1,14 @@
 """Parquet files."""
 
 import copy
+import os
+import re
+import threading
+import uuid
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Self
+from contextlib import contextmanager, suppress
 
+import numpy as np
 import polars as pl
 
 from cutline.basics.errors import InputError
@@ -14,28 +18,50 @@ from cutline.files.sources import Source
 
 PIECE_ROWS = 2**20
 _PIECE_CELLS = 2**23
+_SWITCHES = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
+_OFFSET = re.compile(r"^(?!Etc/).*[+-][0-9]")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_switching = threading.Lock()
+
+
+@contextmanager
+def _any_type() -> Iterator[None]:
+    """Without these switches, Polars panics at a file that has an interval or a zone such as +05:30, used or not."""
+    with _switching:
+        added = [name for name in _SWITCHES if name not in os.environ]
+        os.environ.update(dict.fromkeys(added, "1"))
+        pl.Config.reload_env_vars()
+        try:
+            yield
+        finally:
+            for name in added:
+                del os.environ[name]
+            pl.Config.reload_env_vars()
 
 
 class ParquetReader(Reader):
     def __init__(self, source: Source) -> None:
         self.source = source
         # An absolute path cannot be taken for a URL.
-        self._scan = pl.scan_parquet(source.path.absolute(), glob=False, hive_partitioning=False)
-        schema = self._scan.collect_schema()
+        self._path = source.path.absolute()
+        with _any_type():
+            scan = self._scan()
+            schema = scan.collect_schema()
+            self._span = range(scan.select(pl.len()).collect().item())
         self.header, self._types = schema.names(), schema.dtypes()
 
-    @cached_property
-    def _span(self) -> range:
-        return range(self._scan.select(pl.len()).collect().item())
+    def _scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self._path, glob=False, hive_partitioning=False)
 
     def estimated_rows(self) -> int:
         return len(self._span)
 
-    def shares(self, rows: int) -> list[Self]:
+    def shares(self, rows: int) -> list["ParquetReader"]:
         shares = []
         for start in range(0, len(self._span), rows):
-            shares.append(copy.copy(self))
-            shares[-1]._span = self._span[start : start + rows]
+            share: ParquetReader = copy.copy(self)
+            share._span = self._span[start : start + rows]
+            shares.append(share)
         return shares
 
     def stored_type(self, place: int) -> pl.DataType:
@@ -45,15 +71,39 @@ class ParquetReader(Reader):
                 f"A column holds one value per row, but {quoted(self.header[place])} in {self.source.name} "
                 f"has the type {printable(kind)}. Save the part that you mean as a column of its own."
             )
+        if isinstance(kind, pl.Datetime) and _OFFSET.search(kind.time_zone or ""):
+            return pl.Datetime(kind.time_unit, "UTC")
         return pl.String() if kind == pl.Binary else kind
 
     def where(self, line: int) -> str:
         return f"row {line} of {self.source.name}"
 
     def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
-        scan = self._scan.select(pl.nth(place).cast(self.stored_type(place)) for place in request.places)
         piece_rows = min(PIECE_ROWS, _PIECE_CELLS // len(request.places))
         step = max(len(self._span) if request.at_once else piece_rows, 1)
         for start in self._span[::step]:
-            frame = scan.slice(start, min(step, self._span.stop - start)).collect()
-            yield Piece(dict(zip(request.places, frame, strict=True)), range(start + 1, start + len(frame) + 1))
+            rows = range(start, min(start + step, self._span.stop))
+            with _any_type():
+                frame = self._scan().select(pl.nth(request.places)).slice(start, len(rows)).collect()
+                cells = {place: self._plain(column, place) for place, column in zip(request.places, frame, strict=True)}
+            if self.source.kept_rows is None:
+                yield Piece(cells, range(start + 1, rows.stop + 1))
+            else:
+                # The mask may end at the last deleted row.
+                kept = self.source.kept_rows.slice(start, len(rows))
+                live = kept.extend_constant(True, len(rows) - len(kept)).arg_true().to_numpy().astype(np.int64)
+                yield Piece({place: column[live] for place, column in cells.items()}, live + start + 1)
+
+    def _plain(self, column: pl.Series, place: int) -> pl.Series:
+        if column.dtype != pl.Binary:
+            return column.cast(self.stored_type(place))
+        values = column.drop_nulls().unique()
+        return column.replace_strict(values, pl.Series(map(_spelled, values), dtype=pl.String), default=None)
+
+
+def _spelled(value: bytes) -> str:
+    """Old writers store text as bytes. Other bytes are ids."""
+    with suppress(UnicodeDecodeError):
+        if not _CONTROL.search(value):
+            return value.decode()
+    return str(uuid.UUID(bytes=value)) if len(value) == 16 else f"0x{value.hex()}"

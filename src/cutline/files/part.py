@@ -8,9 +8,9 @@ import polars as pl
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
+from cutline.files.failures import reading
 from cutline.files.numbers import BadNumberError, NumberColumn
 from cutline.files.reader import ColumnRequest, Piece, Reader
-from cutline.files.sources import reading
 from cutline.files.wanted import Wanted, folded
 
 

@@ -4,7 +4,6 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -47,7 +46,7 @@ class Reader(ABC):
     def estimated_rows(self) -> int:
         return self.source.estimated_lines()
 
-    def shares(self, rows: int) -> list[Self]:
+    def shares(self, rows: int) -> Sequence["Reader"]:
         """Readers that together give this one's rows, and that work in any folder. Text cannot be parted."""
         whole = copy.copy(self)
         whole.source = replace(self.source, path=self.source.path.absolute())
@@ -70,8 +69,7 @@ def can_repeat(header: Sequence[str]) -> bool:
 
 def holds_data(cells: Mapping[int, pl.Series], header: Sequence[str]) -> NDArray[np.bool_]:
     """False for the rows that are empty, or repeat the header, in all of these columns of text."""
-    empty: Any = True
-    repeated: Any = can_repeat(header)
+    empty, repeated = pl.Series([True]), pl.Series([can_repeat(header)])
     for place, column in cells.items():
         trimmed = column.str.strip_chars().fill_null("")
         name = header[place] if place < len(header) else ""

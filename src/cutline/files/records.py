@@ -1,43 +1,70 @@
-"""The cells of separated text, one row at a time, however loosely it was written."""
+"""The slow way through separated text: row by row, however loosely it was written."""
 
+import csv
+import io
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from cutline.basics import limits
+
+_ENCLOSED = re.compile(r'"((?:[^"]|"")*)" *')
 
 
-class Splitter:
-    """Splits text into cells. A quote that does not enclose a whole cell is an ordinary character."""
+class Record(NamedTuple):
+    cells: list[str]
+    start: int  # its first line, from 0
+    end: int
 
-    def __init__(self, separator: str) -> None:
-        self._separator = separator
-        mark = re.escape(separator)
-        pad, end = ("", r" *+\r?\n| ++") if separator == " " else (" *+", rf"{mark}|\r?\n")
-        self._cell = re.compile(
-            rf' *+"(?P<doubled>(?:[^"]++|"")*+)"{pad}(?:{end})'
-            rf'| *+"(?P<escaped>(?:[^"\\]++|\\.)*+)"{pad}(?:{end})'  # as R and Spark write quotes
-            rf"|{' *+' if separator == ' ' else ''}(?P<bare>[^{mark}\r\n]*+)(?:{end}|\r)"
-        )
-        self._opening = re.compile(rf'(?:^|{mark}) *+"')
-        self._unclosed = re.compile(r' *+"(?:[^"]++|"")*+\Z')
 
-    def split(self, text: str, start: int, *, more_follows: bool = False) -> tuple[list[str], int] | None:
-        """The row at `start` and where the next begins, or None if it goes on past the end of `text`."""
-        end = text.index("\n", start)
-        line = text[start:end].rstrip("\r")
-        if '"' not in line or not self._opening.search(line):
-            return line.split() or [""] if self._separator == " " else line.split(self._separator), end + 1
-        cells = []
-        while found := self._cell.match(text, start):
-            if found["doubled"] is not None:
-                cells.append(found["doubled"].replace('""', '"'))
-            elif found["escaped"] is not None:
-                cells.append(found["escaped"].replace('\\"', '"'))
-            elif more_follows and self._unclosed.match(text, start):
-                return None
-            else:
-                cells.append(found["bare"])
-            start = found.end()
-            if text[start - 1] == "\n":
-                break
-        return cells, start
+def lines_of(text: str) -> list[str]:
+    return io.StringIO(text, newline="\n").readlines()
+
+
+def records(lines: list[str], separator: str, *, more_follows: bool = False) -> Iterator[Record]:
+    """With `more_follows`, a last row whose quote is still open is left out."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    if separator == " ":
+        lines = [(line.strip() if '"' in line else " ".join(line.split())) + "\n" for line in lines]
+
+    strictly = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=True)
+    start = 0
+    while start < len(lines):
+        first = start
+        reader = strictly(lines[at] for at in range(first, len(lines)))
+        with suppress(csv.Error):
+            for cells in reader:
+                end = first + reader.line_num
+                yield Record(cells or [""], start, end)
+                start = end
+            return
+        ran_out = first + reader.line_num == len(lines)
+        # R and Spark write a quote within quotes as \".
+        reader = strictly(lines[at].replace('\\"', '""') for at in range(start, len(lines)))
+        try:
+            cells, end = next(reader), start + reader.line_num
+        except csv.Error:
+            ran_out |= start + reader.line_num == len(lines)
+            cells, end = _with_stray_quotes(lines[start], separator), start + 1
+        if ran_out and more_follows:
+            return
+        yield Record(cells, start, end)
+        start = end
+
+
+def _with_stray_quotes(line: str, separator: str) -> list[str]:
+    """A quote that does not enclose a whole cell is an ordinary character."""
+    [literal] = csv.reader([line], delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_NONE)
+    [lenient] = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    has_quoted_separators = len(lenient) < len(literal) and not lenient[-1].endswith("\n")
+    return lenient if has_quoted_separators else [_unquoted(cell) for cell in literal]
+
+
+def _unquoted(cell: str) -> str:
+    enclosed = _ENCLOSED.fullmatch(cell)
+    return enclosed[1].replace('""', '"') if enclosed else cell
 
 
 def is_blank(cells: list[str]) -> bool:

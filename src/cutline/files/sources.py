@@ -4,13 +4,14 @@ import glob
 import gzip
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
@@ -19,12 +20,20 @@ import polars as pl
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import nearest, printable, quoted
+from cutline.files.failures import reading
+from cutline.files.lakes import LiveFile, live_files
 
 _GZIP = b"\x1f\x8b"
 _SAMPLE_BYTES = 2**20
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-_SIDE_FILE_STARTS = (".", "_", "~$", "readme", "thumbs.db", "desktop.ini")
-_SIDE_FILE_ENDS = (".crc", ".md", ".html", ".pdf", ".png", ".svg")
+_SIDE_FILE = re.compile(
+    r"(\.|~\$).*|_[^=]*|thumbs\.db|desktop\.ini|readme(?!.*\.(csv|tsv|jsonl|parquet|xlsx|gz)$)[^=]*"
+    r"|.*\.(crc|md|html|pdf|png|svg)",
+    re.IGNORECASE,
+)
+_SIDE_FOLDER = re.compile(r"[._][^=]*")
+
+_Tables = Callable[[Path], dict[Path, LiveFile] | None]
 
 
 @dataclass(frozen=True)
@@ -34,38 +43,26 @@ class Source:
     is_copy: bool = False
     partition: dict[str, str | None] = field(default_factory=dict)  # from key=value folders
     encoding: str | None = None  # of text, if the user named it
+    kept_rows: pl.Series | None = None  # False for those that a Delta table has deleted
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedIOBase]:
         """The file's bytes, unpacked if they are gzipped."""
         with self.path.open("rb") as file:
-            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+            yield _unpacked(file)
 
     def estimated_lines(self) -> int:
+        """From the lines in the first megabyte on disk."""
+        lines = 0
         with self.path.open("rb") as file:
-            sample = file.read(_SAMPLE_BYTES)
-        used = len(sample)
-        if sample.startswith(_GZIP):
-            unpacker = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
-            sample = unpacker.decompress(sample, 8 * _SAMPLE_BYTES)
-            used -= len(unpacker.unconsumed_tail) + len(unpacker.unused_data)
-        return max(sample.count(b"\n"), sample.count(b"\r")) * self.path.stat().st_size // max(used, 1)
+            stream = _unpacked(file)
+            while file.tell() < _SAMPLE_BYTES and (sample := stream.read(_SAMPLE_BYTES)):
+                lines += max(sample.count(b"\n"), sample.count(b"\r"))
+            return lines * self.path.stat().st_size // max(file.tell(), 1)
 
 
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Turn what the system and the parsers raise about a file into an InputError that names it."""
-    try:
-        yield
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"Cannot read {name}: {error.strerror.lower()}.") from error
-        raise damaged(name, error) from error
-
-
-def damaged(name: str, error: BaseException, or_else: str = "") -> InputError:
-    reason = printable(str(error).partition("\n")[0], 160)
-    return InputError(f"Cannot read {name}: it is {or_else}damaged or cut short ({reason}). Save it again.")
+def _unpacked(file: io.BufferedReader) -> io.BufferedIOBase:
+    return gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
 
 
 def find_sources(typed: Sequence[str | os.PathLike[str]], cleanup: ExitStack) -> list[Source]:
@@ -73,9 +70,10 @@ def find_sources(typed: Sequence[str | os.PathLike[str]], cleanup: ExitStack) ->
     if not typed:
         raise InputError("No file was given. Name a file, a folder or a glob, or - for standard input.")
     sources: dict[str, Source] = {}
+    tables = cache(live_files)
     for text in map(os.fsdecode, typed):
         with reading(_shown(text)):
-            for source in _expand(text, cleanup):
+            for source in _expand(text, tables, cleanup):
                 identity = text if source.is_copy else os.path.realpath(source.path)
                 if identity in sources:
                     raise InputError(f"{source.name} is named twice, so its rows would count twice. Name it once.")
@@ -87,7 +85,7 @@ def _shown(path: object) -> str:
     return printable(path, 240)
 
 
-def _expand(text: str, cleanup: ExitStack) -> list[Source]:
+def _expand(text: str, tables: _Tables, cleanup: ExitStack) -> list[Source]:
     if text == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("- stands for standard input, but nothing is piped in. Pipe or name a file.")
@@ -97,7 +95,11 @@ def _expand(text: str, cleanup: ExitStack) -> list[Source]:
     text = os.path.expanduser(text)
     path = Path(text)
     if path.is_file():
-        return [Source(_shown(path), path)]
+        if (source := _if_live(path, path, tables)) is None:
+            raise InputError(
+                f"{_shown(path)} is no live file of the Delta table that it lies in. Name the table's folder."
+            )
+        return [source]
     if path.is_dir():
         matches = [path]
     elif path.exists():
@@ -107,11 +109,25 @@ def _expand(text: str, cleanup: ExitStack) -> list[Source]:
         matches = sorted(map(Path, glob.glob(text, recursive=True)))
         if not matches:
             raise InputError(f"There is no file {quoted(text, 240)}.{nearest(path.name, _neighbours(path))}")
-        matches = [match for match in matches if not any(map(_is_side_file, _untyped(match, path)))] or matches
+        matches = [match for match in matches if not _is_aside(match, path)] or matches
     files = dict.fromkeys(file for match in matches for file in _files_under(match))
-    if not files:
+    sources = [source for file in files if (source := _if_live(file, path, tables))]
+    if not sources:
         raise InputError(f"There are no data files in {quoted(text, 240)}.")
-    return [Source(_shown(file), file, partition=_partition(file, path)) for file in files]
+    return sources
+
+
+def _if_live(file: Path, typed: Path, tables: _Tables) -> Source | None:
+    """Within a table that has a log, the log decides, by whichever way the file was reached."""
+    # A file of another kind that the user names merely lies there.
+    if file != typed or file.suffix == ".parquet" or file.name.startswith("part-"):
+        real = file.parent.resolve() / file.name
+        for folder in real.parents:
+            if (live := tables(folder)) is not None:
+                if real not in live:
+                    return None
+                return Source(_shown(file), file, partition=live[real].constants, kept_rows=live[real].kept_rows)
+    return Source(_shown(file), file, partition=_partition(file, typed))
 
 
 def _neighbours(path: Path) -> list[str]:
@@ -120,9 +136,12 @@ def _neighbours(path: Path) -> list[str]:
     return []
 
 
-def _is_side_file(name: str) -> bool:
-    lower = name.lower()
-    return ("=" not in name and lower.startswith(_SIDE_FILE_STARTS)) or lower.endswith(_SIDE_FILE_ENDS)
+def _is_side(path: Path) -> bool:
+    return bool((_SIDE_FOLDER if path.is_dir() else _SIDE_FILE).fullmatch(path.name))
+
+
+def _is_aside(match: Path, typed: Path) -> bool:
+    return any(_is_side(path) for path in (match, *match.parents) if path.name not in typed.parts)
 
 
 def _files_under(path: Path) -> Iterator[Path]:
@@ -130,17 +149,13 @@ def _files_under(path: Path) -> Iterator[Path]:
         yield path
         return
     for child in sorted(path.iterdir()):
-        if not _is_side_file(child.name):
+        if not _is_side(child):
             yield from _files_under(child)
 
 
-def _untyped(found: Path, typed: Path) -> list[str]:
-    """The folders and the name in a path that the user did not spell out."""
-    return [part for part in found.parts if part not in typed.parts]
-
-
 def _partition(file: Path, typed: Path) -> dict[str, str | None]:
-    pairs = [part.split("=", 1) for part in _untyped(file.parent, typed) if "=" in part[1:]]
+    """From the folders that the user did not spell out."""
+    pairs = [part.split("=", 1) for part in file.parent.parts if "=" in part[1:] and part not in typed.parts]
     return {unquote(key): None if value == _HIVE_NULL else unquote(value) for key, value in pairs}
 
 

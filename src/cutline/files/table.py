@@ -15,10 +15,11 @@ from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import listed, printable, quoted
 from cutline.files.dtypes import as_label_type, joined, label_type, widened
+from cutline.files.failures import reading
 from cutline.files.formats import open_reader
 from cutline.files.numbers import Content, content_of, stored_content
 from cutline.files.part import FilePart
-from cutline.files.sources import Source, find_sources, reading
+from cutline.files.sources import Source, find_sources
 from cutline.files.text import codec_named
 from cutline.files.wanted import Wanted, folded
 

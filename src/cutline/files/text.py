@@ -11,6 +11,7 @@ from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.basics.wording import quoted
+from cutline.files.failures import reason
 from cutline.files.sources import Source
 
 # The first block is small, as the search for the header reads it. The others bound the memory in use.
@@ -65,44 +66,43 @@ def _in_utf8(stream: io.BufferedIOBase, name: str, encoding: str | None) -> Iter
         if decoder is None and chunk.isascii() and b"\0" not in chunk:
             yield chunk
             continue
-        chunk += stream.read(len(chunk) % 2)
-        decoder = decoder or codecs.getincrementaldecoder(_encoding(chunk, name))()
+        if b"\0" in chunk:
+            chunk += stream.read(len(chunk) % 2)
+        if decoder is None:
+            encoding = _detected(chunk, name)
+            decoder = codecs.getincrementaldecoder(encoding)()
         try:
-            text = decoder.decode(chunk, final=not stream.peek(1))  # type: ignore[attr-defined]
-        except UnicodeDecodeError as error:
-            near = error.object[max(0, error.start - 20) : error.end + 20]
-            raise InputError(f"{name} mixes text encodings, near {near!r}. Save it as UTF-8.") from error
-        # Files that were joined end to end have a byte-order mark at each seam.
-        yield text.replace("\ufeff", "").encode()
+            # Files that were joined end to end have a byte-order mark at each seam.
+            text = decoder.decode(chunk, final=not stream.peek(1)).replace("\ufeff", "").encode()  # type: ignore[attr-defined]
+        except UnicodeError as error:
+            raise InputError(
+                f"{name} is not {encoding} text throughout ({reason(error)}). "
+                f"Name its encoding with {option('encoding')}, or save it as UTF-8."
+            ) from error
+        yield text
 
 
-def _encoding(chunk: bytes, name: str) -> str:
-    # UTF-16 without a byte-order mark can be valid UTF-8, but every other byte of it is zero.
-    if chunk.count(b"\0", 0, 200) <= len(chunk[:200]) / 8 and _is_utf8(chunk):
-        return "utf_8"
+def _detected(chunk: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    candidates = _WIDE_ENCODINGS if b"\0" in chunk else ["cp1252"]
-    # Rows of codes and figures look like noise to the library, so no amount of that rules an encoding out.
-    match = from_bytes(chunk, cp_isolation=candidates, threshold=100, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
+    others = _WIDE_ENCODINGS if b"\0" in chunk else ["cp1252"]
+    # Codes and figures look like noise to the library, so no amount of that rules an encoding out or ranks it.
+    matches = from_bytes(chunk, cp_isolation=["utf_8", *others], threshold=100, preemptive_behaviour=False)
+    if not matches:
         raise not_a_table(name)
-    return match.encoding
+    # A wrong encoding loses the line ends, or makes several characters of one.
+    return min(matches, key=lambda match: _line_length(str(match))).encoding
+
+
+def _line_length(text: str) -> float:
+    return len(text) / (1 + max(text.count("\n"), text.count("\r")))
 
 
 def not_a_table(name: str) -> InputError:
     return InputError(
         f"{name} is not CSV, TSV, JSON Lines, Parquet or xlsx, or its text is not in UTF-8, UTF-16 or "
-        "Windows-1252. Save it in one of those."
+        f"Windows-1252. Save it in one of those, or name its encoding with {option('encoding')}."
     )
-
-
-def _is_utf8(chunk: bytes) -> bool:
-    try:
-        codecs.utf_8_decode(chunk, "strict", False)
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def _with_plain_line_ends(text: bytes) -> bytes:
