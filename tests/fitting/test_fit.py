@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import cutline as cl
+from cutline.fitting import fit as fit_scores
 from cutline.fitting.logistic import fit_logistic
 from cutline.fitting.row_filter import parse_condition
 
@@ -179,4 +180,49 @@ def test_any_condition_is_read_or_refused(pieces):
     try:
         assert parse_condition("".join(pieces)).clauses
     except cl.InputError as error:
-        assert "--test" in str(error)
+        assert "test=" in str(error)
+
+
+@pytest.mark.parametrize("source", ["path", "polars", "lazy", "pandas", "dictionary"])
+def test_the_call_gives_the_commands_scores_from_any_source(fit, table, tmp_path, source):
+    _, written = fit(table, "--folds", "4")
+    data = {
+        "path": tmp_path / "in.csv",
+        "polars": table,
+        "lazy": table.lazy(),
+        "pandas": table.to_pandas(),
+        "dictionary": table.to_dict(as_series=False),
+    }[source]
+    scores = fit_scores(data, truth="y", ignore="id", folds=4)
+    assert scores.table()["score"].to_list() == pytest.approx(written["score"].to_list())
+    assert scores.describe() == [
+        "Scores for 300 rows, each from a model of the other 3 of 4 folds.",
+        "A maximum-likelihood logistic regression on 2 features, with categories in 'colour'.",
+    ]
+
+
+def test_saved_scores_never_replace_their_source(table, tmp_path):
+    table.write_csv(tmp_path / "in.csv")
+    scores = fit_scores(tmp_path / "in.csv", truth="y", ignore=["id"])
+    with pytest.raises(cl.InputError, match="also an input"):
+        scores.save(tmp_path / "in.csv")
+    assert pl.read_parquet(scores.save(tmp_path / "out.parquet")).equals(scores.table())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"test": "x > 0", "folds": 3}, "either test=, .* or folds="),
+        ({"test": 0.2}, "test= reads like"),
+        ({"folds": 2.5}, "whole number"),
+        ({"truth": [0, 1]}, "names columns"),
+        ({"truth": "z"}, "no column 'z'"),
+        ({"sheet": "one"}, "are for files"),
+        ({"data": 7}, "a path or a table"),
+        ({"data": {"y": [0, 1], "x": [[1], [2]], "id": [1, 2]}}, "numbers or text"),
+        ({"data": {"y": [], "x": [], "id": []}}, "no rows"),
+    ],
+)
+def test_the_call_refuses_bad_input_in_its_own_words(table, options, message):
+    with pytest.raises(cl.InputError, match=message):
+        fit_scores(**({"data": table, "truth": "y", "ignore": "id"} | options))

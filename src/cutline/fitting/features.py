@@ -33,6 +33,10 @@ class Features:
         features = cls({}, {})
         for name in sorted(frame.columns):
             column = frame[name]
+            if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+                raise InputError(
+                    f"Features are numbers or text, but column {quoted(name)} is neither. Add {option('ignore', name)}."
+                )
             if (column.dtype.is_numeric() or column.dtype == pl.Boolean) and name not in categorical:
                 features.numbers[name] = _finite(column, locate)
             else:

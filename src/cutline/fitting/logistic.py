@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Fitted(NamedTuple):
     deviance: float
 
 
-def require_sklearn() -> Any:
+def require_sklearn() -> type:
     try:
         from sklearn.linear_model import LogisticRegression
     except ImportError:

@@ -3,7 +3,6 @@
 import operator
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +10,7 @@ import polars as pl
 from cutline.basics import limits
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
+from cutline.basics.options import option
 from cutline.basics.typed import NUMBER, number
 from cutline.basics.wording import counted, quoted
 from cutline.inputs.labels import folded, is_missing
@@ -21,7 +21,7 @@ _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.
 _EQUALITY = ("=", "==", "!=")
 _TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|`[^`]*`|[<>=!]+|[^\s<>=!"'`]+|\S)""")
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_EXAMPLE = "--test reads like 'rgroup < 10' or 'year >= 2024 and site == north'"
+_EXAMPLE = "reads like 'rgroup < 10' or 'year >= 2024 and site == north'"
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Clause:
         if self.of_numbers:
             numbers = as_numbers(cells, self.column)
             self._refuse(numbers.missing, "missing value", locate)
-            return _ORDER[self.operator](numbers.values, number(self.value, "The number in --test"))
+            return _ORDER[self.operator](numbers.values, number(self.value, f"The number in {option('test')}"))
         text = cells.cast(pl.String).str.strip_chars()
         values = text.unique().to_list()
         self._refuse(
@@ -53,12 +53,12 @@ class Clause:
     def _refuse(self, rows: Array | None, what: str, locate: Locate) -> None:
         if rows is not None and rows.any():
             raise InputError(
-                f"--test must decide every row, but column {quoted(self.column)} has {counted(int(rows.sum()), what)}, "
-                f"the first at {locate(int(rows.argmax()))}."
+                f"{option('test')} must decide every row, but column {quoted(self.column)} has "
+                f"{counted(int(rows.sum()), what)}, the first at {locate(int(rows.argmax()))}."
             )
 
 
-def _plain(text: str) -> Any:
+def _plain(text: str) -> object:
     value = folded(text)
     return float(value) if isinstance(value, str) and re.fullmatch(NUMBER, value) else value
 
@@ -67,6 +67,7 @@ def _plain(text: str) -> Any:
 class RowFilter:
     """It holds where all the clauses of any one alternative do."""
 
+    text: str
     alternatives: tuple[tuple[Clause, ...], ...]
 
     @property
@@ -79,10 +80,13 @@ class RowFilter:
 
 
 def parse_condition(text: str) -> RowFilter:
+    if not isinstance(text, str):
+        raise InputError(f"{option('test')} {_EXAMPLE}, but is {quoted(text)}.")
     if len(text) > limits.GOAL_CHARACTERS:
-        raise InputError(f"--test may have {limits.GOAL_CHARACTERS:,} characters, but has {len(text):,}.")
+        raise InputError(f"{option('test')} may have {limits.GOAL_CHARACTERS:,} characters, but has {len(text):,}.")
     alternatives = _parted(_TOKEN.findall(text), "or")
-    return RowFilter(tuple(tuple(_clause(own, text) for own in _parted(tokens, "and")) for tokens in alternatives))
+    clauses = (tuple(_clause(own, text) for own in _parted(tokens, "and")) for tokens in alternatives)
+    return RowFilter(text, tuple(clauses))
 
 
 def _parted(tokens: list[str], word: str) -> list[list[str]]:
@@ -98,15 +102,15 @@ def _parted(tokens: list[str], word: str) -> list[list[str]]:
 def _clause(tokens: list[str], text: str) -> Clause:
     signs = [place for place, token in enumerate(tokens) if token[0] in "<>=!"]
     if len(signs) != 1 or any(token in "\"'`" for token in tokens):
-        raise InputError(f"{_EXAMPLE}, but is {quoted(text)}.")
+        raise InputError(f"{option('test')} {_EXAMPLE}, but is {quoted(text)}.")
     sign = tokens[signs[0]]
     column, value = (
         " ".join(token[1:-1] if token[0] in "\"'`" else token for token in side).strip()
         for side in (tokens[: signs[0]], tokens[signs[0] + 1 :])
     )
     if not column or not value or sign not in (*_ORDER, *_EQUALITY):
-        raise InputError(f"{_EXAMPLE}, with <, <=, >, >=, == or !=, but is {quoted(text)}.")
+        raise InputError(f"{option('test')} {_EXAMPLE}, with <, <=, >, >=, == or !=, but is {quoted(text)}.")
     clause = Clause(column, sign, value)
     if clause.of_numbers:
-        number(value, f"What follows {sign} in --test, unless it is a date such as 2024-12-31,")
+        number(value, f"What follows {sign} in {option('test')}, unless it is a date such as 2024-12-31,")
     return clause
