@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -113,12 +114,12 @@ def _keeping(proof: Proof, thresholds: CountTable, scenario: Scenario) -> Callab
     margins = proof.margins(thresholds, proof.level_at(thresholds.flagged_cases[0]))
     spare = np.where(holds, np.fmax(margins, 0), np.minimum(margins, -1e-9))
 
-    def keeps(factor: float) -> Array:
+    @cache
+    def margin_at(factor: float) -> Array:
         with np.errstate(divide="ignore", invalid="ignore"):
-            now, then = (margin(condition, condition.metric.formula(counts.scaled(by, 1))) for by in (1, factor))
-            return spare + (then - now) >= 0
+            return margin(condition, condition.metric.formula(counts.scaled(factor, 1)))
 
-    return keeps
+    return lambda factor: spare + (margin_at(factor) - margin_at(1)) >= 0
 
 
 def _factors(acceptable: Callable[[float], bool]) -> tuple[float, float]:
@@ -126,7 +127,7 @@ def _factors(acceptable: Callable[[float], bool]) -> tuple[float, float]:
     ends = []
     for bad, unlimited in ((1 / _FURTHEST, 0.0), (_FURTHEST, math.inf)):
         good = 1.0
-        for _ in range(36):
+        for _ in range(32):
             middle = math.sqrt(good * bad)
             good, bad = (middle, bad) if acceptable(middle) else (good, middle)
         ends.append(unlimited if bad in (1 / _FURTHEST, _FURTHEST) else good)

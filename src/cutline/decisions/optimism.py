@@ -65,12 +65,15 @@ class SelectionBootstrap:
         by_cost = self.scenario.costs_vary and expected_cost in self.goal.metrics
         replicates = bootstrap.redrawn(self.grid.table, self.scenario.random(), self.chooser.effect, by_cost)
         picks = self.picks(replicates)
-        luck = _shares(replicates) - _shares(self.grid.table)[:, :, None]
-        at_own_pick = luck[:, :, np.arange(len(picks)), picks]
+
+        def luck(points: Array) -> Array:
+            drawn = replicates.each(lambda cells: cells[:, np.arange(len(points)), points])
+            return (_shares(drawn) - _shares(self.grid.table.take(points))).reshape(-1, len(points))
+
         # Luck at a fixed threshold averages to 0, so taking it away removes only the noise of the draws.
-        at_fixed = luck[..., self.chooser.pick.point_in(self.grid)]
-        cells = zip(at_own_pick.reshape(-1, len(picks)), at_fixed.reshape(-1, len(picks)), strict=True)
-        return np.reshape([bootstrap.optimism(*pair) for pair in cells], luck.shape[:2])
+        fixed = np.full_like(picks, self.chooser.pick.point_in(self.grid))
+        cells = zip(luck(picks), luck(fixed), strict=True)
+        return np.reshape([bootstrap.optimism(*pair) for pair in cells], (len(_MEASURES), 4))
 
 
 def _class_weights(table: CountTable) -> Array:
