@@ -135,48 +135,48 @@ def test_a_stated_prevalence_is_a_reweighting():
 
 
 @pytest.mark.parametrize("decimals", [None, 1])
-def test_auc_score_interval(parts, decimals):
+def test_auc_interval_is_a_beta_with_one_more_worst_case(parts, decimals):
     truth, scores = synthetic(150, decimals=decimals)
     high, low = placements(truth, scores)
-    auc, delong = high.mean(), high.var(ddof=1) / len(high) + low.var(ddof=1) / len(low)
-
-    def newcombe(t):
-        return t * (1 - t) * (1 + (75 - 1) * ((1 - t) / (2 - t) + t / (1 + t))) / (len(high) * len(low))
-
-    def excess(t):
-        return (auc - t) ** 2 - stats.norm.ppf(0.975) ** 2 * max(1, delong / newcombe(auc)) * newcombe(t)
-
+    delong = high.var(ddof=1) / len(high) + low.var(ddof=1) / len(low)
     interval = cl.evaluate(truth, scores).interval("roc_auc")
-    assert (interval.low, interval.high) == approx((optimize.brentq(excess, 0, auc), optimize.brentq(excess, auc, 1)))
+    assert (interval.low, interval.high) == approx(with_one_more(high.mean(), delong, min(len(high), len(low))))
 
 
-def test_average_precision_interval_holds_the_jackknifes(parts):
-    # One positive on top of a weak model: there the jackknife, not the binomial, sets the width.
-    truth = np.array([1, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0], bool)
-    scores = -np.arange(20.0).clip(max=17)
+def with_one_more(value, variance, k):
+    def lower(value):
+        mean, spread = value * k / (k + 1), variance * (k / (k + 1)) ** 2 + value**2 * k / ((k + 1) ** 2 * (k + 2))
+        size = mean * (1 - mean) / spread - 1
+        return stats.beta.ppf(0.025, mean * size, (1 - mean) * size)
+
+    return lower(value), 1 - lower(1 - value)
+
+
+def test_average_precision_interval_rests_on_the_jackknife(parts):
+    truth, scores = synthetic(120)
     value = sk.average_precision_score(truth, scores)
-    left_out = np.array([sk.average_precision_score(np.delete(truth, i), np.delete(scores, i)) for i in range(20)])
-    reach = stats.t.ppf(0.975, 4) * np.sqrt(19 * left_out.var()) / (value * (1 - value))
+    left_out = np.array([sk.average_precision_score(np.delete(truth, i), np.delete(scores, i)) for i in range(120)])
     interval = cl.evaluate(truth, scores).interval("average_precision")
-    assert (interval.low, interval.high) == approx(
-        special.expit(special.logit(value) + np.array([-reach, reach])), abs=0.03
-    )
+    assert (interval.low, interval.high) == approx(with_one_more(value, 119 * left_out.var(), truth.sum()), abs=0.005)
 
 
 @pytest.mark.parametrize("cells", [(158, 14, 22, 264), (12, 30, 8, 950), (9, 6, 7, 11)])
-def test_intervals_of_formulas_are_the_quantiles_of_dirichlet_draws(cells):
-    tp, fp, fn, tn = np.random.default_rng(0).dirichlet(np.add(cells, 0.5), 200_000).T
-    drawn = {
-        "f1": 2 * tp / (2 * tp + fp + fn),
-        "mcc": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
-        "youden_j": tp / (tp + fn) - fp / (fp + tn),
-        "expected_cost": fp + 5 * fn,
-    }
+@pytest.mark.parametrize("name", ["f1", "mcc", "youden_j", "expected_cost"])
+def test_intervals_of_formulas_are_dirichlet_quantiles_with_one_more_case(cells, name):
+    def quantile(added, level):
+        tp, fp, fn, tn = np.random.default_rng(0).dirichlet(np.add(cells, added), 50_000).T
+        drawn = {
+            "f1": 2 * tp / (2 * tp + fp + fn),
+            "mcc": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
+            "youden_j": tp / (tp + fn) - fp / (fp + tn),
+            "expected_cost": fp + 5 * fn,
+        }
+        return np.quantile(drawn[name], level)
+
+    low, high = min(quantile(one, 0.025) for one in np.eye(4)), max(quantile(one, 0.975) for one in np.eye(4))
     matrix = cl.Confusion(**dict(zip(("tp", "fp", "fn", "tn"), cells, strict=True)), costs=cl.Costs(fp=1, fn=5))
-    for name, draws in drawn.items():
-        low, high = np.quantile(draws, [0.025, 0.975])
-        interval = matrix.interval(name)
-        assert (interval.low, interval.high) == approx((low, high), abs=0.05 * (high - low))
+    interval = matrix.interval(name)
+    assert (interval.low, interval.high) == approx((low, high), abs=0.05 * (high - low))
 
 
 def test_precision_at_a_stated_prevalence_does_not_trust_a_few_negatives():

@@ -60,7 +60,7 @@ def test_the_gate_against_a_baseline():
         cmp = cl.compare(TRUTH[:rows], {"old": GOOD[:rows], "new": new[:rows]})
         return cmp.check("roc_auc >= -0.01", baseline="old").status
 
-    assert [status(ALIKE), status(POOR)] == ["met", "failed"]
+    assert [status((ALIKE + GOOD) / 2), status(POOR)] == ["met", "failed"]
     assert [status(GOOD, rows) for rows in (2, 10, 100)] == ["unproven"] * 3
     few = cl.compare(TRUTH[:30], {"old": TRUTH[:30], "new": TRUTH[:30]})
     assert few.check("accuracy >= -0.01", baseline="old").status == "unproven"

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio
+from cutline.basics.lazy import lazy
 from cutline.counts.partition import ScorePartition
 from cutline.counts.sorted_scores import SortedScores
 from cutline.counts.sorting import spans
@@ -50,7 +50,7 @@ class Grid:
     def __len__(self) -> int:
         return len(self.scores) + 1
 
-    @cached_property
+    @lazy
     def splittable(self) -> Array:
         """For each gap, whether it holds other scores."""
         return self.above.sum(axis=0) > self.table.flagged_cases[:-1]

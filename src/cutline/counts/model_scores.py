@@ -1,15 +1,15 @@
-"""One model's scores: sorted, on the user's scale, and with their rows where clusters need them."""
+"""One model's scores: sorted, on the user's scale, and with their rows where clusters or strata need them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cutline.basics.arrays import Array
+from cutline.basics.lazy import lazy
 from cutline.counts.grid import Grid
 from cutline.counts.sample import Sample
 from cutline.counts.sorted_scores import SortedScores
-from cutline.counts.table import CountTable, count_rows
+from cutline.counts.table import CountTable, cluster_codes, count_rows
 from cutline.counts.thresholds import ScoreScale
 from cutline.inputs.rows import Rows
 
@@ -21,27 +21,36 @@ class ModelScores:
     ranking: SortedScores
     scale: ScoreScale
     model: str
-    clustered_rows: Rows | None = None
+    rows: Rows | None = None
 
     @classmethod
     def of(cls, sample: Sample, model: str, lower_is_positive: bool) -> "ModelScores":
-        ranking = sample.ranking(model)
-        clustered = sample.rows.copy() if sample.rows is not None and sample.rows.cluster is not None else None
-        return cls(ranking, ScoreScale(ranking.dtype, lower_is_positive), model, clustered)
+        ranking, rows = sample.ranking(model), sample.rows
+        needed = rows.copy() if rows is not None and (rows.cluster is not None or rows.stratum is not None) else None
+        return cls(ranking, ScoreScale(ranking.dtype, lower_is_positive), model, needed)
+
+    @property
+    def clustered_rows(self) -> Rows | None:
+        return None if self.rows is None or self.rows.cluster is None else self.rows
+
+    @lazy
+    def clusters(self) -> int:
+        """How many there are, or 0."""
+        return 0 if self.rows is None or self.rows.cluster is None else cluster_codes(self.rows.cluster)[1]
 
     @property
     def within_unit_range(self) -> bool:
         """Whether the scores can be read as probabilities of the positive class."""
         return not self.scale.lower_is_positive and bool(self.ranking.lowest >= 0 and self.ranking.highest <= 1)
 
-    @cached_property
+    @lazy
     def blocks(self) -> Grid:
         """A coarse grid, whose gaps a bootstrap draws instead of rows."""
         return Grid.even(self.ranking, _BLOCKS)
 
     def table(self, cut: Array) -> CountTable:
         """At a cut from `ScoreScale.cut`."""
-        if (rows := self.clustered_rows) is not None:
+        if (rows := self.rows) is not None:
             return count_rows(rows, flagged_rows(rows, self.model, cut))
         return self.ranking.table(cut).take(0) if len(cut) else self.ranking.nothing_flagged
 

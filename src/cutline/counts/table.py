@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cutline.basics.arrays import Array, Value, ratio, sums_by
 from cutline.inputs.rows import Rows, Sums, where
 
 TP, FP, FN, TN = range(4)
 MAXIMA = ("weight", "loss", "gain")
-UNIT_MAXIMA = np.array([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0]])
+UNIT_MAXIMA = np.array([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0], [-1.0, -1.0]])
 COST_SUMS = ("loss", "loss2", "gain", "gain2")
+# The power of the weight in each sum.
+_POWERS = {"cases": 0, "weight": 1, "square": 2, "loss": 1, "loss2": 2, "gain": 1, "gain2": 2}
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,17 @@ class CountTable:
     """
 
     sums: Sums
-    # For each of PEAKS, the most that one case of each class adds to it.
+    # For each class, on the second axis: the largest of each of MAXIMA that one case has, and where it is known, of
+    # the weight's negative.
     maxima: Array
     # The same cells for each cluster, on a second axis.
     clusters: "CountTable | None" = None
+    # The stratum of each of those; or without clusters, the same cells for each stratum.
+    cluster_strata: Array | None = None
+    strata: "CountTable | None" = None
 
     @classmethod
-    def of_cases(cls, cells: Any) -> "CountTable":
+    def of_cases(cls, cells: ArrayLike) -> "CountTable":
         return cls({"cases": np.asarray(cells, float)}, UNIT_MAXIMA)
 
     @classmethod
@@ -60,6 +66,11 @@ class CountTable:
         maximum = self.maxima[MAXIMA.index(name)]
         return maximum.reshape(maximum.shape + (1,) * (self["cases"].ndim - maximum.ndim))
 
+    def weight_range(self, axes: int) -> tuple[Array, Array]:
+        """Each class's least and greatest weight, as arrays of that many axes."""
+        maxima = self.maxima.reshape(self.maxima.shape + (1,) * (axes + 1 - self.maxima.ndim))
+        return np.minimum(maxima[0], -maxima[3:].max(axis=0, initial=-np.inf)), maxima[0]
+
     @property
     def weighted(self) -> bool:
         return "weight" in self.sums
@@ -69,8 +80,9 @@ class CountTable:
         """Whether all cases weigh the same, so that a share of any of them is binomial."""
         if not self.weighted:
             return True
-        full = self.maximum("weight").max(axis=0) * self["cases"].sum(axis=0)
-        return bool(np.all(self["weight"].sum(axis=0) >= full * (1 - 1e-12)))
+        mass = self["weight"].sum(axis=0)
+        worth = mass * ratio(mass, self["square"].sum(axis=0), 0)
+        return bool(np.all(worth >= self["cases"].sum(axis=0) * (1 - 1e-12)))
 
     @property
     def kish_sizes(self) -> Array:
@@ -85,15 +97,29 @@ class CountTable:
     def each(self, change: Callable[[Array], Array]) -> "CountTable":
         return CountTable({name: change(cells) for name, cells in self.sums.items()}, self.maxima)
 
-    def take(self, which: Any) -> "CountTable":
+    def take(self, which: Value) -> "CountTable":
         """Along the last axis."""
         taken = self.each(lambda cells: cells[..., which])
         return replace(taken, maxima=self.maxima[..., which]) if self.maxima.ndim > 2 else taken
 
     def flipped(self) -> "CountTable":
         """With the other class as the positive one."""
-        sums = {name: cells[::-1] for name, cells in self.sums.items()}
-        return CountTable(sums, self.maxima[:, ::-1], self.clusters.flipped() if self.clusters else None)
+        return self._throughout(lambda table: table.each(lambda cells: cells[::-1]).sums, self.maxima[:, ::-1])
+
+    def reweighted(self, by_class: Array) -> "CountTable":
+        """With each class's weights multiplied."""
+
+        def scaled(table: CountTable) -> Sums:
+            cells = np.tile(by_class, 2).reshape(4, *[1] * (table["cases"].ndim - 1))
+            return {name: table[name] * cells ** _POWERS[name] for name in {*table.sums, "weight", "square"}}
+
+        maxima = self.maxima.copy()
+        maxima[::3] *= by_class.reshape(2, *[1] * (maxima.ndim - 2))
+        return self._throughout(scaled, maxima)
+
+    def _throughout(self, change: Callable[["CountTable"], Sums], maxima: Array) -> "CountTable":
+        clusters, strata = (parts and CountTable(change(parts), maxima) for parts in (self.clusters, self.strata))
+        return CountTable(change(self), maxima, clusters, self.cluster_strata, strata)
 
 
 def trivial_rules(totals: Sequence[Sums], maxima: Array) -> tuple[CountTable, CountTable]:
@@ -103,31 +129,35 @@ def trivial_rules(totals: Sequence[Sums], maxima: Array) -> tuple[CountTable, Co
 
 
 def side_by_side(tables: Sequence[CountTable]) -> CountTable:
-    """Single tallies, such as those of groups, along a new last axis."""
+    """Single tables, such as those of groups, along a new last axis."""
     names = dict.fromkeys(name for table in tables for name in table.sums)
     sums = {name: np.stack([table[name] for table in tables], axis=-1) for name in names}
     return CountTable(sums, np.stack([table.maxima for table in tables], axis=-1))
 
 
 def end_to_end(tables: Sequence[CountTable]) -> CountTable:
-    """Tallies of the same rows at different thresholds, joined along the last axis."""
+    """Tables of the same rows at different thresholds, joined along the last axis."""
     names = dict.fromkeys(name for table in tables for name in table.sums)
     return CountTable({name: np.concatenate([t[name] for t in tables], axis=-1) for name in names}, tables[0].maxima)
 
 
 def added(tables: Sequence[CountTable]) -> CountTable:
-    """The tally of all the rows of separate tallies."""
+    """The table of all the rows of separate tables."""
     together = side_by_side(tables)
     return replace(together.each(lambda cells: cells.sum(axis=-1)), maxima=together.maxima.max(axis=-1))
 
 
 def class_maxima(sums: Sums) -> list[float]:
-    """One class's column of `CountTable.peaks`, from rows that have not been pooled."""
-    maxima = [0.0 if "weight" in sums else 1.0, 0.0, 0.0]
+    """One class's column of `CountTable.maxima`, from rows that have not been pooled."""
+    maxima = UNIT_MAXIMA[:, 0].tolist()
+    if "weight" in sums:
+        weights = sums["weight"] / sums["cases"] if "cases" in sums else sums["weight"]
+        maxima[0], maxima[3] = float(weights.max(initial=0)), -float(weights.min(initial=np.inf))
+    mass = sums.get("weight", sums.get("cases"))
     for name, terms in sums.items():
-        if (kind := name.rpartition("_")[2]) in MAXIMA:
-            each = terms / sums["cases"] if "cases" in sums else terms
-            maxima[MAXIMA.index(kind)] = max(maxima[MAXIMA.index(kind)], float(each.max(initial=0)))
+        if (kind := name.rpartition("_")[2]) in COST_SUMS and kind in MAXIMA:
+            amounts = terms if mass is None else terms / mass
+            maxima[MAXIMA.index(kind)] = max(maxima[MAXIMA.index(kind)], float(amounts.max(initial=0)))
     return maxima
 
 
@@ -138,8 +168,8 @@ def row_maxima(rows: Rows) -> Array:
 
 
 def count_rows(rows: Rows, flagged: Array) -> CountTable:
-    """The tally of one decision for each row."""
-    if not rows.sums and rows.cluster is None:
+    """The table of one decision for each row."""
+    if not rows.sums and rows.cluster is None and rows.stratum is None:
         tp, positives, flags = (np.count_nonzero(mask) for mask in (rows.positive & flagged, rows.positive, flagged))
         return CountTable.of_cases([tp, flags - tp, positives - tp, len(rows) - positives - flags + tp])
     cell = np.uint8(TN) - flagged.view(np.uint8) * np.uint8(2) - rows.positive.view(np.uint8)
@@ -154,10 +184,22 @@ def count_rows(rows: Rows, flagged: Array) -> CountTable:
         return CountTable.of_decisions(cells[:2], cells[2:], maxima)
 
     whole = summed(cell, (4,))
-    if rows.cluster is None:
+    if (units := rows.stratum if rows.cluster is None else rows.cluster) is None:
         return whole
-    cluster, clusters = cluster_codes(rows.cluster)
-    return replace(whole, clusters=summed(cell.astype(np.intp) * clusters + cluster, (4, clusters)))
+    unit, count = cluster_codes(units)
+    parts = summed(cell.astype(np.intp) * count + unit, (4, count))
+    if rows.cluster is None:
+        return replace(whole, strata=parts)
+    return replace(whole, clusters=parts, cluster_strata=strata_of_clusters(unit, count, rows.stratum))
+
+
+def strata_of_clusters(cluster: Array, clusters: int, stratum: Array | None) -> Array:
+    """Where a cluster reaches across strata, all are put in one, which errs towards a wider interval."""
+    homes = np.zeros(clusters, np.intp)
+    if stratum is None:
+        return homes
+    homes[cluster] = stratum
+    return cluster_codes(homes)[0] if (homes[cluster] == stratum).all() else np.zeros_like(homes)
 
 
 def cluster_codes(cluster: Array) -> tuple[Array, int]:

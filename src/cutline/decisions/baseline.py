@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cutline.basics.arrays import Array, Value
+from cutline.basics.arrays import Array, Value, ratio
 from cutline.basics.lazy import lazy
 from cutline.counts.table import CountTable
 from cutline.inference.differences import Difference
@@ -52,7 +52,7 @@ class Baseline:
         if math.isnan(value):
             return math.nan
         if inference.is_pooled(accuracy):
-            cases = inference.size(accuracy)[0] / inference.effect(accuracy).factors[0]
+            cases = inference.table["cases"].sum() / inference.effect(accuracy).factors[0]
             return float(binomial_at_least(value * cases, cases, self.accuracy))
         tail = _Lead(inference, self.accuracy).p_value() / 2
         return tail if value > self.accuracy else 1 - tail
@@ -96,8 +96,9 @@ class TrivialInference(MatrixInference):
     @lazy
     def _own_amounts(self) -> MatrixInference:
         """No unseen case costs what only the other decision can: none exceeds the root of its class's squares."""
-        limits = np.sqrt([self.table.by_class(name) for name in ("square", "loss2", "gain2")])
-        maxima = np.minimum(self.table.maxima, limits)
+        maxima, lightest = self.table.maxima.copy(), self.table.weight_range(1)[0]
+        roots = np.sqrt([self.table.by_class(name) for name in ("loss2", "gain2")])
+        maxima[1:3] = np.minimum(maxima[1:3], ratio(roots, np.abs(lightest), 0))
         return MatrixInference(replace(self.table, maxima=maxima), self.scenario)
 
 

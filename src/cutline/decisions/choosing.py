@@ -18,7 +18,7 @@ from cutline.decisions.gate import ConditionResult, Status, explained, judge, ma
 from cutline.decisions.goals import Condition, Goal
 from cutline.decisions.proofs import Proof, prove
 from cutline.decisions.search import WORST, Look, Merit, Search
-from cutline.inference.clusters import INDEPENDENT, DesignEffect
+from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.matrix import EMPTY, MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
@@ -163,11 +163,9 @@ class Chooser:
         """Raise the design effects to those at the pick, and say whether any rose."""
         at_pick, rose = MatrixInference(self.scored.table(self.pick.cut), self.scenario), False
         for metric, used in self.effects.items():
-            seen = at_pick.effect(metric)
-            if (seen.factors > used.factors * 1.001).any():
-                self.effects[metric] = DesignEffect(
-                    np.maximum(seen.factors, used.factors), seen.cautious or used.cautious
-                )
+            covered = used.covering(at_pick.effect(metric))
+            if (np.array(covered.at(self.scenario.alpha)) > np.array(used.at(self.scenario.alpha)) * 1.001).any():
+                self.effects[metric] = covered
                 rose = True
         return rose
 

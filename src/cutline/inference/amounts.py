@@ -13,19 +13,33 @@ def _multipliers(table: CountTable, scenario: Scenario) -> Array:
         return np.array(scenario.multipliers(*table.by_class("weight")))
 
 
+def _mean_cost(table: CountTable, scenario: Scenario) -> Value:
+    """What each class's costs vary around. A stated prevalence leaves only the spread within the class."""
+    spent, mass = table.by_class("loss") - table.by_class("gain"), table.by_class("weight")
+    return ratio(spent, mass) if scenario.fixes_classes else ratio(spent.sum(axis=0), mass.sum(axis=0))
+
+
+def cost_influence(table: CountTable, parts: CountTable, scenario: Scenario) -> Array:
+    """For each cell of each of the table's `parts`, that of its rows on average."""
+    mean, shares = (np.resize(own, (4, 1)) for own in (_mean_cost(table, scenario), _multipliers(table, scenario)))
+    with np.errstate(invalid="ignore"):
+        return shares * (ratio(parts["loss"] - parts["gain"], parts["weight"], 0) - mean)
+
+
 def cost_variance(table: CountTable, scenario: Scenario) -> Value:
-    """Of the mean cost, for independent rows. A stated prevalence leaves only the spread within each class."""
-    net = table["loss"] - table["gain"]
-    spent, mass = net[:2] + net[2:], table.by_class("weight")
-    mean = ratio(spent.sum(axis=0), mass.sum(axis=0)) if scenario.prevalence is None else ratio(spent, mass)
-    cross = net * ratio(table["square"], table["weight"], 0)
+    """Of the mean cost, for independent rows."""
+    mean = _mean_cost(table, scenario)
+    cross = (table["loss"] - table["gain"]) * ratio(table["square"], table["weight"], 0)
     squares = table.by_class("loss2") + table.by_class("gain2")
     spread = squares - 2 * mean * (cross[:2] + cross[2:]) + mean**2 * table.by_class("square")
     return (_multipliers(table, scenario) ** 2 * np.maximum(spread, 0)).sum(axis=0)
 
 
-def cost_limit(table: CountTable, scenario: Scenario, effect: Array, alpha: float, side: int) -> Value:
-    """Losses and gains each get a gamma limit, and their distances from the estimate are joined."""
+def cost_limit(table: CountTable, scenario: Scenario, effect: Array, unseen: Array, alpha: float, side: int) -> Value:
+    """Losses and gains each get a gamma limit, and their distances from the estimate are joined.
+
+    For each class, `effect` is the factor on its variance and `unseen` the weight of one more of its largest amount.
+    """
     with np.errstate(invalid="ignore"):
         shares = _multipliers(table, scenario)
         means = {kind: (shares * table.by_class(kind)).sum(axis=0) for kind in ("loss", "gain")}
@@ -35,6 +49,6 @@ def cost_limit(table: CountTable, scenario: Scenario, effect: Array, alpha: floa
         reach = 0.0
         for kind, towards in (("loss", side), ("gain", -side)):
             variance = scale * (squares[kind] * effect).sum(axis=0)
-            largest = (shares * table.maximum(kind) * effect).max(axis=0)
+            largest = (shares * table.maximum(kind) * unseen).max(axis=0)
             reach += (fay_feuer(means[kind], variance, largest, alpha, towards) - means[kind]) ** 2
         return means["loss"] - means["gain"] + side * np.sqrt(reach)

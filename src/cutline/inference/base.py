@@ -30,7 +30,7 @@ class Inference(ABC):
 
     @abstractmethod
     def size(self, metric: Metric) -> tuple[float, str]:
-        """How many cases the metric rests on, and of what: "positives", "negatives", "flagged", "passed" or "rows"."""
+        """How many it rests on, and of what: "positives", "negatives", "flagged", "passed", "rows" or "clusters"."""
 
     @abstractmethod
     def under(self, scenario: Scenario) -> Self:
@@ -38,12 +38,12 @@ class Inference(ABC):
 
     @abstractmethod
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
-        """As `limit`, for a prevalence that is taken as known."""
+        """As `bound`, for a prevalence that is taken as known."""
 
     def bound(self, metric: Metric, alpha: float, side: int, *, proof: bool = False, growth: float = 1) -> Value:
         """The one-sided limit that the population's value lies beyond with probability `alpha`.
 
-        `proof` asks for the safer kind that decides a status. `growth` imagines that many times the rows.
+        `proof` says that it decides a status. `growth` imagines that many times the `size`.
         """
         limit = value = self.value(metric)
         if np.isnan(value).all():
@@ -54,7 +54,7 @@ class Inference(ABC):
                 metric, alpha, side, proof, growth
             )
             limit = outer(limit, np.where(np.isnan(raw), side * math.inf, raw))
-        return np.minimum(np.maximum(limit, metric.range[0]), metric.range[1])
+        return metric.clipped(limit)
 
     def interval(self, metric: Metric) -> Estimate:
         level, value = self.scenario.confidence_level, float(self.value(metric))

@@ -16,6 +16,7 @@ from cutline.counts.table import cluster_codes
 from cutline.inference.base import Inference
 from cutline.inference.class_matrix import absent_class, share_of
 from cutline.inference.clusters import as_one_case, measured_from, too_few
+from cutline.inference.design import INDEPENDENT
 from cutline.inference.differences import Difference
 from cutline.inference.distributions import fay_feuer, special, t_score
 from cutline.inference.matrix import MatrixInference
@@ -206,7 +207,9 @@ class ClassScoreInference(Inference):
         # As a mean over independent rows, whose variance rests on as many cases as the classes are worth together.
         as_mean, sizes = replace(metric, kind="probability"), np.array([self._mean(metric).cases / effect, 0.0])
         influences = [influence * math.sqrt(effect), np.empty(0)]
-        return PairedScores(as_mean, value, influences, replace(rows, cluster=None), self.scenario, sizes)
+        variances = row_variances(influences, rows, self.scenario, sizes)
+        steps = np.array([self._mean(metric).largest * effect, 0.0])
+        return PairedScores(as_mean, value, variances, INDEPENDENT, sizes, steps)
 
     def class_rows(self, label: int) -> Rows:
         """One class against the rest, with its column as the scores."""

@@ -19,13 +19,20 @@ class Difference(ABC):
 
     value: float
     method: str
+    # The largest that it can be, either way.
+    span: float = math.inf
 
     @abstractmethod
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
-        """One-sided, as `Inference.limit`."""
+        """One-sided, as `Inference.bound`."""
+
+    def clipped(self, value: float) -> float:
+        return min(max(value, -self.span), self.span)
 
     def p_value(self) -> float:
         """Two-sided: the level at which the interval just reaches 0. Far out, the tail is taken as normal."""
+        if abs(self.value) < 1e-14:
+            return 1.0
         side, size, furthest = (LOW if self.value > 0 else HIGH), abs(self.value), 7.0
 
         def reach(z: float) -> float:
@@ -40,10 +47,10 @@ class Difference(ABC):
         return normal_p(low) if math.isfinite(size) else math.nan
 
     def estimate(self, confidence_level: float) -> Estimate:
-        low, high = (self.bound((1 - confidence_level) / 2, side) for side in (LOW, HIGH))
-        p_value = 1.0 if abs(self.value) < 1e-14 else min(1.0, self.p_value())
-        low, high = min(low, self.value), max(high, self.value)
-        return Estimate(self.value, low, high, self.method, confidence_level=confidence_level, p_value=p_value)
+        low, high = (self.clipped(self.bound((1 - confidence_level) / 2, side)) for side in (LOW, HIGH))
+        value, p_value = self.clipped(self.value), min(1.0, self.p_value())
+        low, high = min(low, value), max(high, value)
+        return Estimate(value, low, high, self.method, confidence_level=confidence_level, p_value=p_value)
 
 
 def joined_limit(values: Sequence[Value], limits: Sequence[Value], side: int) -> Value:
@@ -61,7 +68,7 @@ class Unpaired(Difference):
 
     def __post_init__(self) -> None:
         self.value = float(self.first.value(self.metric)) - float(self.second.value(self.metric))
-        self.method = "unpaired"
+        self.method, self.span = "unpaired", self.metric.span
 
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
         both = ((self.first, side), (self.second, -side))

@@ -8,7 +8,7 @@ import numpy as np
 from cutline.basics.arrays import Array, ratio
 from cutline.counts.table import side_by_side
 from cutline.inference.base import Inference
-from cutline.inference.clusters import DesignEffect
+from cutline.inference.design import DesignEffect
 from cutline.inference.differences import joined_limit
 from cutline.inference.matrix import MatrixInference
 from cutline.metrics.record import Metric
@@ -27,13 +27,12 @@ class GroupGaps:
         self._own = self._rest = None
         if matrices:
             table, scenario = side_by_side([matrix.table for matrix in matrices]), matrices[0].scenario
-            factors = np.array([matrix.effect(metric).factors for matrix in matrices]).T
-            mass = table.by_class("weight")
-            self._own = MatrixInference(table, scenario, {metric: DesignEffect(factors)})
+            effects = [matrix.effect(metric) for matrix in matrices]
+            self._own = MatrixInference(table, scenario, {metric: _side_by_side(effects)})
+            factors, mass = np.array([effect.factors for effect in effects]).T, table.by_class("weight")
             rest = replace(table.each(_others), maxima=table.maxima.max(axis=-1))
-            self._rest = MatrixInference(
-                rest, scenario, {metric: DesignEffect(ratio(_others(factors * mass), _others(mass), 1))}
-            )
+            of_rest = DesignEffect(ratio(_others(factors * mass), _others(mass), 1))
+            self._rest = MatrixInference(rest, scenario, {metric: of_rest})
         self.values = (
             self._own.value(metric) if self._own else np.array([inference.value(metric) for inference in each])
         )
@@ -52,19 +51,33 @@ class GroupGaps:
         sizes = self._sizes()
         return ratio(_others(sizes * np.where(sizes > 0, self.values, 0)), _others(sizes))
 
+    def _reach_of_rest(self, alpha: float, side: int) -> Array:
+        """The groups' errors add up, but their allowances for one unseen case count once."""
+        sizes = self._sizes()
+        with np.errstate(invalid="ignore"):
+            own, opposite = (
+                np.where(sizes > 0, sizes * np.abs(self.limits(alpha, end) - self.values), 0) for end in (side, -side)
+            )
+            errors = np.minimum(own, opposite)
+            return ratio(np.sqrt(_others(errors**2)) + _others(own - errors, np.maximum), _others(sizes))
+
     def gap_limits(self, alpha: float, side: int) -> Array:
         if self._rest:
             of_rest = self._rest.bound(self._metric, alpha, -side)
         else:
-            sizes = self._sizes()
-            with np.errstate(invalid="ignore"):
-                reaches = np.where(sizes > 0, sizes * (self.limits(alpha, -side) - self.values), 0)
-            of_rest = self.rest() - side * ratio(np.sqrt(_others(reaches**2)), _others(sizes))
+            of_rest = self.rest() - side * self._reach_of_rest(alpha, -side)
         return joined_limit([self.values, self.rest()], [self.limits(alpha, side), of_rest], side)
 
 
-def _others(values: Array) -> Array:
-    """Along the last axis, the sum of all the others. No subtraction, so an empty rest is exactly 0."""
+def _side_by_side(effects: Sequence[DesignEffect]) -> DesignEffect:
+    fields = ([np.broadcast_to(value, 2) for value in field] for field in zip(*effects, strict=True))
+    measured, cautious, *rest = (np.stack(field, axis=-1) for field in fields)
+    return DesignEffect(measured, bool(cautious.any()), *rest)
+
+
+def _others(values: Array, combine: np.ufunc = np.add) -> Array:
+    """Along the last axis, all the others combined. No subtraction, so an empty rest is exactly 0."""
     zero = np.zeros_like(values[..., :1])
-    before = np.concatenate([zero, values.cumsum(axis=-1)[..., :-1]], axis=-1)
-    return before + np.concatenate([values[..., ::-1].cumsum(axis=-1)[..., -2::-1], zero], axis=-1)
+    before = combine.accumulate(np.concatenate([zero, values[..., :-1]], axis=-1), axis=-1)
+    after = combine.accumulate(np.concatenate([zero, values[..., :0:-1]], axis=-1), axis=-1)
+    return combine(before, after[..., ::-1])

@@ -1,18 +1,21 @@
-"""The evidence in a confusion matrix, or in many at once."""
+"""What a confusion matrix says about a metric, or many matrices at once."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from cutline.basics.arrays import Array, Value, ratio
+from cutline.basics.arrays import Array, Value
+from cutline.basics.lazy import lazy
 from cutline.counts.table import CountTable
-from cutline.inference.amounts import cost_limit
+from cutline.inference.amounts import cost_influence, cost_limit, cost_variance
 from cutline.inference.base import Inference
-from cutline.inference.clusters import DesignEffect, design_effect
-from cutline.inference.distributions import clopper_pearson
-from cutline.inference.rates import SMALL_CELL, effective_cells, formula_limit, uneven_weight_effect
+from cutline.inference.design import INDEPENDENT, Design, DesignEffect
+from cutline.inference.distributions import LOW, share_limit
+from cutline.inference.rates import formula_limit, slopes
 from cutline.inference.scenario import Scenario
+from cutline.inference.weights import unseen_weights
 from cutline.metrics.counts import Counts
 from cutline.metrics.record import Metric
 
@@ -26,21 +29,28 @@ EMPTY = {
 }
 
 
+def outcomes(metric: Metric) -> Array:
+    """For a proportion, what a case of each cell counts as: 1, 0, or NaN where it does not count."""
+    with np.errstate(invalid="ignore"):
+        return metric.formula(Counts(*np.eye(4)))
+
+
 class MatrixInference(Inference):
     def __init__(
         self, table: CountTable, scenario: Scenario, effects: Mapping[Metric, DesignEffect] | None = None
     ) -> None:
-        """`effects` stand in for the clusters of a tally at many thresholds."""
+        """`effects` stand in for the clusters and strata of a table at many thresholds."""
         self.table, self.scenario = table, scenario
-        self._effects = dict(effects or {})
+        self._given, self._effects = effects, dict(effects or {})
         self._values: dict[Metric, Value] = {}
+        self._sample, self._population = scenario.as_weights(table)
 
     def under(self, scenario: Scenario) -> Self:
-        return type(self)(self.table, scenario, self._effects if self.table.clusters is None else None)
+        return type(self)(self.table, scenario, self._given)
 
     def value(self, metric: Metric) -> Value:
         if metric not in self._values:
-            self._values[metric] = self.scenario.value(metric, self.table)
+            self._values[metric] = metric.clipped(self.scenario.value(metric, self.table))
         return self._values[metric]
 
     def reason(self, metric: Metric) -> str:
@@ -51,54 +61,72 @@ class MatrixInference(Inference):
         return next((EMPTY[name] for name in suspects if not getattr(counts, name)), "it is 0 divided by 0")
 
     def size(self, metric: Metric) -> tuple[float, str]:
-        among = metric.among if metric.among in CLASSES or self.is_pooled(metric) else None
-        cases = float(getattr(Counts(*self.table["cases"]), among or "total"))
-        return cases, "rows" if among in (None, "total") else among
+        if self.table.clusters is not None:
+            return float(self.table.clusters["cases"].shape[1]), "clusters"
+        among = metric.among if metric.among and self._is_proportion(metric) else "total"
+        return float(getattr(Counts(*self.table["cases"]), among)), "rows" if among == "total" else among
+
+    def _is_proportion(self, metric: Metric) -> bool:
+        """Whether it is a share of some of the rows' weight, which a stated prevalence undoes across classes."""
+        return metric.among in CLASSES or (metric.among is not None and not self._population.fixes_classes)
 
     def is_pooled(self, metric: Metric) -> bool:
-        """Whether it is a binomial share of rows of both classes, which weights or a stated prevalence undo."""
-        across_classes = metric.among is not None and metric.among not in CLASSES
-        return across_classes and self.scenario.prevalence is None and self.table.equally_weighted
-
-    def effect(self, metric: Metric) -> DesignEffect:
-        if metric not in self._effects:
-            self._effects[metric] = design_effect(metric, self.table, self.scenario, self.is_pooled(metric))
-        return self._effects[metric]
-
-    def method(self, metric: Metric) -> str:
-        if metric.among in CLASSES or self.is_pooled(metric):
-            name = "clopper-pearson"
-        elif metric.priced and self.scenario.costs_vary:
-            name = "gamma"
-        else:
-            cells = effective_cells(self.table, self.class_sizes(False) / self.effect(metric).factors)
-            name = "dirichlet" if cells.min() >= SMALL_CELL else "beta"
-        return name + ("" if self.table.clusters is None else ", clustered")
+        """Whether it is a binomial share of rows of both classes."""
+        return metric.among not in CLASSES and self._is_proportion(metric) and self._sample.equally_weighted
 
     def class_sizes(self, proof: bool) -> Array:
         """How many equally weighted cases each class is worth."""
-        table = self.table
-        if not table.weighted:
-            return table.by_class("cases")
-        mass = table.by_class("weight")
-        if proof:
-            # Safe even where the weights depend on the score, which the sharper size below is not.
-            return ratio(mass, table.maximum("weight"), 0)
-        rate, squares = ratio(table["weight"][:2], mass, 0), table["square"]
-        variance = ratio(squares[:2] * (1 - rate) ** 2 + squares[2:] * rate**2, mass**2, 0)
-        return np.fmin(table.kish_sizes, ratio(rate * (1 - rate), variance))
+        return self.table.kish_sizes
+
+    def method(self, metric: Metric) -> str:
+        if self._is_proportion(metric):
+            name = "clopper-pearson" if self._sample.equally_weighted else "beta"
+        else:
+            name = "gamma" if metric.priced and self.scenario.costs_vary else "dirichlet"
+        return name + (", clustered" if self.table.clusters else ", stratified" if self.table.strata else "")
+
+    def _formula(self, metric: Metric, cells: Array) -> Value:
+        # Products of four sums of weights must not overflow.
+        return self._population.value(metric, CountTable.of_cases(cells / self._sample["weight"].sum(axis=0)))
+
+    def effect(self, metric: Metric) -> DesignEffect:
+        if metric not in self._effects:
+            self._effects[metric] = self._measure_effect(metric)
+        return self._effects[metric]
+
+    def _measure_effect(self, metric: Metric) -> DesignEffect:
+        table, scenario = self._sample, self._population
+        if (parts := table.clusters or table.strata) is None:
+            return INDEPENDENT
+        design = Design.of_cells(parts, table.clusters is not None, table.cluster_strata)
+        cell, independent = np.arange(4).repeat(parts["cases"].shape[1]), None
+        if metric.priced and scenario.costs_vary:
+            influence = cost_influence(table, parts, scenario).ravel()
+            independent = float(cost_variance(table, scenario))
+        else:
+            influence = slopes(partial(self._formula, metric), table["weight"])[cell]
+        if self._is_proportion(metric):
+            pairs = [(outcomes(metric)[cell] == 1, outcomes(metric)[cell] == 0)] * 2
+        else:
+            pairs = [(cell == flagged, cell == flagged + 2) for flagged in range(2)]
+        witnesses = np.array([min(map(design.clusters_holding, pair)) for pair in pairs]) if table.clusters else None
+        return design.effect(influence, [first | second for first, second in pairs], witnesses, independent)
+
+    @lazy
+    def _unseen(self) -> Array:
+        return unseen_weights(self._sample)
 
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
-        effect = self.effect(metric).factors / growth
-        effect = effect.reshape(effect.shape + (1,) * (self.table["cases"].ndim - effect.ndim))
-        if self.is_pooled(metric):
-            cases = getattr(Counts(*self.table["cases"]), str(metric.among))
-            return clopper_pearson(self.value(metric), cases / effect[0], alpha, side)
+        table = self._sample
+        factors, unseen = (
+            np.concatenate([own, own]).reshape(4, *own.shape[1:], *[1] * (table["cases"].ndim - own.ndim))
+            for own in self.effect(metric).at(alpha, growth)
+        )
+        sums, variances, unseen = table["weight"], table["square"] * factors, self._unseen * unseen
+        if self._is_proportion(metric):
+            hits, others = outcomes(metric) == 1, outcomes(metric) == 0
+            first, second = ((sums[cells].sum(axis=0), variances[cells].sum(axis=0)) for cells in (hits, others))
+            return share_limit(first, second, unseen[others if side == LOW else hits].max(axis=0), alpha, side)
         if metric.priced and self.scenario.costs_vary:
-            return cost_limit(self.table, self.scenario, effect, alpha, side)
-        sizes = self.class_sizes(proof) / effect
-        if metric.among in CLASSES:
-            return clopper_pearson(self.value(metric), sizes[CLASSES.index(metric.among)], alpha, side)
-        if self.table.weighted and not proof:
-            sizes = sizes / uneven_weight_effect(metric, self.table, self.scenario, self.class_sizes(proof))
-        return formula_limit(metric, self.table, self.scenario, sizes, alpha, side, proof)
+            return cost_limit(table, self._population, factors[:2], np.maximum(unseen[:2], unseen[2:]), alpha, side)
+        return formula_limit(partial(self._formula, metric), sums, variances, unseen, alpha, side)

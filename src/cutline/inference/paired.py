@@ -3,181 +3,141 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio, sums_by
-from cutline.counts.table import COST_SUMS, CountTable, cluster_codes, count_rows
-from cutline.inference.clusters import as_one_case, measured_from, too_few
+from cutline.counts.table import COST_SUMS, CountTable, count_rows
+from cutline.inference.design import INDEPENDENT, Design, DesignEffect, allowing_for
 from cutline.inference.differences import Difference
-from cutline.inference.distributions import LOW, binomial_at_least, normal_p, t_score, z_score
-from cutline.inference.matrix import CLASSES, MatrixInference
-from cutline.inference.rates import SMALL_CELL
+from cutline.inference.distributions import binomial_at_least, normal_p, t_score, z_score
+from cutline.inference.matrix import CLASSES, MatrixInference, outcomes
+from cutline.inference.rates import formula_limit, slopes
 from cutline.inference.scenario import Scenario
-from cutline.inference.variance import cluster_effect, row_variances
+from cutline.inference.weights import unseen_by_decision
 from cutline.inputs.rows import Rows
-from cutline.metrics.ranking import roc_auc
+from cutline.metrics.intervals import Beta
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import expected_cost
 
-_DRAWS = 4000
-# Below this many cases in the smaller class, the normal deviate gives way to Student's.
+# As a class shrinks from this many cases to none, DeLong's test turns into Student's with a floor on its width.
 _FEW_CASES = 20
 
 
+@dataclass
 class PairedScores(Difference):
     """From the difference of the rows' influences. For the AUC this is DeLong's test."""
 
-    def __init__(
-        self,
-        metric: Metric,
-        value: float,
-        influences: list[Array],
-        rows: Rows,
-        scenario: Scenario,
-        sizes: Array,
-        unseen: float = 0,
-    ) -> None:
-        """`unseen` is how far one row that the sample lacks could move either model's value."""
-        self.value, self.method = value, "delong" if metric is roc_auc else "paired-jackknife"
-        effect = np.ones(2) if rows.cluster is None else cluster_effect(influences, rows, scenario, sizes).factors
-        self._error = math.sqrt(float(row_variances(influences, rows, scenario, sizes) @ effect) + unseen**2)
-        sizes = sizes / effect
-        self._cases = float(sizes.min() if metric.kind == "ranking" else sizes.sum())
-        self._normal = metric is roc_auc and self._cases >= _FEW_CASES
+    metric: Metric
+    value: float
+    # For each class: the variance that it brings if rows are independent, the design's effect on that, the number
+    # of equal cases that it is worth, and how far one unseen case could move either model's value.
+    variances: Array
+    effect: DesignEffect
+    sizes: Array
+    steps: Array
+    # A further standard error, for a bias that either value may have.
+    bias: float = 0.0
+
+    def __post_init__(self) -> None:
+        delong = isinstance(self.metric.interval, Beta) and self.metric.interval.delong
+        self.method, self.span = "delong" if delong else "paired-jackknife", self.metric.span
+        sizes = self.sizes / np.maximum(self.effect.factors, 1)
+        cases = float(sizes.min() if self.metric.kind == "ranking" else sizes.sum())
+        self._scarcity = max(0.0, 1 - cases / _FEW_CASES)
+        self._freedom = float(ratio(cases - 1, self._scarcity if delong else 1, math.inf))
 
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
-        deviate = z_score(alpha) if self._normal else float(t_score(alpha, self._cases - 1))
-        # Models that agree on a few rows show no variance, yet may differ on a share of cases too small to be seen.
-        unseen = -math.log(alpha) / self._cases / 2 if proof or not self._normal else 0.0
-        return self.value + side * max(deviate * self._error, unseen)
+        factors, unseen = self.effect.at(alpha)
+        deviate = z_score(alpha) if math.isinf(self._freedom) else float(t_score(alpha, self._freedom))
+        reach = deviate * math.sqrt(self.variances @ factors + self.bias**2)
+        # Models that agree on the rows seen may still differ on a share of cases too small to have been drawn.
+        allowance = -math.log(alpha) * float((self.steps * unseen).max()) * (1 if proof else self._scarcity)
+        return self.clipped(self.value + side * max(reach, allowance))
 
     def p_value(self) -> float:
-        if not self._normal:
+        if math.isfinite(self._freedom) or np.isfinite(self.effect.freedom).any() or abs(self.value) < 1e-14:
             return super().p_value()
-        return normal_p(self.value / self._error) if self._error else 0.0
+        return normal_p(float(ratio(self.value, math.sqrt(self.variances @ self.effect.factors), math.inf)))
 
 
 def paired_decisions(
     metric: Metric, rows: Rows, flagged: Sequence[Array], scenario: Scenario, maxima: Array
 ) -> Difference:
     """The first model's value less the second's, from the rows that each of them `flagged`."""
-    if metric.priced and scenario.costs_vary:
-        return PairedCosts.of(rows, flagged, scenario, maxima)
-    return PairedDecisions(metric, rows, flagged, scenario, maxima)
+    kind = PairedCosts if metric.priced and scenario.costs_vary else PairedDecisions
+    return kind(metric, rows, flagged, scenario, maxima)
+
+
+# The joint table's cells go by the first model's decision, the second's and the class. Each lies in these cells.
+_FIRST, _SECOND = np.array([0, 1, 0, 1, 2, 3, 2, 3]), np.array([0, 1, 2, 3, 0, 1, 2, 3])
 
 
 class PairedDecisions(Difference):
-    """From draws of the joint table: the class, and the decision of each model."""
+    """From the joint table of the class and both models' decisions."""
 
     def __init__(self, metric: Metric, rows: Rows, flagged: Sequence[Array], scenario: Scenario, maxima: Array) -> None:
-        self._metric, self._scenario = metric, scenario
-        self._cell = (~rows.positive) * 4 + (~flagged[0]) * 2 + ~flagged[1]
-        self._cases = sums_by(self._cell, 8, rows.sums.get("cases"))
-        self._mass, self._square = (
-            sums_by(self._cell, 8, rows.sums[name]) if name in rows.sums else self._cases
-            for name in ("weight", "square")
+        self._metric, self._scenario, self.span = metric, scenario, metric.span
+        cell = (~flagged[0]) * 4 + (~flagged[1]) * 2 + ~rows.positive
+        terms = {"cases": None} | {name: rows.sums[name] for name in rows.sums.keys() & {"cases", "weight", "square"}}
+        joint = self._joint = CountTable({name: sums_by(cell, 8, own) for name, own in terms.items()}, maxima)
+        self._unseen = unseen_by_decision(joint.each(lambda cells: cells.reshape(4, 2))).ravel()
+        self.value = float(self._difference(scenario, joint["weight"]))
+        self._effect = self._measure_effect(rows, cell)
+        self.method = "mcnemar" if self._is_binomial() else "paired-dirichlet"
+
+    def _is_binomial(self) -> bool:
+        metric, joint = self._metric, self._joint
+        if metric.among not in CLASSES and (metric.among != "total" or self._scenario.prevalence is not None):
+            return False
+        counted = ~np.isnan(outcomes(metric)[_FIRST])
+        cases, weight, square = (joint[name][counted].sum() for name in ("cases", "weight", "square"))
+        return math.isclose(weight * ratio(weight, square, 0), cases, rel_tol=1e-12) and np.allclose(
+            self._effect.factors, 1
         )
-        self._heaviest = np.repeat(maxima[0], 4)
-        self.value = float(self._difference(self._mass, scenario))
-        self._effect = 1.0 if rows.cluster is None else self._cluster_effect(rows)
-        sizes = self._cases.reshape(2, 4).sum(axis=1)
-        even = np.isclose(self._mass.reshape(2, 4).sum(axis=1), sizes * maxima[0], rtol=1e-12, atol=0)
-        same_weight = even.all() and (maxima[0, 0] == maxima[0, 1] or not sizes.all())
-        pooled = metric.among == "total" and scenario.prevalence is None and same_weight
-        binomial = pooled or (metric.among in CLASSES and even[CLASSES.index(metric.among)])
-        self.method = "mcnemar" if binomial and self._effect == 1 else "paired-dirichlet"
-        self._known: dict[tuple[int, float | None], Array] = {}
 
-    @staticmethod
-    def _tables(cells: Array) -> list[CountTable]:
-        joint = cells.reshape(2, 2, 2, *cells.shape[1:])
-        return [
-            CountTable.of_cases(joint.sum(axis=other).swapaxes(0, 1).reshape(4, *cells.shape[1:])) for other in (2, 1)
-        ]
-
-    def _difference(self, cells: Array, scenario: Scenario) -> Array:
-        first, second = self._tables(cells / self._heaviest.max())
+    def _difference(self, scenario: Scenario, cells: Array) -> Array:
+        joint = cells.reshape(2, 2, 2, *cells.shape[1:]) / self._joint["weight"].sum()
+        first, second = (CountTable.of_cases(joint.sum(axis=other).reshape(4, *cells.shape[1:])) for other in (1, 0))
         with np.errstate(invalid="ignore"):
             return scenario.value(self._metric, first) - scenario.value(self._metric, second)
 
-    def _slopes(self) -> Array:
-        """How the difference moves with each cell's weight."""
-        step = 1e-4 * self._heaviest.max()
-        start = self._mass + step
-        moved = self._difference(start[:, None] + step * np.eye(8), self._scenario)
-        with np.errstate(invalid="ignore"):
-            return np.nan_to_num((moved - self._difference(start, self._scenario)) / step, posinf=0, neginf=0)
-
-    def _cluster_effect(self, rows: Rows) -> float:
-        assert rows.cluster is not None
-        cluster, clusters = cluster_codes(rows.cluster)
-        weights = rows.sums.get("weight", rows.sums.get("cases"))
-        cells = sums_by(self._cell * clusters + cluster, 8 * clusters, weights).reshape(8, clusters)
-        slopes = self._slopes()
-        relevant = np.repeat(np.abs(slopes).reshape(2, 4).any(axis=1), 4)
-        mass, disagreements = relevant @ cells, (relevant & _DISAGREE) @ cells
-        influences = slopes @ cells
-        estimate = measured_from(influences, float(slopes**2 @ self._square), np.count_nonzero(disagreements))
-        if too_few(mass, disagreements) or not math.isfinite(estimate):
-            return as_one_case(mass, float(relevant @ self._square))
-        return estimate
-
-    def _draws(self, side: int, scenario: Scenario) -> Array:
-        """With one more case of the disagreement that pulls towards `side`, or half of each for side 0."""
-        if (side, scenario.prevalence) not in self._known:
-            added = _DISAGREE * (0.5 if side == 0 else side * self._slopes() > 0) + ~_DISAGREE * 0.5
-            added = added * np.repeat(self._cases.reshape(2, 4).any(axis=1), 4)
-            # Each cell is a gamma with its own mean and variance, and those of the added case.
-            mean = self._mass + added * self._heaviest * self._effect
-            scale = ratio((self._square + added * self._heaviest**2 * self._effect) * self._effect, mean, 0)
-            cells = (
-                self._scenario.random().standard_gamma(ratio(mean, scale, 0).round(6)[:, None], (8, _DRAWS))
-                * scale[:, None]
-            )
-            draws = self._difference(cells, scenario)
-            self._known[side, scenario.prevalence] = np.sort(draws[np.isfinite(draws)])
-        return self._known[side, scenario.prevalence]
+    def _measure_effect(self, rows: Rows, cell: Array) -> DesignEffect:
+        if rows.cluster is None and rows.stratum is None:
+            return INDEPENDENT
+        design, classes = Design.of(rows), [rows.positive, ~rows.positive]
+        if self._metric.among in CLASSES:
+            classes = [classes[CLASSES.index(self._metric.among)]] * 2
+        witnesses = None
+        if rows.cluster is not None:
+            witnesses = np.array([design.clusters_holding(mask & (_FIRST != _SECOND)[cell]) for mask in classes])
+        influence = slopes(partial(self._difference, self._scenario), self._joint["weight"])[cell]
+        return design.effect(influence, classes, witnesses)
 
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
-        matters = _DISAGREE & (self._slopes() != 0)
-        sparse = proof or bool((self._cases[matters] < SMALL_CELL * self._effect).any())
+        factors, unseen = (np.tile(own, 4) for own in self._effect.at(alpha))
+        moments = self._joint["weight"], self._joint["square"] * factors, self._unseen * unseen
         limits = [
-            _tail(self._draws(side if sparse else 0, s), alpha, side)
-            for s in self._scenario.extremes(self._metric, alpha)
+            formula_limit(partial(self._difference, scenario), *moments, alpha, side)
+            for scenario in self._scenario.extremes(self._metric, alpha)
         ]
-        return min(limits) if side == LOW else max(limits)
+        furthest = np.nan_to_num(side * np.array([self.value, *limits]), nan=np.inf, posinf=np.inf).max()
+        return self.clipped(side * float(furthest))
 
     def p_value(self) -> float:
         if self.method != "mcnemar":
             return super().p_value()
-        # Against a case on which the models agree, since any case also dilutes the difference that there is.
-        slopes = (self._slopes() - np.repeat(self._slopes()[::4], 4)) * _DISAGREE
-        step = np.abs(slopes).max() / 2
-        wins, losses = self._cases[slopes > step].sum(), self._cases[slopes < -step].sum()
-        return float(2 * binomial_at_least(max(wins, losses), wins + losses, 0.5))
+        lead = outcomes(self._metric)[_FIRST] - outcomes(self._metric)[_SECOND]
+        wins, losses = (self._joint["cases"][lead == sign].sum() for sign in (1, -1))
+        return min(1.0, float(2 * binomial_at_least(max(wins, losses), wins + losses, 0.5)))
 
 
-_DISAGREE = np.array([False, True, True, False] * 2)
-
-
-def _tail(draws: Array, alpha: float, side: int) -> float:
-    """A quantile of sorted draws. Past what they can resolve, the tail is continued as a normal one."""
-    if len(draws) < _DRAWS / 2:
-        return side * math.inf
-    level = max(alpha, 0.01)
-    middle, edge = (float(draws[round(q * (len(draws) - 1))]) for q in (0.5, level if side == LOW else 1 - level))
-    return edge if alpha >= level else middle + (edge - middle) * z_score(alpha) / z_score(level)
-
-
-@dataclass
 class PairedCosts(Difference):
     """For costs that differ by row: the difference is itself a mean cost, which is 0 where the models agree."""
 
-    inference: MatrixInference
+    method = "paired-gamma"
 
-    @classmethod
-    def of(cls, rows: Rows, flagged: Sequence[Array], scenario: Scenario, maxima: Array) -> "PairedCosts":
+    def __init__(self, metric: Metric, rows: Rows, flagged: Sequence[Array], scenario: Scenario, maxima: Array) -> None:
         differ = flagged[0] != flagged[1]
         sums = {name: terms for name, terms in rows.sums.items() if name.rpartition("_")[2] not in COST_SUMS}
         for kind, opposite in zip(COST_SUMS, ("gain", "gain2", "loss", "loss2"), strict=True):
@@ -186,12 +146,18 @@ class PairedCosts(Difference):
                 for flags, name in zip(flagged, (kind, opposite), strict=True)
             )
             sums[f"flagged_{kind}"] = (own + other) * differ
-        dearest = maxima[1:].max(axis=0)
-        table = replace(count_rows(replace(rows, sums=sums), differ), maxima=np.array([maxima[0], dearest, dearest]))
-        return cls(MatrixInference(table, scenario))
+        table = count_rows(replace(rows, sums=sums), differ)
 
-    def __post_init__(self) -> None:
-        self.value, self.method = float(self.inference.value(expected_cost)), "paired-gamma"
+        # A gate allows for an unseen disagreement on the largest amount of all; a test, on one like those seen.
+        dearest = maxima[1:3].max(axis=0)
+        amount, square = (table["loss" + power][:2] + table["gain" + power][:2] for power in ("", "2"))
+        by_size = ratio(square, amount, 0) * ratio(table["weight"], table["square"], 0)[:2]
+        like_seen = np.minimum(by_size * ratio(by_size * table["weight"][:2], amount, 0), dearest)
+        self._inferences = {}
+        for proof, largest in ((True, dearest), (False, allowing_for(dearest, like_seen, table["cases"][:2]))):
+            own_maxima = np.array([maxima[0], largest, largest, *maxima[3:]])
+            self._inferences[proof] = MatrixInference(replace(table, maxima=own_maxima), scenario)
+        self._metric, self.value = metric, float(self._inferences[True].value(metric))
 
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
-        return float(self.inference.bound(expected_cost, alpha, side, proof=proof))
+        return float(self._inferences[proof].bound(self._metric, alpha, side))

@@ -1,11 +1,10 @@
 """The population, the costs and the confidence that results are stated for."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from cutline.basics.arrays import Value
+from cutline.basics.arrays import Array, Value, ratio
 from cutline.basics.errors import InputError
 from cutline.basics.typed import share
 from cutline.basics.wording import quoted
@@ -33,7 +32,7 @@ class Scenario:
 
     @classmethod
     def of(
-        cls, prevalence: Any = None, costs: Any = None, confidence_level: Any = 0.95, random_state: Any = 0
+        cls, prevalence: object = None, costs: object = None, confidence_level: object = 0.95, random_state: object = 0
     ) -> "Scenario":
         if not isinstance(random_state, int | np.integer) or random_state < 0:
             raise InputError(f"The seed must be a whole number from 0 up, but is {quoted(random_state)}.")
@@ -42,7 +41,7 @@ class Scenario:
             raise InputError(f"The confidence level lies from 0.5 to 0.9999999, such as 0.95, but is {level}.")
         return cls(None, None, as_costs(costs), level, int(random_state)).at(prevalence)
 
-    def at(self, prevalence: Any) -> "Scenario":
+    def at(self, prevalence: object) -> "Scenario":
         if not isinstance(prevalence, Estimate):
             stated = None if prevalence is None else share(prevalence, "The prevalence")
             return replace(self, prevalence=stated, prevalence_estimate=None)
@@ -81,7 +80,7 @@ class Scenario:
         return np.random.default_rng(self.random_state)
 
     def extremes(self, metric: Metric, alpha: float) -> list["Scenario"]:
-        """The settings whose limits at one-sided level `alpha` must all be held.
+        """The scenarios whose limits at one-sided level `alpha` must all be held.
 
         An estimated prevalence shares its errors with the rates that it was estimated from, so the two
         uncertainties are added in full, not as if they were independent.
@@ -95,7 +94,7 @@ class Scenario:
         return [self.at(_inside(between)) for between in np.linspace(max(low, 0), min(high, 1), 5)]
 
     def counts(self, table: CountTable, priced: bool = True) -> Counts:
-        """The tally as shares of this population, or as it is where that is the sample's own."""
+        """The table as shares of this population, or as it is where that is the sample's own."""
         counts = Counts(*table["weight"])
         if priced and self.costs is not None:
             spent = table.by_class("loss") - table.by_class("gain") if self.costs_vary else None
@@ -116,6 +115,16 @@ class Scenario:
         with np.errstate(divide="ignore", invalid="ignore"):
             return metric.formula(scenario.counts(table, priced=metric.priced))
 
+    def as_weights(self, table: CountTable) -> tuple[CountTable, "Scenario"]:
+        """A group's table with the pooled prevalence turned into weights, and the scenario that then remains."""
+        if self.prevalence is None or self.pooled is None:
+            return table, self
+        return table.reweighted(self._pooled_weights()), replace(self.at(None), pooled=None)
+
+    def _pooled_weights(self) -> Array:
+        assert self.prevalence is not None and self.pooled is not None
+        return ratio(np.array([self.prevalence, 1 - self.prevalence]), np.array(self.pooled))
+
     def share_of_positives(self, positives: Value, negatives: Value) -> Value:
         """In the population, for rows whose classes weigh this much in all."""
         if self.fixes_classes:
@@ -128,7 +137,7 @@ class Scenario:
             return 1 / (positives + negatives), 1 / (positives + negatives)
         if self.pooled is None:
             return self.prevalence / positives, (1 - self.prevalence) / negatives
-        positive, negative = self.prevalence / self.pooled[0], (1 - self.prevalence) / self.pooled[1]
+        positive, negative = self._pooled_weights()
         total = positives * positive + negatives * negative
         return positive / total, negative / total
 

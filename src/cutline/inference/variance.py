@@ -1,27 +1,17 @@
 """Variances of the metrics of scores, from each row's influence."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from cutline.basics.arrays import Array, Value, ratio, steady, sums_by
+from cutline.basics.arrays import Array, Value, ratio, steady
 from cutline.counts.class_scores import ClassScores
 from cutline.counts.partition import ScorePartition
 from cutline.counts.sorted_scores import SortedScores
 from cutline.counts.sorting import gather, sorting_order
-from cutline.counts.table import cluster_codes
-from cutline.inference.clusters import DesignEffect, as_one_case, measured_from, too_few
+from cutline.inference.design import INDEPENDENT, Design, DesignEffect
 from cutline.inference.scenario import Scenario
 from cutline.inputs.rows import Rows, where
 from cutline.metrics.influence import Totals
 from cutline.metrics.record import Metric
-
-
-class Variance(NamedTuple):
-    # What each class brings.
-    variances: Array
-    # The most that one unit of weight was seen to add.
-    largest: float
 
 
 def totals_of(ranking: SortedScores, scenario: Scenario, value: float) -> Totals:
@@ -43,17 +33,18 @@ def _moments(values: Array, weight: Value, square: Value) -> list[float]:
 def _variance(moments: Array, scenario: Scenario) -> Value:
     """A stated prevalence holds each class's share still, so only the spread within the class counts."""
     mass, first, square, cross, second = moments
-    mean = 0.0 if scenario.prevalence is None else ratio(first, mass, 0)
+    mean = ratio(first, mass, 0) if scenario.fixes_classes else 0.0
     size = mass * ratio(mass, square, 0)
     return np.maximum(second - 2 * mean * cross + mean**2 * square, 0) * np.where(size > 1.5, ratio(size, size - 1), 1)
 
 
-def variance_of(metric: Metric, ranking: SortedScores, scenario: Scenario, value: float) -> Variance:
-    whole = totals_of(ranking, scenario, value)
+def class_spread(metric: Metric, ranking: SortedScores, scenario: Scenario, whole: Totals) -> tuple[Array, Array]:
+    """For each class: the variance that it brings if rows are independent, and its largest influence."""
+    influence = metric.influence
+    assert influence is not None
 
     def kernel(part: ScorePartition) -> list[list[float]]:
-        assert metric.influence is not None
-        *values, carried = metric.influence(part, whole)
+        *values, carried = influence(part, whole)
         return [
             [*_moments(own, side.terms("weight"), side.terms("square")), carry, own.max(initial=0)]
             for own, side, carry in zip(values, part.sides, carried, strict=True)
@@ -68,7 +59,7 @@ def variance_of(metric: Metric, ranking: SortedScores, scenario: Scenario, value
         cross + shift * square,
         second + shift * (2 * cross + shift * square),
     ]
-    return Variance(_variance(np.sum(shifted, axis=1), scenario), float(largest.max()))
+    return _variance(np.sum(shifted, axis=1), scenario), largest.max(axis=0)
 
 
 def row_influences(metric: Metric, rows: Rows, model: str, whole: Totals) -> list[Array]:
@@ -96,7 +87,7 @@ def class_terms(rows: Rows, name: str) -> list[Value]:
 
 
 def _centred(influences: list[Array], rows: Rows, scenario: Scenario) -> list[Array]:
-    if scenario.prevalence is None:
+    if not scenario.fixes_classes:
         return influences
     weights = (np.broadcast_to(w, own.shape) for w, own in zip(class_terms(rows, "weight"), influences, strict=True))
     return [
@@ -111,25 +102,10 @@ def row_variances(influences: list[Array], rows: Rows, scenario: Scenario, sizes
     return squares * np.where(sizes > 1.5, ratio(sizes, sizes - 1), 1)
 
 
-def cluster_effect(influences: list[Array], rows: Rows, scenario: Scenario, sizes: Array) -> DesignEffect:
-    """Obuchowski's clustered variance, over the one for independent rows."""
-    assert rows.cluster is not None
-    cluster, clusters = cluster_codes(rows.cluster)
-    codes = [where(mask, cluster) for mask in (rows.positive, ~rows.positive)]
-    weights = [np.broadcast_to(w, c.shape) for w, c in zip(class_terms(rows, "weight"), codes, strict=True)]
-    centred = _centred(influences, rows, scenario)
-    totals = [sums_by(code, clusters, own * w) for code, own, w in zip(codes, centred, weights, strict=True)]
-    masses = [sums_by(code, clusters, w) for code, w in zip(codes, weights, strict=True)]
-    independent = float(row_variances(influences, rows, scenario, sizes).sum())
-    estimate = measured_from(
-        totals[0] + totals[1], independent, min(np.count_nonzero(mass) for mass in masses if mass.any())
-    )
-    factors, cautious = [], False
-    for code, own, mass, size in zip(codes, centred, masses, sizes, strict=True):
-        # Rows without an error all have the same influence.
-        values, times = np.unique(own, return_counts=True)
-        unusual = np.bincount(code[own != values[times.argmax()]]) if len(own) else mass
-        thin = too_few(mass, unusual) or not np.isfinite(estimate)
-        factors.append(as_one_case(mass, float(ratio(mass.sum() ** 2, size, 0))) if thin else estimate)
-        cautious |= thin and factors[-1] > 1 + 1e-9
-    return DesignEffect(np.array(factors), cautious)
+def row_effect(influences: list[Array], rows: Rows, scenario: Scenario) -> DesignEffect:
+    """For the AUC of clusters, this gives Obuchowski's variance."""
+    if rows.cluster is None and rows.stratum is None:
+        return INDEPENDENT
+    classes, influence = [rows.positive, ~rows.positive], np.empty(len(rows))
+    influence[classes[0]], influence[classes[1]] = _centred(influences, rows, scenario)
+    return Design.of(rows).effect(influence, classes)

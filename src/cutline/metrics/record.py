@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from cutline.basics.arrays import Value
 from cutline.counts.sorted_scores import SortedScores
 from cutline.metrics.influence import InfluenceOf
@@ -56,6 +58,15 @@ class Metric:
     def chance(self, prevalence: float) -> float | None:
         """What scores or decisions that know only the prevalence come to. None where that is no one value."""
         return self.by_chance(prevalence) if callable(self.by_chance) else self.by_chance
+
+    @property
+    def span(self) -> float:
+        """The most that two of its values can differ by."""
+        return self.range[1] - self.range[0]
+
+    def clipped(self, value: Value) -> Value:
+        """Within its range, which rounding or a limit may have left."""
+        return np.minimum(np.maximum(value, self.range[0]), self.range[1])
 
     def __reduce__(self) -> tuple[object, ...]:
         from cutline.metrics.names import restored

@@ -45,7 +45,7 @@ class Sweep:
             self.counts = end_to_end([_as_stop(tally) for tally in stops])
             self.thresholds, self.marked = [None, model.threshold, None], 1
             return
-        thresholds, self.counts = model._scores._once("thinned", None, lambda: _thinned(model._scores.scored))
+        thresholds, self.counts = _thinned(model._scores.scored)
         self.thresholds = list(thresholds)
         for other in also:
             self._insert(model, other)

@@ -1,0 +1,204 @@
+"""How the rows were sampled: their weights, strata and clusters, and what those do to an estimate's variance."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cutline.basics.arrays import Array, Value, ratio, steady, sums_by
+from cutline.basics.lazy import lazy
+from cutline.counts.table import CountTable, cluster_codes, strata_of_clusters
+from cutline.inference.distributions import t_score, z_score
+from cutline.inputs.rows import Rows
+
+# With fewer clusters, or fewer that hold an error, the reader is told that the design effect is poorly known.
+ENOUGH_CLUSTERS, ENOUGH_ERRORS = 30, 10
+
+
+def allowing_for(worst: Value, seen: Value, witnesses: Value) -> Value:
+    """Between the two, by the chance that so many witnesses all miss a kind that makes up a quarter of them."""
+    doubt = 0.75**witnesses
+    return seen ** (1 - doubt) * worst**doubt
+
+
+class Variance(NamedTuple):
+    value: float
+    # The degrees of freedom that the clusters give it. Infinite without clusters.
+    freedom: float
+
+
+class DesignEffect(NamedTuple):
+    """What strata and clusters do to the variance that each class brings. Arrays have the classes first."""
+
+    # The variance under the design, over that of independent rows with the same weights.
+    measured: Array
+    # Whether the clusters, or those with an error, are so few that it is poorly known.
+    cautious: bool = False
+    freedom: Value = math.inf
+    # The effect if all the rows of a cluster went the same way.
+    worst: Value = 1.0
+    # How many clusters hold an error, and so show how far errors come together.
+    witnesses: Value = math.inf
+
+    def at(self, alpha: float, growth: float = 1) -> tuple[Array, Array]:
+        """The factors on the variance, and on the weight of one unseen case, for a one-sided limit.
+
+        The first includes Korn and Graubard's allowance for few degrees of freedom. `growth` imagines that many
+        times the rows, in as many times the clusters.
+        """
+        factors = unseen = self.measured
+        if np.isfinite(self.freedom).any():
+            level = min(alpha, 0.25)
+            inflation = (t_score(level, (self.freedom + 1) * growth - 1) / z_score(level)) ** 2
+            worst = np.maximum(self.worst, self.measured)
+            factors = np.where(np.isfinite(self.freedom), np.clip(inflation * factors, 1, worst), factors)
+            unseen = allowing_for(worst, factors, self.witnesses * growth)
+        return factors / growth, np.maximum(unseen, 1) / growth
+
+    @property
+    def factors(self) -> Array:
+        """On the variance, for a 95% interval."""
+        return self.at(0.025)[0]
+
+    def covering(self, other: "DesignEffect") -> "DesignEffect":
+        """At least as cautious as both."""
+        return DesignEffect(
+            np.maximum(self.measured, other.measured),
+            self.cautious or other.cautious,
+            np.minimum(self.freedom, other.freedom),
+            np.maximum(self.worst, other.worst),
+            np.minimum(self.witnesses, other.witnesses),
+        )
+
+
+INDEPENDENT = DesignEffect(np.ones(2))
+
+
+@dataclass(frozen=True)
+class Design:
+    """Each array has a value for each entry: a row, or some rows that share their stratum, cluster and influence.
+
+    An influence is the change in an estimate for each unit of an entry's weight. Weighted, influences add up to 0.
+    """
+
+    cases: Array
+    weight: Array
+    square: Array
+    cluster: Array | None = None
+    stratum: Array | None = None
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Design":
+        cases: Array = rows.sums["cases"] if "cases" in rows.sums else np.ones(len(rows))
+        return cls(cases, rows.sums.get("weight", cases), rows.sums.get("square", cases), rows.cluster, rows.stratum)
+
+    @classmethod
+    def of_cells(cls, parts: CountTable, clustered: bool, strata: Array | None) -> "Design":
+        """From the four cells of each cluster, which lies in one of `strata`; or else of each stratum."""
+        part = np.tile(np.arange(parts["cases"].shape[1]), 4)
+        cases, weight, square = (parts[name].ravel() for name in ("cases", "weight", "square"))
+        if clustered:
+            return cls(cases, weight, square, part, None if strata is None else strata[part])
+        return cls(cases, weight, square, None, part)
+
+    def variance(self, influence: Array, classes: Sequence[Array] | None = None) -> Variance:
+        """By linearisation. `classes` are masks of the entries that the estimate averages over; all, by default."""
+        if self.cluster is None:
+            independent = float(steady(np.sum, influence * influence * self.square))
+            return Variance(max(independent - self._between_strata(influence), 0.0), math.inf)
+        masses = self._masses(classes)
+        return Variance(float(self._squares(influence) @ self._corrections(masses)), self._freedom(masses))
+
+    def effect(
+        self,
+        influence: Array,
+        classes: Sequence[Array] | None = None,
+        witnesses: Array | None = None,
+        independent: float | None = None,
+    ) -> DesignEffect:
+        """With a value for each of `classes`. Pass `independent` where the rows of an entry differ in influence."""
+        count = 1 if classes is None else len(classes)
+        if independent is None:
+            independent = float(steady(np.sum, influence * influence * self.square))
+        measurable = 0 < independent < math.inf
+        if self.cluster is None:
+            left = 1 - self._between_strata(influence) / independent if measurable else 1.0
+            return DesignEffect(np.full(count, max(left, 1e-6)))
+
+        classes = [self.cases > 0] if classes is None else classes
+        masses = self._masses(classes)
+        squares = [steady(np.sum, self.square[mask]) for mask in classes]
+        measured = worst = np.maximum(ratio((masses**2).sum(axis=1), np.array(squares), 1), 1)
+        freedom = self._freedom(masses)
+        if measurable and freedom > 1e-9:
+            seen = self._squares(influence) / independent
+            # Corrections for few clusters need never go beyond counting each as one case.
+            measured = np.minimum(seen @ self._corrections(masses), np.maximum(worst, seen.sum()))
+        if witnesses is None:
+            witnesses = np.array([self._witnesses(influence, mask) for mask in classes])
+        few = (np.count_nonzero(masses, axis=1) < ENOUGH_CLUSTERS) | (witnesses < ENOUGH_ERRORS)
+        return DesignEffect(measured, bool((few & (worst > 1 + 1e-9)).any()), freedom, worst, witnesses)
+
+    def clusters_holding(self, mask: Array) -> int:
+        return int(np.count_nonzero(self._by_cluster(self.cases * mask)))
+
+    @lazy
+    def _codes(self) -> tuple[Array, int]:
+        assert self.cluster is not None
+        return cluster_codes(self.cluster)
+
+    def _by_cluster(self, terms: Array) -> Array:
+        return sums_by(*self._codes, terms)
+
+    def _masses(self, classes: Sequence[Array] | None) -> Array:
+        return np.array([self._by_cluster(self.weight * mask) for mask in ([True] if classes is None else classes)])
+
+    @lazy
+    def _homes(self) -> Array:
+        """Each cluster's stratum. Those that are alone in theirs join the largest."""
+        homes = strata_of_clusters(*self._codes, self.stratum)
+        sizes = np.bincount(homes)
+        return cluster_codes(np.where(sizes[homes] > 1, homes, sizes.argmax()))[0]
+
+    def _squares(self, influence: Array) -> Array:
+        totals, homes = self._by_cluster(influence * self.weight), self._homes
+        return (totals - (sums_by(homes, homes.max() + 1, totals) / np.bincount(homes))[homes]) ** 2
+
+    def _corrections(self, masses: Array) -> Array:
+        """Bell and McCaffrey's CR2: a cluster draws the estimate, and its stratum's mean, towards itself."""
+        leverage = ratio(masses, masses.sum(axis=1, keepdims=True), 0).max(axis=0)
+        leverage += 1 / np.bincount(self._homes)[self._homes] - 1 / len(leverage)
+        return 1 / (1 - np.minimum(leverage, 0.9))
+
+    def _freedom(self, masses: Array) -> float:
+        """Clusters less strata, where clusters of unequal size count as fewer."""
+        counts = [_kish(mass) for mass in masses if mass.any()]
+        return (min(counts, default=1) - 1) * (1 - self._homes.max() / max(len(self._homes) - 1, 1))
+
+    def _witnesses(self, influence: Array, mask: Array) -> float:
+        """How many clusters share in the spread of the influences."""
+        own = influence[mask]
+        if not len(own) or not np.isfinite(own).all() or own.min() == own.max():
+            return 0.0
+        mean = steady(np.sum, own * self.weight[mask]) / steady(np.sum, self.weight[mask])
+        return _kish(self._by_cluster(np.where(mask, influence - mean, 0) ** 2 * self.square))
+
+    def _between_strata(self, influence: Array) -> float:
+        """The part of the variance of independent rows that fixing each stratum's size takes away."""
+        if self.stratum is None:
+            return 0.0
+        codes = cluster_codes(self.stratum)
+        terms = (self.cases, self.weight, influence * self.weight, influence * influence * self.square)
+        cases, mass, total, squares = (sums_by(*codes, own) for own in terms)
+        between = ratio(total**2 - squares, cases - 1, 0)
+        # The lightest stratum may have been labelled in full, as an audit's alerts are. Its size is then random.
+        each = mass / cases
+        by_chance = each.min() / each * (1 - each.min() / each.max())
+        return float(steady(np.sum, between * (1 - by_chance)))
+
+
+def _kish(sizes: Array) -> float:
+    """How many equal sizes these are worth."""
+    return float(1 / steady(np.sum, (sizes / steady(np.sum, sizes)) ** 2)) if sizes.any() else 0.0

@@ -1,0 +1,185 @@
+"""One metric of one model's scores: its value, its variance under the design, and its limits."""
+
+import math
+from dataclasses import dataclass, field
+from functools import reduce
+
+import numpy as np
+
+from cutline.basics.arrays import Array, ratio
+from cutline.basics.lazy import lazy
+from cutline.counts.model_scores import ModelScores
+from cutline.inference import bootstrap
+from cutline.inference.design import INDEPENDENT, DesignEffect
+from cutline.inference.distributions import HIGH, LOW, bounded_limit, fay_feuer, z_score
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scenario import Scenario
+from cutline.inference.variance import class_spread, row_effect, row_influences, totals_of
+from cutline.inference.weights import unseen_weights
+from cutline.inputs.rows import Rows
+from cutline.metrics.influence import Pair, Totals
+from cutline.metrics.intervals import Beta, BinBounds, Gamma, WidestGap
+from cutline.metrics.record import METRICS, Metric
+
+
+@dataclass
+class Estimator:
+    """One metric of one model's scores. Each kind of interval has a subclass."""
+
+    metric: Metric
+    scored: ModelScores
+    scenario: Scenario
+    _paired: tuple[Rows, list[Array]] | None = field(default=None, repr=False)
+
+    def limit(self, alpha: float, side: int, growth: float) -> float:
+        raise NotImplementedError
+
+    @property
+    def steps(self) -> Array:
+        """How far one unseen case of each class could move the value."""
+        return self.unseen * self.multipliers
+
+    @property
+    def flattery(self) -> float:
+        """How far the value probably lies above the population's."""
+        return 0.0
+
+    @lazy
+    def multipliers(self) -> Pair:
+        return self.scenario.multipliers(*self.scored.ranking.total("weight"))
+
+    @lazy
+    def value(self) -> float:
+        return float(self.metric.clipped(self.metric.formula(self.scored.ranking, self.multipliers)))
+
+    @property
+    def population(self) -> Scenario:
+        return self.scenario if self.metric.moves_with_prevalence else Scenario()
+
+    @lazy
+    def totals(self) -> Totals:
+        return totals_of(self.scored.ranking, self.population, self.value)
+
+    @lazy
+    def _spread(self) -> tuple[Array, Array]:
+        return class_spread(self.metric, self.scored.ranking, self.population, self.totals)
+
+    @property
+    def variances(self) -> Array:
+        return self._spread[0]
+
+    def influences(self, rows: Rows) -> list[Array]:
+        """Kept for the next pair, which has the same rows unless they were pooled for this one."""
+        if self._paired is None or self._paired[0] is not rows:
+            self._paired = rows, row_influences(self.metric, rows, self.scored.model, self.totals)
+        return self._paired[1]
+
+    @lazy
+    def effect(self) -> DesignEffect:
+        if (rows := self.scored.rows) is None or math.isinf(self.value):
+            return INDEPENDENT
+        if self.metric.influence is None:
+            effects = [Estimator(like, self.scored, self.scenario).effect for like in self.metric.varies_like]
+            return reduce(DesignEffect.covering, effects)
+        return row_effect(row_influences(self.metric, rows, self.scored.model, self.totals), rows, self.population)
+
+    @lazy
+    def unseen(self) -> Array:
+        """The weight of one unseen case of each class."""
+        table, _ = self.scenario.as_weights(self.scored.ranking.nothing_flagged)
+        restated = 1.0 if self.scenario.fixes_classes else table["weight"].sum() * np.array(self.multipliers)
+        return unseen_weights(table)[2:] / restated
+
+
+class _BetaEstimator(Estimator):
+    @property
+    def _interval(self) -> Beta:
+        assert isinstance(self.metric.interval, Beta)
+        return self.metric.interval
+
+    @property
+    def _span(self) -> float:
+        low, high = self.metric.range
+        return (self._interval.highest(self.scored.ranking) if self._interval.highest else high) - low
+
+    @property
+    def steps(self) -> Array:
+        return self._span * self.unseen * self._interval.leverage / self.totals.mass
+
+    @lazy
+    def flattery(self) -> float:
+        """Where each negative stands for many positives, a top of the ranking often holds none by chance."""
+        ranking, with_alarms = self.scored.ranking, self._interval.with_alarms
+        if with_alarms is None:
+            return 0.0
+        positive, negative = self.unseen * self.multipliers
+        alarms = (negative / positive - 1) / 2 * float(ratio(*(ranking.total(n)[0] for n in ("square", "weight"))))
+        return self.value - with_alarms(ranking, self.multipliers, alarms) if negative > 1.000001 * positive else 0.0
+
+    def limit(self, alpha: float, side: int, growth: float) -> float:
+        factors, unseen = self.effect.at(alpha, growth)
+        lowest, span = self.metric.range[0], self._span
+        centre = self.value - self.flattery / math.sqrt(growth) if side == LOW else self.value
+        variance, odds = self.variances @ factors / span**2, (self.steps * unseen).max() / span
+        return lowest + span * float(bounded_limit((centre - lowest) / span, variance, odds, alpha, side))
+
+
+class _GammaEstimator(Estimator):
+    @lazy
+    def steps(self) -> Array:
+        """One more confident mistake: at the longest odds under which one is still to be expected, or as seen."""
+        assert isinstance(self.metric.interval, Gamma)
+        loss = self.metric.interval.loss
+        shares = self.unseen * self.multipliers
+        chances = shares / (2 * shares + (np.array(self.totals.mass) * self.multipliers)[::-1])
+        expected = [loss(chances[:1], True)[0], loss(1 - np.maximum(chances[1:], 1e-15), False)[0]]
+        seen = self._spread[1] / self.multipliers + self.value
+        return shares * np.maximum(np.maximum(expected, seen), 1)
+
+    def limit(self, alpha: float, side: int, growth: float) -> float:
+        factors, unseen = self.effect.at(alpha, growth)
+        return float(fay_feuer(self.value, self.variances @ factors, (self.steps * unseen).max(), alpha, side))
+
+
+class _WidestGapEstimator(Estimator):
+    @property
+    def _gap(self) -> Metric:
+        assert isinstance(self.metric.interval, WidestGap)
+        return METRICS[self.metric.interval.of]
+
+    @lazy
+    def _best_block(self) -> tuple[MatrixInference, float]:
+        """The matrix where the gap is widest, and how much picking it flatters that gap."""
+        sweep, scenario = self.scored.blocks.table, self.scenario
+        gaps = scenario.value(self._gap, sweep)
+        again = scenario.value(self._gap, bootstrap.redrawn(sweep, scenario.random(), self.effect.factors))
+        picks = np.nan_to_num(np.abs(again)).round(12).argmax(axis=1)
+        picked = again[np.arange(len(picks)), picks]
+        optimism = bootstrap.optimism(np.abs(picked), np.sign(picked) * gaps[picks])
+        best = sweep.take(np.abs(gaps).round(12).argmax())
+        return MatrixInference(best, scenario, {self._gap: self.effect}), max(optimism, 0.0)
+
+    def limit(self, alpha: float, side: int, growth: float) -> float:
+        best, optimism = self._best_block
+        gap = float(best.value(self._gap))
+        reach = abs(float(best.bound(self._gap, alpha, side if gap >= 0 else -side, growth=growth)) - gap)
+        return self.value + (reach if side == HIGH else -reach - optimism / math.sqrt(growth))
+
+
+class _BinEstimator(Estimator):
+    @lazy
+    def _bin_variances(self) -> Array:
+        assert isinstance(self.metric.interval, BinBounds)
+        return self.metric.interval.gaps(self.scored.ranking, self.multipliers)[1]
+
+    def limit(self, alpha: float, side: int, growth: float) -> float:
+        """Noise in a bin can only add to the sum on average, so the lower limit takes all of it away."""
+        factors, unseen = self.effect.at(alpha, growth)
+        # Strata that steady the total need not steady each bin.
+        variances = self._bin_variances * max(factors.max(), 1 / growth)
+        reach = z_score(alpha) * math.sqrt(variances.sum() + (self.steps * unseen).max() ** 2)
+        noise = math.sqrt(2 / math.pi) * float(np.sqrt(variances).sum()) + math.sqrt(1 - 2 / math.pi) * reach
+        return self.value + (reach if side == HIGH else -max(reach, noise))
+
+
+ESTIMATORS = {Beta: _BetaEstimator, Gamma: _GammaEstimator, WidestGap: _WidestGapEstimator, BinBounds: _BinEstimator}
