@@ -151,7 +151,10 @@ def test_a_threshold_decides_alike_in_a_wider_type(dtype, lower, thousandths, st
 
 
 @pytest.mark.parametrize("flags", [0, 1])
-@pytest.mark.parametrize("design", [{}, {"cluster": np.arange(600) // 6}, {"sample_weight": 1 + np.arange(600) % 3}])
+@pytest.mark.parametrize(
+    "design",
+    [{}, {"cluster": np.arange(600) // 6}, {"sample_weight": 1 + np.arange(600) % 3}, {"strata": np.arange(600) % 3}],
+)
 def test_a_trivial_rule_has_exact_rates(flags, design):
     truth, scores = synthetic(600, prevalence=0.5, shift=0.1)
     scores[[truth.argmin(), truth.argmax()]] = 1, 0
@@ -204,3 +207,12 @@ def test_a_difference_after_choosing_lies_around_the_expected_values():
     assert gap.value == approx(first.confusion.youden_j - second.confusion.youden_j)
     assert (gap.low + gap.high) / 2 == approx(first.expected.value - second.expected.value, abs=0.01)
     assert (gap.low + gap.high) / 2 < gap.value - 0.02
+
+
+def test_with_clusters_the_data_needed_is_counted_in_clusters():
+    truth, scores = synthetic(400)
+    goal = "maximize recall where specificity >= 0.999"
+    (verdict,) = cl.evaluate(truth, scores, cluster=np.arange(400) // 10).choose(goal).conditions
+    assert (verdict.status, verdict.cases, verdict.of, verdict.minimum) == ("unproven", 40, "clusters", None)
+    # 2,995 independent negatives would do. A cluster holds about seven, and is worth at least one.
+    assert 2995 / 8 < verdict.needed < 1.1 * 2995

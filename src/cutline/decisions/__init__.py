@@ -1,1 +1,1 @@
-"""From evidence to action: goals, thresholds, gates, sample sizes and costs."""
+"""From inference to action: goals, thresholds, gates, sample sizes and costs."""

@@ -89,9 +89,11 @@ class TrivialInference(MatrixInference):
             none = np.zeros_like(cells[0])
             return np.array([cells[0] + cells[2], none, cells[1] + cells[3], none])
 
-        table, clusters = self.table.each(as_hits), self.table.clusters and self.table.clusters.each(as_hits)
+        table = self.table
+        clusters, strata = (parts and parts.each(as_hits) for parts in (table.clusters, table.strata))
         maxima = table.maxima.max(axis=1, keepdims=True).repeat(2, axis=1)
-        return MatrixInference(replace(table, maxima=maxima, clusters=clusters), self.scenario.at(None))
+        hits = replace(table, sums=table.each(as_hits).sums, maxima=maxima, clusters=clusters, strata=strata)
+        return MatrixInference(hits, self.scenario.at(None))
 
     @lazy
     def _own_amounts(self) -> MatrixInference:

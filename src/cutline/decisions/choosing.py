@@ -1,7 +1,7 @@
 """The best threshold for a goal, among those where its conditions are proven."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -58,7 +58,7 @@ class Chooser:
         self.effects: dict[Metric, DesignEffect] = dict.fromkeys(goal.metrics, INDEPENDENT)
         self._refuse_undefined_objective()
         self.status, self.pick = self._choose()
-        for _ in range(_ROUNDS_FOR_CLUSTERS if scored.clustered_rows is not None else 0):
+        for _ in range(_ROUNDS_FOR_CLUSTERS if scored.clusters else 0):
             # A design effect depends on the threshold, so choose again until the one at the choice is covered.
             if not self._cover_clusters():
                 break
@@ -189,7 +189,7 @@ class Chooser:
         return tuple(self._verdict(proof) for proof in self.proofs)
 
     def _verdict(self, proof: Proof) -> ConditionResult:
-        condition, inference = proof.condition, self.infer(replace(self.table, clusters=None))
+        condition, inference = proof.condition, self.infer(self.table)
         if self.trivial_rule and self.status != "failed" and self.inference.method(condition.metric) == EXACT:
             return judge(condition, self.inference, self.alpha is not None, len(self.proofs))
         metric, value = condition.metric, float(inference.value(condition.metric))

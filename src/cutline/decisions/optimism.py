@@ -37,7 +37,7 @@ class SelectionBootstrap:
         """
         margins = [np.zeros(replicates["cases"].shape[1:])] if not self.goal.conditions else []
         for proof in self.chooser.proofs:
-            condition, at_pick = proof.condition, replace(self.chooser.table, clusters=None)
+            condition, at_pick = proof.condition, self.chooser.table
             level = proof.level_at(float(at_pick.flagged_cases))
             with np.errstate(invalid="ignore"):
                 value = margin(condition, self.scenario.value(condition.metric, at_pick))
@@ -91,7 +91,7 @@ def _corrected(table: CountTable, optimism: Array) -> CountTable:
     # A cell shrinks by a factor, so that one which was seen is never emptied.
     factors = ratio(shares, shares + np.maximum(optimism, 0), 1)
     cells = np.array([table[name] for name in _MEASURES]) * factors - np.minimum(optimism, 0) * _class_weights(table)
-    moved = replace(table, sums=table.sums | dict(zip(_MEASURES, cells, strict=True)), clusters=None)
+    moved = CountTable(table.sums | dict(zip(_MEASURES, cells, strict=True)), table.maxima)
     weights = moved["weight"] * ratio(_class_weights(table), _class_weights(moved), 0)
     return replace(moved, sums=moved.sums | {"weight": weights})
 
