@@ -130,8 +130,14 @@ def test_an_encoding_that_does_not_fit(encoding, told, save):
 
 
 def test_stray_quotes_stay_in_their_cells(save, rows):
-    name = save('a,b\n"Best" film,"x"\n5" disk,"y" \n"so,z\n')
-    assert rows(name, wanted=Wanted(("a", "b"))) == [('"Best" film', "x"), ('5" disk', "y"), ('"so', "z")]
+    name = save('a,b\n"Best" film,"x"\n5" disk,"y" \n"so,z\n"so,"p,q"\n"p, q","B" f\n')
+    assert rows(name, wanted=Wanted(("a", "b"))) == [
+        ('"Best" film', "x"),
+        ('5" disk', "y"),
+        ('"so', "z"),
+        ('"so', "p,q"),
+        ("p, q", '"B" f'),
+    ]
 
 
 def test_a_long_cell_among_loose_rows(save, rows):

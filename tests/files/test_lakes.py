@@ -1,6 +1,7 @@
 """Tables whose log says which rows are live."""
 
 import json
+import shutil
 import struct
 import sys
 import uuid
@@ -60,7 +61,7 @@ def test_a_dead_file_that_the_shell_named(rewritten, refusal):
 
 
 def test_a_live_file_that_is_missing(rewritten, refusal):
-    Path(DeltaTable("the lake/t").file_uris()[0]).unlink()
+    shutil.rmtree("the lake/t/site=north")
     assert "is not in the folder" in refusal("the lake", wanted=WANTED)
 
 

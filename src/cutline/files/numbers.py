@@ -7,6 +7,7 @@ from enum import Flag, auto
 import polars as pl
 
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "<na>"]
+_MISSING += ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]  # as in the workbook that a CSV came from
 _WORDS = {"true": "1", "false": "0", "∞": "inf", "+∞": "inf", "-∞": "-inf"}
 _LOOK_ALIKES = dict(zip("−–－０１２３４５６７８９．，％", "---0123456789.,%", strict=True))
 _CURRENCY = r"(?:(?:us|r|c|a)?\p{Sc}|usd|eur|gbp|chf)"

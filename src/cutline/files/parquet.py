@@ -6,7 +6,7 @@ import re
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 import numpy as np
 import polars as pl
@@ -43,15 +43,12 @@ class ParquetReader(Reader):
     def __init__(self, source: Source) -> None:
         self.source = source
         # An absolute path cannot be taken for a URL.
-        self._path = source.path.absolute()
+        self._scan = pl.scan_parquet(source.path.absolute(), glob=False, hive_partitioning=False)
         with _any_type():
-            scan = self._scan()
-            schema = scan.collect_schema()
-            self._span = range(scan.select(pl.len()).collect().item())
+            schema = self._scan.collect_schema()
+            self._span = range(self._scan.select(pl.len()).collect().item())
         self.header, self._types = schema.names(), schema.dtypes()
-
-    def _scan(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self._path, glob=False, hive_partitioning=False)
+        self._has_odd_types = any(kind.is_nested() or _has_offset(kind) for kind in self._types)
 
     def estimated_rows(self) -> int:
         return len(self._span)
@@ -71,7 +68,7 @@ class ParquetReader(Reader):
                 f"A column holds one value per row, but {quoted(self.header[place])} in {self.source.name} "
                 f"has the type {printable(kind)}. Save the part that you mean as a column of its own."
             )
-        if isinstance(kind, pl.Datetime) and _OFFSET.search(kind.time_zone or ""):
+        if isinstance(kind, pl.Datetime) and _has_offset(kind):
             return pl.Datetime(kind.time_unit, "UTC")
         return pl.String() if kind == pl.Binary else kind
 
@@ -83,8 +80,8 @@ class ParquetReader(Reader):
         step = max(len(self._span) if request.at_once else piece_rows, 1)
         for start in self._span[::step]:
             rows = range(start, min(start + step, self._span.stop))
-            with _any_type():
-                frame = self._scan().select(pl.nth(request.places)).slice(start, len(rows)).collect()
+            with _any_type() if self._has_odd_types else nullcontext():
+                frame = self._scan.select(pl.nth(request.places)).slice(start, len(rows)).collect()
                 cells = {place: self._plain(column, place) for place, column in zip(request.places, frame, strict=True)}
             if self.source.kept_rows is None:
                 yield Piece(cells, range(start + 1, rows.stop + 1))
@@ -96,9 +93,13 @@ class ParquetReader(Reader):
 
     def _plain(self, column: pl.Series, place: int) -> pl.Series:
         if column.dtype != pl.Binary:
-            return column.cast(self.stored_type(place))
+            return column.cast(self.stored_type(place)) if _has_offset(column.dtype) else column
         values = column.drop_nulls().unique()
         return column.replace_strict(values, pl.Series(map(_spelled, values), dtype=pl.String), default=None)
+
+
+def _has_offset(kind: pl.DataType) -> bool:
+    return isinstance(kind, pl.Datetime) and _OFFSET.search(kind.time_zone or "") is not None
 
 
 def _spelled(value: bytes) -> str:

@@ -75,4 +75,6 @@ def holds_data(cells: Mapping[int, pl.Series], header: Sequence[str]) -> NDArray
         name = header[place] if place < len(header) else ""
         empty = (trimmed == "") & empty
         repeated = trimmed.str.to_lowercase().is_in([name.strip().lower(), folded(name)]) & repeated
+        if not (empty | repeated).any():
+            break
     return (~(empty | repeated)).to_numpy()

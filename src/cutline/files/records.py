@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from cutline.basics import limits
 
-_ENCLOSED = re.compile(r'"((?:[^"]|"")*)" *')
+_ENCLOSED = re.compile(r' *"((?:[^"]|""|(?<=\\)")*)" *')
 
 
 class Record(NamedTuple):
@@ -55,16 +55,23 @@ def records(lines: list[str], separator: str, *, more_follows: bool = False) -> 
 
 
 def _with_stray_quotes(line: str, separator: str) -> list[str]:
-    """A quote that does not enclose a whole cell is an ordinary character."""
-    [literal] = csv.reader([line], delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_NONE)
-    [lenient] = csv.reader([line], delimiter=separator, skipinitialspace=True)
-    has_quoted_separators = len(lenient) < len(literal) and not lenient[-1].endswith("\n")
-    return lenient if has_quoted_separators else [_unquoted(cell) for cell in literal]
+    """A quote that does not enclose a whole cell is an ordinary character, which the csv module cannot be told."""
+    cells: list[str] = []
+    opened = None
+    for part in line.rstrip("\r\n").split(separator):
+        cells.append(part)
+        if opened is not None and part.replace('""', "").rstrip().endswith('"'):
+            if _ENCLOSED.fullmatch(whole := separator.join(cells[opened:])):
+                cells[opened:] = [whole]
+            opened = None
+        if cells[-1].lstrip().startswith('"') and not _ENCLOSED.fullmatch(cells[-1]):
+            opened = len(cells) - 1
+    return [_unquoted(cell) for cell in cells if cell or separator != " "]
 
 
 def _unquoted(cell: str) -> str:
     enclosed = _ENCLOSED.fullmatch(cell)
-    return enclosed[1].replace('""', '"') if enclosed else cell
+    return enclosed[1].replace('""', '"').replace('\\"', '"') if enclosed else cell
 
 
 def is_blank(cells: list[str]) -> bool:
