@@ -90,9 +90,13 @@ def test_accuracy_and_recall_have_exact_intervals():
     assert mc.to_dict()["baseline"]["p_value"] == close(stats.binomtest(19, 25, 0.4, "greater").pvalue)
 
 
-def test_draws_of_a_proportion_give_the_exact_interval():
-    cost = cl.Multiclass([[8, 2, 0], [1, 6, 3], [0, 0, 5]], costs=1 - np.eye(3)).interval("expected_cost")
-    assert (cost.low, cost.high) == pytest.approx(tuple(stats.binomtest(6, 25).proportion_ci()), abs=0.015)
+@pytest.mark.parametrize("times", [1, 10, 1000])
+def test_the_jackknife_of_a_proportion_lies_just_outside_the_exact_interval(times):
+    matrix = times * np.array([[8, 2, 0], [1, 6, 3], [0, 0, 5]])
+    cost = cl.Multiclass(matrix, costs=1 - np.eye(3)).interval("expected_cost")
+    low, high = stats.binomtest(6 * times, 25 * times).proportion_ci()
+    assert cost.low <= low < high <= cost.high
+    assert (cost.high - cost.low) / (high - low) < 1 + 0.11 / times
 
 
 def test_a_perfect_sample_has_intervals_of_real_width():

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.basics.arrays import Array, ratio, sums_by
+from cutline.basics.arrays import Array, ratio, steady, sums_by
 from cutline.basics.threads import in_chunks
-from cutline.counts.table import CountTable
-from cutline.inputs.request import CLUSTER, TRUTH, Key
+from cutline.counts.table import UNIT_MAXIMA, CountTable
+from cutline.inputs.request import CLUSTER, STRATUM, TRUTH, Key
 from cutline.inputs.rows import Rows, Sums
 
 PREDICTED, GROUP = Key("prediction"), Key("group")
@@ -38,6 +38,10 @@ class ContingencyTable:
     @property
     def weighted(self) -> bool:
         return "weight" in self.sums
+
+    @property
+    def equally_weighted(self) -> bool:
+        return self.heaviest is None or bool((self["weight"] >= self["cases"] * self.maxima[0, 0] * (1 - 1e-12)).all())
 
     def take(self, which: Array | slice) -> "ContingencyTable":
         keys = {key: values[which] for key, values in self.keys.items()}
@@ -88,13 +92,13 @@ class ContingencyTable:
 
     def as_rows(self, positive: Array | None = None) -> Rows:
         """For the methods of two classes. Without `positive`, all rows are of one."""
-        return Rows(np.ones(len(self), bool) if positive is None else positive, {}, self.sums, self.keys.get(CLUSTER))
+        positive = np.ones(len(self), bool) if positive is None else positive
+        return Rows(positive, {}, self.sums, cluster=self.keys.get(CLUSTER), stratum=self.keys.get(STRATUM))
 
     @property
     def maxima(self) -> Array:
         """As in `CountTable`, for `as_rows`."""
-        heaviest = 1.0 if self.heaviest is None else self.heaviest.max(initial=0)
-        return np.array([[heaviest, heaviest], [0.0, 0.0], [0.0, 0.0]])
+        return UNIT_MAXIMA if self.heaviest is None else UNIT_MAXIMA * self.heaviest.max(initial=0)
 
 
 def _combined(columns: list[Array]) -> tuple[Array, int]:
@@ -141,21 +145,34 @@ def joined(first: ContingencyTable, second: ContingencyTable) -> ContingencyTabl
     return ContingencyTable(keys, sums, np.concatenate(heaviest) if heaviest else None).pooled()
 
 
+def class_counts(truth: Array, predicted: Array, terms: Array, classes: int) -> Array:
+    """The sums of `terms` in the cells tp, fp, fn and tn, for each class against the rest."""
+    right = truth == predicted
+    tp, fp, fn = (
+        sums_by(codes[mask], classes + 1, terms[mask])[:classes]
+        for codes, mask in ((truth, right), (predicted, ~right), (truth, ~right))
+    )
+    total = (tp + fn).sum()
+    tn = total - tp - fp - fn
+    # Subtracting would lose small counts beside huge ones. At most two classes are in most of the cases.
+    for place in np.flatnonzero(tn < total / 4):
+        tn[place] = steady(np.sum, terms[(truth != place) & (predicted != place)])
+    return np.array([tp, fp, fn, tn])
+
+
 def one_vs_rest(cells: ContingencyTable, classes: int) -> CountTable:
     """Each class against the rest, along the last axis."""
     truth, predicted = cells.keys[TRUTH], cells.keys[PREDICTED]
-    right = truth == predicted
-    sums = {}
-    for name, terms in cells.sums.items():
-        tp, fp, fn = (
-            sums_by(codes[mask], classes + 1, terms[mask])[:classes]
-            for codes, mask in ((truth, right), (predicted, ~right), (truth, ~right))
-        )
-        sums[name] = np.array([tp, fp, fn, np.maximum((tp + fn).sum() - (tp + fn) - fp, 0)])
-    # Subtracting weights can leave a trace in a cell that has no rows.
-    sums = {name: np.where(sums["cases"] > 0, values, 0.0) for name, values in sums.items()}
-    own = cells.class_maxima(classes)
-    second, first = np.sort(np.append(own, 0))[-2:]
-    maxima = np.zeros((3, 2, classes))
-    maxima[0] = np.array([own, np.where(own == first, second, first)]) if cells.weighted else 1.0
+    sums = {name: class_counts(truth, predicted, terms, classes) for name, terms in cells.sums.items()}
+    maxima = np.repeat(UNIT_MAXIMA[..., None], classes, axis=-1)
+    if cells.weighted:
+        lightest = np.full(classes, np.inf)
+        np.minimum.at(lightest, truth, cells["weight"] / cells["cases"])
+        maxima[0], maxima[3] = _own_and_others(cells.class_maxima(classes), 0), _own_and_others(-lightest, -np.inf)
     return CountTable(sums, maxima)
+
+
+def _own_and_others(values: Array, least: float) -> Array:
+    """Each value, over the greatest of the others."""
+    second, first = np.sort(np.append(values, least))[-2:]
+    return np.array([values, np.where(values == first, second, first)])

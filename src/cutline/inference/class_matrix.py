@@ -1,39 +1,33 @@
-"""The evidence in a matrix of many classes, and in the difference between two on the same rows."""
+"""What a matrix of many classes says about a metric, and two matrices of the same rows about their difference."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any, NamedTuple, Self
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 from cutline.basics.arrays import Array
+from cutline.basics.lazy import lazy
 from cutline.basics.wording import quoted
 from cutline.counts.contingency import PREDICTED, ContingencyTable
-from cutline.counts.table import count_rows
+from cutline.counts.table import cluster_codes, count_rows
 from cutline.inference.base import Inference
-from cutline.inference.class_draws import Redrawn
-from cutline.inference.clusters import DesignEffect
+from cutline.inference.class_jackknife import Jackknife
+from cutline.inference.class_limits import Limits
+from cutline.inference.design import DesignEffect
 from cutline.inference.differences import Difference
 from cutline.inference.distributions import binomial_at_least
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.paired import PairedDecisions
 from cutline.inference.scenario import Scenario
 from cutline.inputs.population import Population
-from cutline.inputs.request import CLUSTER, TRUTH, Key
+from cutline.inputs.request import CLUSTER, STRATUM, TRUTH, Key
 from cutline.metrics import threshold
-from cutline.metrics.multiclass import OF_A_SCALE, ClassMetric, accuracy, error_rate, mcc
+from cutline.metrics.multiclass import AS_ACCURACY, AS_ACCURACY_IF_MATCHED, OF_A_SCALE, accuracy, error_rate, mcc
 from cutline.metrics.record import Metric
 
 
 def share_of(cells: ContingencyTable, marked: Array, scenario: Scenario) -> MatrixInference:
-    """Its sensitivity is the share of all rows that are `marked`, with weights and clusters allowed for."""
+    """Its sensitivity is the share of all rows that are `marked`, under the design."""
     return MatrixInference(replace(count_rows(cells.as_rows(), marked), maxima=cells.maxima), scenario)
-
-
-def _effect_on(cells: ContingencyTable, marked: Array, scenario: Scenario) -> float:
-    if CLUSTER not in cells.keys:
-        return 1.0
-    return float(share_of(cells, marked, scenario).effect(threshold.sensitivity).factors[0])
 
 
 def absent_class(cells: ContingencyTable, population: Population) -> str:
@@ -43,47 +37,53 @@ def absent_class(cells: ContingencyTable, population: Population) -> str:
     return f"{quoted(population.labels[cases.argmin()])} has a prior but no rows"
 
 
+def method_under(cells: ContingencyTable, name: str) -> str:
+    if CLUSTER in cells.keys:
+        return f"{name}, clustered"
+    return f"{name}, stratified" if STRATUM in cells.keys else name
+
+
+def size_of(cells: ContingencyTable) -> tuple[float, str]:
+    if CLUSTER in cells.keys:
+        return float(cluster_codes(cells.keys[CLUSTER])[1]), "clusters"
+    return float(cells["cases"].sum()), "rows"
+
+
 class ClassBaseline(NamedTuple):
     """Always giving one answer: the commonest class, or with costs the cheapest."""
 
-    commonest: Any
+    commonest: object
     accuracy: float
-    cheapest: Any = None
+    cheapest: object = None
     cost: float = math.nan
 
 
 class ClassInference(Inference):
     def __init__(self, cells: ContingencyTable, population: Population, scenario: Scenario) -> None:
         self.cells, self.population, self.scenario = cells, population, scenario
-        self._right = cells.keys[TRUTH] == cells.keys[PREDICTED]
         self.has_unmatched = bool((cells.keys[PREDICTED] == len(population)).any())
+        self._jackknife = Jackknife(cells, [PREDICTED], population)
         self._values: dict[Metric, float] = {}
+        self._limits: dict[Metric, Limits] = {}
 
     def under(self, scenario: Scenario) -> Self:
         return type(self)(self.cells, self.population, scenario)
 
-    @cached_property
-    def redrawn(self) -> Redrawn:
-        effect = partial(_effect_on, self.cells, self._right, self.scenario)
-        return Redrawn(self.cells, [PREDICTED], self.population, self.scenario.random_state, effect)
-
-    @cached_property
+    @lazy
     def _share(self) -> MatrixInference:
-        return share_of(self.cells, self._right, self.scenario)
+        return share_of(self.cells, self.cells.keys[TRUTH] == self.cells.keys[PREDICTED], self.scenario)
 
     @property
     def effect(self) -> DesignEffect:
         return self._share.effect(threshold.sensitivity)
 
     def as_share(self, metric: Metric) -> Metric | None:
-        """Sensitivity for a metric that is just the share of rows decided rightly, and fnr for that of the others."""
-        assert isinstance(metric, ClassMetric)
-        recall = metric.like is threshold.sensitivity and metric.average != "macro"
-        alike = metric.average == "micro" and metric.like in (threshold.precision, threshold.f1)
-        right = metric is accuracy or recall or (alike and not self.has_unmatched)
-        if self.population.priors is not None or not (right or metric is error_rate):
+        """Sensitivity for a metric that is just the binomial share of right decisions, and fnr for that of the rest."""
+        if self.population.priors is not None or not self.cells.equally_weighted:
             return None
-        return threshold.sensitivity if right else threshold.fnr
+        if metric in AS_ACCURACY or (metric in AS_ACCURACY_IF_MATCHED and not self.has_unmatched):
+            return threshold.sensitivity
+        return threshold.fnr if metric is error_rate else None
 
     def _obstacle(self, metric: Metric) -> str:
         if metric in OF_A_SCALE and self.has_unmatched:
@@ -91,42 +91,42 @@ class ClassInference(Inference):
         return absent_class(self.cells, self.population)
 
     def value(self, metric: Metric) -> float:
-        assert isinstance(metric, ClassMetric)
         if metric not in self._values:
-            self._values[metric] = math.nan if self._obstacle(metric) else self.redrawn.value(metric)
+            self._values[metric] = math.nan if self._obstacle(metric) else self._jackknife.values(metric)[0]
         return self._values[metric]
 
     def reason(self, metric: Metric) -> str:
         if obstacle := self._obstacle(metric):
             return obstacle
-        one_truth = self.cells.keys[TRUTH][0] == self.cells.keys[TRUTH][-1]
-        if metric is mcc and not one_truth:
-            return "every prediction is the same"
-        return "there is only one class" if one_truth else "it is 0 divided by 0"
+        if self.cells.keys[TRUTH].min() == self.cells.keys[TRUTH].max():
+            return "there is only one class"
+        return "every prediction is the same" if metric is mcc else "it is 0 divided by 0"
 
     def method(self, metric: Metric) -> str:
-        return ("clopper-pearson" if self.as_share(metric) else "dirichlet") + ", clustered" * (
-            CLUSTER in self.cells.keys
-        )
+        if share := self.as_share(metric):
+            return self._share.method(share)
+        return method_under(self.cells, "jackknife")
 
     def size(self, metric: Metric) -> tuple[float, str]:
-        return float(self.cells["cases"].sum()), "rows"
+        return size_of(self.cells)
+
+    def _limits_of(self, metric: Metric) -> Limits:
+        if metric not in self._limits:
+            self._limits[metric] = self._jackknife.limits(metric, self.method(metric))
+        return self._limits[metric]
 
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
-        assert isinstance(metric, ClassMetric)
         if share := self.as_share(metric):
             return float(self._share.raw_bound(share, alpha, side, proof, growth))
-        if math.isinf(value := self.value(metric)):
-            return side * math.inf
-        return value + side * self.redrawn.reach(metric, alpha, side) / math.sqrt(growth)
+        return self._limits_of(metric).bound(alpha, side, proof, growth)
 
-    @cached_property
+    @lazy
     def shares(self) -> Array:
         """Of the classes in the sample."""
         mass = self.cells.by_class("weight", len(self.population))
         return mass / mass.sum()
 
-    @cached_property
+    @lazy
     def baseline(self) -> ClassBaseline:
         labels, costs = self.population.labels, self.population.costs
         shares = self.shares if self.population.priors is None else self.population.priors
@@ -142,20 +142,11 @@ class ClassInference(Inference):
         if math.isnan(value):
             return math.nan
         if self.as_share(accuracy):
-            cases = self._share.class_sizes(True)[0] / self.effect.factors[0]
+            cases = self.cells["cases"].sum() / self.effect.factors[0]
             return float(binomial_at_least(value * cases, cases, baseline))
-        tail = _Reaching(value - baseline, partial(self.redrawn.reach, accuracy)).p_value() / 2
-        return tail if value > baseline else 1 - tail
-
-
-@dataclass
-class _Reaching(Difference):
-    value: float
-    reach: Callable[[float, int], float]
-    method: str = "paired-dirichlet"
-
-    def bound(self, alpha: float, side: int, proof: bool = False) -> float:
-        return self.value + side * self.reach(alpha, side)
+        margin = value - baseline
+        tail = replace(self._limits_of(accuracy), value=margin, centres=(margin, margin)).p_value() / 2
+        return tail if margin > 0 else 1 - tail
 
 
 class PairedClasses:
@@ -164,15 +155,14 @@ class PairedClasses:
     def __init__(
         self, cells: ContingencyTable, models: tuple[Key, Key], population: Population, scenario: Scenario
     ) -> None:
-        self._cells, self._scenario = cells.only(TRUTH, *models, CLUSTER), scenario
-        first, second = (self._cells.keys[model] for model in models)
-        self._right = [predicted == self._cells.keys[TRUTH] for predicted in (first, second)]
-        effect = partial(_effect_on, self._cells, first != second, scenario)
-        self._redrawn = Redrawn(self._cells, models, population, scenario.random_state, effect)
+        self._cells, self._scenario = cells.only(TRUTH, *models, CLUSTER, STRATUM), scenario
+        self._right = [self._cells.keys[model] == self._cells.keys[TRUTH] for model in models]
+        self._jackknife = Jackknife(self._cells, models, population)
 
-    def difference(self, metric: ClassMetric, value: float, share: Metric | None) -> Difference:
+    def difference(self, metric: Metric, value: float, share: Metric | None) -> Difference:
+        """`share` is what `ClassInference.as_share` gives for both models."""
         if share is None:
-            return _Reaching(value, partial(self._redrawn.reach, metric))
+            return replace(self._jackknife.limits(metric, "paired-jackknife"), value=value)
         difference = PairedDecisions(share, self._cells.as_rows(), self._right, self._scenario, self._cells.maxima)
         difference.value = value
         return difference

@@ -12,7 +12,7 @@ from cutline.inference.distributions import HIGH, LOW
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.inputs.population import Population
-from cutline.inputs.request import CLUSTER, TRUTH
+from cutline.inputs.request import CLUSTER, STRATUM, TRUTH
 from cutline.metrics.record import Metric
 
 
@@ -28,16 +28,23 @@ class OneVsRest:
         return len(self._population)
 
     @lazy
+    def _restated(self) -> CountTable:
+        return one_vs_rest(self._cells, len(self))
+
+    @lazy
+    def _scale(self) -> Array:
+        """Gives each side the test set's size again, as the prior is applied as a prevalence."""
+        return ratio(one_vs_rest(self._given, len(self)).by_class("weight"), self._restated.by_class("weight"), 1)
+
+    @lazy
     def table(self) -> CountTable:
         """With the classes along the last axis."""
-        table = one_vs_rest(self._cells, len(self))
+        table = self._restated
         if self._population.priors is None:
             return table
-        # Each side keeps the test set's size, as the prior is applied as a prevalence.
-        scale = ratio(one_vs_rest(self._given, len(self)).by_class("weight"), table.by_class("weight"), 1)
-        both = np.concatenate([scale, scale])
+        both = np.concatenate([self._scale, self._scale])
         sums = table.sums | {"weight": table["weight"] * both, "square": table["square"] * both**2}
-        return CountTable(sums, table.maxima * scale)
+        return CountTable(sums, table.maxima * self._scale)
 
     def scenario_of(self, place: int | slice) -> Scenario:
         priors: Array | None = self._population.priors
@@ -53,20 +60,22 @@ class OneVsRest:
             self._matrices[place] = MatrixInference(self._table_of(place), self.scenario_of(place))
         return self._matrices[place]
 
+    @property
+    def _independent(self) -> bool:
+        return not self._cells.keys.keys() & {CLUSTER, STRATUM}
+
     def _table_of(self, place: int) -> CountTable:
         table, cells = self.table.take(place), self._cells
-        if CLUSTER not in cells.keys:
+        if self._independent:
             return table
-        clustered = count_rows(cells.as_rows(cells.keys[TRUTH] == place), cells.keys[PREDICTED] == place)
-        assert clustered.clusters is not None
-        scale = ratio(table["weight"], clustered["weight"], 1)[:, None]
-        powers = {"cases": 0, "weight": 1, "square": 2}
-        sums = {name: own * scale ** powers[name] for name, own in clustered.clusters.sums.items()}
-        return replace(table, clusters=CountTable(sums, table.maxima))
+        by_unit = count_rows(cells.as_rows(cells.keys[TRUTH] == place), cells.keys[PREDICTED] == place)
+        if self._population.priors is not None:
+            by_unit = by_unit.reweighted(self._scale[:, place])
+        return replace(by_unit, sums=table.sums, maxima=table.maxima)
 
     def bounds(self, metric: Metric) -> tuple[Array, Array, Array]:
         """Every class's value of a metric of counts, and the ends of its interval."""
-        if CLUSTER not in self._cells.keys:
+        if self._independent:
             low, high = (self.all_at_once.bound(metric, self._scenario.alpha / 2, side) for side in (LOW, HIGH))
             return self.all_at_once.value(metric), low, high
         each = [self.matrix(place).interval(metric) for place in range(len(self))]

@@ -1,68 +1,98 @@
-"""A matrix of many classes as a formula sees it: its diagonal, its margins, and three sums over its cells."""
+"""A matrix of many classes as a formula sees it: sums over its cells, over its classes, and over chance pairings.
 
+Each sum also takes one more case in, or one out, for many cells at once and at a constant cost for each. So a formula
+that is written once gives the value, the jackknife and the worst unseen case.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from cutline.basics.arrays import Array
-from cutline.counts.sorting import run_starts
+from cutline.basics.arrays import Array, Value
+from cutline.counts.contingency import class_counts
 from cutline.inputs.population import Population
 from cutline.metrics.counts import Counts
 
-STEPS, SQUARED_STEPS, SPENT = range(3)
+# A change of less than this share of a count would drown in rounding.
+LEAST_STEP = 1e-7
+
+
+class Cells(NamedTuple):
+    truth: Array
+    predicted: Array
+    weight: Array
 
 
 @dataclass(frozen=True)
 class Margins:
-    """Classes are on the first axis and versions of the matrix, such as random draws, on the second."""
-
-    hits: Array
-    actual: Array
-    # With one more entry, for predictions that name no class.
-    predicted: Array
-    # Over all cases: how many places apart truth and prediction are, the square of that, and the cost.
-    sums: Array
-    # What a class with an undefined value counts as in an average.
-    undefined: float = 0.0
+    cells: Cells
+    # Each class against the rest, and last of all "no class", which is only ever predicted.
+    counts: Counts
+    population: Population
+    # Weights to add to cells, one at a time. Every sum then has a value for each.
+    change: Cells | None = None
+    # What a class that the sample says nothing of counts as in an average. None gives scikit-learn's averages.
+    unknown: float | None = None
 
     @classmethod
-    def empty(cls, classes: int, versions: int) -> "Margins":
-        hits, actual, predicted, sums = (np.zeros((size, versions)) for size in (classes, classes, classes + 1, 3))
-        return cls(hits, actual, predicted, sums)
+    def of(cls, cells: Cells, population: Population) -> Self:
+        return cls(cells, Counts(*class_counts(*cells, len(population) + 1)), population)
 
-    def copy(self, times: int = 1) -> "Margins":
-        parts = (self.hits, self.actual, self.predicted, self.sums)
-        hits, actual, predicted, sums = (part.repeat(times, axis=1) for part in parts)
-        return Margins(hits, actual, predicted, sums)
+    def changed(self, change: Cells) -> Self:
+        return replace(self, change=change)
 
-    def hopeful(self) -> "Margins":
-        """For an upper limit: a value that is undefined in the sample could be anything in the population."""
-        return replace(self, undefined=1.0)
-
-    def add(self, population: Population, truth: int, predicted: Array, mass: Array, sign: int = 1) -> None:
-        """All cells of one true class, or with a `sign` of -1, take them out again."""
-        order = predicted.argsort(kind="stable")
-        predicted, mass = predicted[order], mass[order]
-        if (starts := run_starts(predicted)) is not None:
-            predicted, mass = predicted[starts], np.add.reduceat(mass, starts)
-        mass *= sign if population.priors is None else sign * population.priors[truth] / mass.sum(axis=0)
-        self.hits[truth] += mass[predicted == truth].sum(axis=0)
-        self.actual[truth] += mass.sum(axis=0)
-        self.predicted[predicted] += mass
-        steps = np.abs(predicted - truth).astype(float)
-        costs = np.zeros_like(steps) if population.costs is None else population.costs[truth, predicted]
-        self.sums[:] += np.einsum("ij,jk->ik", np.array([steps, steps**2, costs]), mass)
+    def assuming(self, unknown: float) -> Self:
+        return replace(self, unknown=unknown)
 
     @property
-    def total(self) -> Array:
-        return self.actual.sum(axis=0)
+    def total(self) -> Value:
+        return self.over_cells(lambda truth, predicted: 1.0)
 
-    @property
-    def occurs(self) -> Array:
-        return self.actual + self.predicted[:-1] > 0
+    def over_cells(self, term: Callable[[Array, Array], Value]) -> Value:
+        """The sum of a term of each case's true and predicted class."""
+        whole = (self.cells.weight * term(*self.cells[:2])).sum()
+        return whole if self.change is None else _plus(whole, self.change.weight * term(*self.change[:2]))
 
-    def one_vs_rest(self) -> Counts:
-        fp, fn = np.maximum(self.predicted[:-1] - self.hits, 0), np.maximum(self.actual - self.hits, 0)
-        rest = self.total - self.actual
-        # Subtracting weights can leave a trace in a cell that has no rows.
-        return Counts(self.hits, fp, fn, np.where(rest - fp > 4e-16 * self.total, rest - fp, 0))
+    def by_chance(self, distance: Callable[[Array, Array], Array]) -> Value:
+        """The sum over all pairs of one case's truth and another's prediction, of a `distance` of their places."""
+        actual, predicted = self.counts.positives, self.counts.flagged
+        distances = distance(np.arange(1 - len(actual), len(actual)), np.zeros(1, int)).astype(float)
+        to_predicted = np.convolve(distances, predicted, "valid")
+        whole = (actual * to_predicted).sum()
+        if self.change is None:
+            return whole
+        truth, said, step = self.change
+        to_actual = np.convolve(distances, actual, "valid")
+        return _plus(whole, step * (to_predicted[truth] + to_actual[said] + step * distance(truth, said)))
+
+    def over_classes(self, terms: Callable[[Counts], list[Array]], with_no_class: bool = False) -> Array:
+        """The sum of each of the `terms` of every class's counts against the rest."""
+        counts, places = self.counts, np.arange(len(self.counts.tp))
+        included = (places < len(self.population)) | with_no_class
+
+        def at(place: Array, **steps: Value) -> Array:
+            moved = (_plus(getattr(counts, cell)[place], steps.get(cell, 0.0)) for cell in ("tp", "fp", "fn", "tn"))
+            with np.errstate(divide="ignore", invalid="ignore"):
+                return np.where(included[place], terms(Counts(*moved)), 0.0)
+
+        each = at(places)
+        if self.change is None:
+            return each.sum(axis=1)
+        truth, said, step = self.change
+        right = truth == said
+        # To every other class the case is one more true negative, which is taken to act in proportion to its weight.
+        least = np.abs(step[step != 0]).min(initial=self.cells.weight.sum())
+        usual = np.copysign(np.maximum(least, LEAST_STEP * counts.tn), step[0])
+        usual = np.where(counts.tn + usual < 0, -usual, usual)
+        slopes = (at(places, tn=usual) - each) / usual
+        of_truth = at(truth, tp=step * right, fn=step * ~right) - each[:, truth] - step * slopes[:, truth]
+        of_said = np.where(right, 0, at(said, fp=step) - each[:, said] - step * slopes[:, said])
+        return _plus(each.sum(axis=1)[:, None], of_truth + of_said + step * slopes.sum(axis=1)[:, None])
+
+
+def _plus(whole: Value, step: Value) -> Value:
+    """Exactly 0 where the step takes all away but for rounding."""
+    moved = whole + step
+    return np.where(np.abs(moved) < 1e-12 * np.abs(whole), 0.0, moved)

@@ -1,6 +1,5 @@
 """The metrics of many classes. An average applies a binary formula to each class against the rest."""
 
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -9,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, Value
 from cutline.basics.errors import InputError
 from cutline.basics.wording import nearest, quoted
 from cutline.metrics import names, probability, ranking, threshold
+from cutline.metrics.class_probabilities import mean_auc, mean_log_loss, top_k_share
 from cutline.metrics.counts import Counts
-from cutline.metrics.margins import SPENT, SQUARED_STEPS, STEPS, Margins
+from cutline.metrics.margins import Margins
 from cutline.metrics.record import Metric
 
 AVERAGES = ("macro", "weighted", "micro")
@@ -23,109 +23,134 @@ _TOP = re.compile(r"top_?([1-9][0-9]{0,5})(?:_accuracy)?")
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ClassMetric(Metric):
-    """At a threshold its formula takes `Margins`. The other kinds need each row's probabilities."""
+    """At a threshold its formula takes `Margins`.
 
-    # The binary metric that it extends.
-    like: Metric
+    That of the other kinds takes `ClassProbabilities`. It gives a `RowMean`.
+    """
+
     average: str | None = None
-    # For a top-k accuracy, the k.
-    top: int | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return lookup, (self.name,)
 
 
-def _extending(like: Metric, **own: Any) -> ClassMetric:
-    facts = {field.name: getattr(like, field.name) for field in fields(Metric)}
-    facts |= {"like": like, "aliases": (), "among": None, "moves_with_prevalence": True}
+def _extending(binary: Metric, **own: Any) -> ClassMetric:
+    facts = {field.name: getattr(binary, field.name) for field in fields(Metric)}
+    facts |= {"aliases": (), "among": None, "moves_with_prevalence": True}
     return ClassMetric(**facts | own)
 
 
-def _like(binary: Metric, **own: Any) -> Callable[[Callable[[Margins], Array]], ClassMetric]:
+def _like(binary: Metric, **own: object) -> Callable[[Callable[[Margins], Value]], ClassMetric]:
     return lambda formula: _extending(binary, name=formula.__name__, formula=formula, **own)
 
 
 @_like(threshold.accuracy, among="total")
-def accuracy(m: Margins) -> Array:
-    return m.hits.sum(axis=0) / m.total
+def accuracy(m: Margins) -> Value:
+    return m.over_cells(np.equal) / m.total
 
 
 @_like(threshold.error_rate, among="total")
-def error_rate(m: Margins) -> Array:
-    return (m.actual - m.hits).sum(axis=0) / m.total
+def error_rate(m: Margins) -> Value:
+    return m.over_cells(np.not_equal) / m.total
 
 
 @_like(threshold.sensitivity, average="macro", moves_with_prevalence=False)
-def balanced_accuracy(m: Margins) -> Array:
-    return _mean(m.hits / m.actual, m.actual > 0)
+def balanced_accuracy(m: Margins) -> Value:
+    return _mean(threshold.sensitivity, lambda c: c.positives > 0, True, m)
+
+
+def _kappa(m: Margins, distance: Callable[[Array, Array], Array]) -> Value:
+    return 1 - m.over_cells(distance) * m.total / m.by_chance(distance)
 
 
 @_like(threshold.kappa)
-def kappa(m: Margins) -> Array:
-    by_chance = (m.actual * (m.predicted.sum(axis=0) - m.predicted[:-1])).sum(axis=0)
-    return 1 - (m.actual - m.hits).sum(axis=0) * m.total / by_chance
+def kappa(m: Margins) -> Value:
+    return _kappa(m, np.not_equal)
 
 
 @_like(threshold.kappa)
-def linear_kappa(m: Margins) -> Array:
-    actual, predicted = m.actual.cumsum(axis=0), m.predicted[:-1].cumsum(axis=0)
-    by_chance = (actual * (predicted[-1] - predicted) + predicted * (actual[-1] - actual)).sum(axis=0)
-    return 1 - m.sums[STEPS] * m.total / by_chance
+def linear_kappa(m: Margins) -> Value:
+    return _kappa(m, lambda truth, predicted: np.abs(truth - predicted))
 
 
 @_like(threshold.kappa)
-def quadratic_kappa(m: Margins) -> Array:
-    places = np.arange(len(m.actual))[:, None]
-    from_mean = places - (places * (m.actual / m.total)).sum(axis=0)
-    return 1 - m.sums[SQUARED_STEPS] / (from_mean**2 * (m.actual + m.predicted[:-1])).sum(axis=0)
+def quadratic_kappa(m: Margins) -> Value:
+    return _kappa(m, lambda truth, predicted: np.square(truth - predicted))
 
 
 @_like(threshold.mcc)
-def mcc(m: Margins) -> Array:
-    covariance = (m.hits * m.total - m.actual * m.predicted[:-1]).sum(axis=0)
-    actual, predicted = ((side * (side.sum(axis=0) - side)).sum(axis=0) for side in (m.actual, m.predicted))
+def mcc(m: Margins) -> Value:
+    def terms(c: Counts) -> list[Array]:
+        return [c.tp * c.tn - c.fp * c.fn, c.positives * c.negatives, c.flagged * c.passed]
+
+    covariance, actual, predicted = m.over_classes(terms, with_no_class=True)
     return np.where(actual * predicted > 0, covariance / np.sqrt(actual * predicted), np.nan)
 
 
 @_like(threshold.expected_cost)
-def expected_cost(m: Margins) -> Array:
-    return m.sums[SPENT] / m.total
+def expected_cost(m: Margins) -> Value:
+    costs = m.population.costs
+    return np.nan if costs is None else m.over_cells(lambda truth, predicted: costs[truth, predicted]) / m.total
 
 
-log_loss = _extending(probability.log_loss)
+log_loss = _extending(probability.log_loss, formula=mean_log_loss)
 OF_A_SCALE = (linear_kappa, quadratic_kappa)
 
 
-def _mean(values: Array, weights: Array) -> Array:
-    return np.where(weights > 0, values * weights, 0).sum(axis=0) / weights.sum(axis=0)
+def _occurs(c: Counts) -> Array:
+    return c.positives + c.fp > 0
 
 
-def _average(binary: Metric, how: str, m: Margins) -> Array:
-    counts = m.one_vs_rest()
-    if how == "micro":
-        return binary.formula(Counts(*((cell * m.occurs).sum(axis=0) for cell in counts[:4])))
-    values = binary.formula(counts)
-    return _mean(np.where(np.isnan(values), m.undefined, values), m.occurs if how == "macro" else m.actual)
+def _mean(binary: Metric, weight_of: Callable[[Counts], Array], evenly: bool, m: Margins) -> Value:
+    def terms(c: Counts) -> list[Array]:
+        values, weights = binary.formula(c), weight_of(c)
+        if m.unknown is None:
+            values = np.where(np.isnan(values), 0, values)
+        else:
+            values = np.where(np.isnan(values) | (c.positives == 0), m.unknown, values)
+            weights = np.ones_like(values) if evenly else weights
+        return [np.where(weights > 0, values * weights, 0), weights]
+
+    total, weight = m.over_classes(terms)
+    return total / weight
+
+
+def _micro(binary: Metric, m: Margins) -> Value:
+    def terms(c: Counts) -> list[Array]:
+        return [c.tp, c.fp, c.fn, c.tn * _occurs(c) if m.unknown is None else c.tn]
+
+    return binary.formula(Counts(*m.over_classes(terms)))
 
 
 @cache
 def averaged(binary: Metric, how: str) -> ClassMetric:
-    of_counts = binary.kind == "threshold" and binary is not threshold.expected_cost
-    if not of_counts and (binary is not ranking.roc_auc or how == "micro"):
+    formulas: dict[str, Callable[..., Value]] = {}
+    if binary is ranking.roc_auc:
+        formulas = {"macro": partial(mean_auc, "macro"), "weighted": partial(mean_auc, "weighted")}
+    elif binary.kind == "threshold" and not binary.priced:
+        formulas = {
+            "macro": partial(_mean, binary, _occurs, True),
+            "weighted": partial(_mean, binary, lambda c: c.positives, False),
+            "micro": partial(_micro, binary),
+        }
+    if how not in formulas:
         raise InputError(
             f"There is no {how} average of {binary.name}. Metrics of counts have all three, "
             "and roc_auc has a macro and a weighted one."
         )
-    facts = {"formula": partial(_average, binary, how)} if of_counts else {}
-    moves = how != "macro" or binary.among != "positives"
-    return _extending(binary, name=f"{how}_{binary.name}", average=how, moves_with_prevalence=moves, **facts)
+    name, moves = f"{how}_{binary.name}", how != "macro" or binary.among != "positives"
+    return _extending(binary, name=name, formula=formulas[how], average=how, moves_with_prevalence=moves)
 
 
 @cache
 def top_k(k: int) -> ClassMetric:
-    return _extending(threshold.accuracy, name=f"top_{k}_accuracy", kind="ranking", among="total", top=k)
+    name = f"top_{k}_accuracy"
+    return _extending(threshold.accuracy, name=name, formula=partial(top_k_share, k), kind="ranking", among="total")
 
 
+# The averages that equal the accuracy, and those that do where every prediction names a class.
+AS_ACCURACY = (accuracy, averaged(threshold.sensitivity, "weighted"), averaged(threshold.sensitivity, "micro"))
+AS_ACCURACY_IF_MATCHED = (averaged(threshold.precision, "micro"), averaged(threshold.f1, "micro"))
 macro_roc_auc = averaged(ranking.roc_auc, "macro")
 _WHOLE = (accuracy, error_rate, balanced_accuracy, kappa, *OF_A_SCALE, mcc, expected_cost, log_loss)
 _BY_NAME = {m.name: m for m in _WHOLE} | {"cost": expected_cost, "roc_auc": macro_roc_auc, "auc": macro_roc_auc}
@@ -151,8 +176,3 @@ def lookup(name: object) -> ClassMetric:
     usual = [f"{how}_{of}" for how in AVERAGES for of in ("f1", "precision", "recall", "specificity")]
     hint = nearest(str(name), [*_BY_NAME, *usual, "top_3_accuracy"]) or " Try accuracy, macro_f1, kappa or mcc."
     raise InputError(f"There is no metric {quoted(name)} for many classes.{hint}")
-
-
-def value_of(metric: Metric, margins: Margins) -> Array:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(margins.total > 0, metric.formula(margins), math.nan)
