@@ -7,3 +7,5 @@ GOAL_CHARACTERS = 2_000
 LINE_BYTES = 16 * 2**20
 DISTINCT_PREDICTIONS = 200_000
 CURVE_POINTS_BEYOND_MEMORY = 100_000
+# Of all rows or cells together. Floats count exactly up to 9e15.
+CASES = 10**15

@@ -1,9 +1,15 @@
-"""NumPy releases the interpreter lock, so large arrays are worked on by all cores."""
+"""NumPy releases the interpreter lock, so large arrays are worked on by all cores. A fork loses all threads."""
 
 import os
+import re
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
+
+from cutline.basics.errors import InputError
 
 Item = TypeVar("Item")
 Out = TypeVar("Out")
@@ -30,3 +36,44 @@ def in_chunks(work: Callable[[slice], Out], rows: int, chunk: int = _ROWS_IN_CAC
     share = -(-len(chunks) // CORES)
     runs = [chunks[start : start + share] for start in range(0, len(chunks), share)]
     return [out for run in in_parallel(lambda run: [work(piece) for piece in run], runs, rows) for out in run]
+
+
+class _Fork:
+    """Polars starts its threads once. A forked child has none of them, and would wait for them forever."""
+
+    had_threads = False
+    lost_threads = False
+
+    @classmethod
+    def before(cls) -> None:
+        cls.had_threads = cls.lost_threads or ("polars" in sys.modules and _polars_has_threads())
+
+    @classmethod
+    def in_child(cls) -> None:
+        cls.lost_threads = cls.had_threads
+
+
+def _polars_has_threads() -> bool:
+    """True also where the system does not name its threads."""
+    names = []
+    for path in Path("/proc/self/task").glob("*/comm"):
+        with suppress(OSError):  # The thread has just ended.
+            names.append(path.read_bytes())
+    return not names or any(re.match(rb"polars-[0-9]|async-executor|tokio", name) for name in names)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_Fork.before, after_in_child=_Fork.in_child)
+
+
+def polars_would_hang() -> bool:
+    return _Fork.lost_threads
+
+
+def check_not_forked() -> None:
+    """Call it before any work that Polars may hand to its threads."""
+    if polars_would_hang():
+        raise InputError(
+            "This needs Polars, which hangs in a process that was forked after its parent used it. "
+            "Start the processes with spawn, as in multiprocessing.get_context('spawn').Pool()."
+        )

@@ -7,6 +7,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
 
@@ -40,3 +41,11 @@ def share(value: object, what: str) -> float:
         )
         raise InputError(f"{what} must lie between 0 and 1, but is {quoted(value)}.{hint}")
     return float(result)
+
+
+def check_cases(total: float, what: str) -> None:
+    if total > limits.CASES:
+        raise InputError(
+            f"Cases are counted exactly up to 1e15 in all, but {what.lower()} add up to {total:.6g}. "
+            "If they are weights and not cases, give them as weights."
+        )

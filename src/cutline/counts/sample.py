@@ -70,12 +70,18 @@ def class_totals(rows: Rows) -> tuple[Sums, Sums]:
 
 def split_groups(rows: Rows) -> dict[int, Rows]:
     assert rows.group is not None
-    order, codes = sorting_order(rows.group)
+    order, members = group_members(rows.group)
+    ordered = replace(rows, group=None).take(order)
+    return {code: ordered.take(own) for code, own in members.items()}
+
+
+def group_members(groups: Array) -> tuple[Array, dict[int, slice]]:
+    """An order of the rows, and where each group's lie in it."""
+    order, codes = sorting_order(groups)
     starts = run_starts(codes)
     bounds = [*(range(len(codes)) if starts is None else starts.tolist()), len(codes)]
     check_groups(len(bounds) - 1)
-    ordered = replace(rows, group=None).take(order)
-    return {int(codes[start]): ordered.take(slice(start, stop)) for start, stop in pairwise(bounds)}
+    return order, {int(codes[start]): slice(start, stop) for start, stop in pairwise(bounds)}
 
 
 def pooled_by_block(rows: Rows, cuts: dict[str, Array]) -> Rows:

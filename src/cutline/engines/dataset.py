@@ -1,22 +1,180 @@
-"""The one way in: from a request to validated rows."""
+"""The one way in: from a request to validated rows that can be counted and grouped, on any engine."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import add, and_
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 import polars as pl
 
 from cutline.basics.arrays import Array
-from cutline.inputs.batch import load
-from cutline.inputs.binary import resolve_labels
+from cutline.basics.errors import InputError
+from cutline.counts.sample import MemorySample, Sample
+from cutline.engines.batches import Batches, MemoryBatches
+from cutline.engines.multiclass import ClassSample, class_sample
+from cutline.engines.scan import Scan, in_memory, scan
+from cutline.inputs import missing as gaps
+from cutline.inputs.batch import Batch
+from cutline.inputs.encoding import binary_rows, select_rows
+from cutline.inputs.groups import read_groups
+from cutline.inputs.kinds import decide_kinds
+from cutline.inputs.labels import Label
 from cutline.inputs.metadata import Metadata
-from cutline.inputs.profile import Locate, profile
-from cutline.inputs.request import Request
-from cutline.inputs.rows import Rows, binary_rows, complete_rows
+from cutline.inputs.profile import Locate, Origin, count_labels, counted_rows
+from cutline.inputs.request import TRUTH, Key, Request
+from cutline.inputs.rows import Rows
+from cutline.inputs.schema import Schema, resolve_schema
+
+Own = TypeVar("Own", bound="Dataset", covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(ABC):
+    schema: Schema
+    metadata: Metadata
+    sample: Sample | ClassSample
+    # None unless rows were dropped for a missing value.
+    missing: "MissingRows[Self] | None" = None
+
+    @classmethod
+    def of(cls, batches: Batches, schema: Schema, metadata: Metadata) -> Self:
+        sample, rows, dropped = cls.count(batches, schema)
+        if not rows:
+            raise InputError("No rows are left to evaluate: each has a missing value, or a weight or frequency of 0.")
+        return cls(schema, replace(metadata, dropped=dropped) if dropped else metadata, sample)
+
+    @staticmethod
+    @abstractmethod
+    def count(batches: Batches, schema: Schema) -> tuple[Sample | ClassSample, int, int]:
+        """The sample, its size, and how many rows were dropped."""
+
+    def owned(self) -> Self:
+        """One that later changes to the caller's arrays cannot reach."""
+        return self
+
+    def groups(self) -> dict[Label, Self]:
+        """In order. They share the classes, and what was found or dropped is told of the whole alone."""
+        metadata = replace(self.metadata, dropped=0, findings=())
+        samples = self.sample.groups().items()
+        return {self.schema.grouping.group(code): type(self)(self.schema, metadata, own) for code, own in samples}
+
+
+class BinaryDataset(Dataset):
+    sample: Sample
+
+    @staticmethod
+    def count(batches: Batches, schema: Schema) -> tuple[Sample, int, int]:
+        return sample_of(batches, schema, partial(binary_rows, schema))
+
+    def owned(self) -> Self:
+        rows = self.sample.rows
+        return self if rows is None else replace(self, sample=MemorySample(rows.copy()))
+
+
+class MulticlassDataset(Dataset):
+    sample: ClassSample
+
+    @staticmethod
+    def count(batches: Batches, schema: Schema) -> tuple[ClassSample, int, int]:
+        sample, dropped = class_sample(batches, schema)
+        return sample, len(sample.cells), dropped
+
+
+class MissingRows(Generic[Own]):
+    """The rows that were dropped for a missing value, to test whether a verdict depends on them."""
+
+    def __init__(self, batches: Batches, dataset: Own) -> None:
+        self._batches = deepcopy(batches) if isinstance(batches, MemoryBatches) else batches
+        self._type, self._schema, self._metadata = type(dataset), dataset.schema, dataset.metadata
+        counts = batches.fold(partial(gaps.count_gaps, dataset.schema), add)
+        self.unlabelled = counts[None]
+        # The rows that have a truth but no answer, for each model with some.
+        self.unanswered = {model: counts[model] for model in dataset.schema.kinds if counts[model]}
+
+    def worst_case(self, model: str, beside: str | None = None) -> Own:
+        """The rows with a truth and an answer from `beside`, with `model`'s missing answers counted against it."""
+        models = [name for name in self._schema.kinds if name in (model, beside)]
+        schema, others = gaps.narrowed(self._schema, models)
+        batches, keys = self._batches.mapped(lambda batch: batch.without(others)), schema.keys(model)
+        if schema.kinds[model] == "labels":
+            batches = batches.mapped(partial(gaps.as_places, schema, keys[0]))
+            places: dict[Label, int] = {place: place for place in range(len(schema.labels) + 1)}
+            schema = replace(schema, places=schema.places | {keys[0]: places})
+        else:
+            may_be_probabilities = model not in schema.reversed and not schema.logits
+            unit_range = may_be_probabilities and batches.fold(partial(gaps.within_unit_range, keys), and_)
+            batches = batches.mapped(partial(gaps.with_worst_scores, schema, model, unit_range))
+        findings = tuple(finding for finding in self._metadata.findings if finding.model in (None, *models))
+        return self._type.of(batches, schema, replace(self._metadata, dropped=0, findings=findings))
+
+    def labelledness(self, model: str) -> BinaryDataset:
+        """The rows that `model` answered, with its answers as scores and "has no truth" as the positive class."""
+        whole = self._schema
+        places: dict[Key, dict[Label, int]] = {TRUTH: {False: 0, True: 1}}
+        schema = Schema("binary", {model: "scores"}, whole.reversed & {model}, places=places, grouping=whole.grouping)
+        batches = self._batches.mapped(partial(gaps.by_labelledness, whole, model))
+        return BinaryDataset.of(batches, schema, Metadata(paths=self._metadata.paths))
+
+
+def read(request: Request) -> BinaryDataset | MulticlassDataset:
+    """A dataset in memory may still share the caller's arrays."""
+    scanned = scan(request)
+    try:
+        batches, schema, metadata = _resolve(scanned)
+        dataset = (BinaryDataset if schema.task == "binary" else MulticlassDataset).of(batches, schema, metadata)
+        if dataset.metadata.dropped:
+            return replace(dataset, missing=MissingRows(batches, dataset))
+    except BaseException:
+        scanned.batches.close()
+        raise
+    if schema.task == "multiclass":
+        batches.close()
+    return dataset
 
 
 def read_classes(request: Request, frame: pl.DataFrame, locate: Locate) -> tuple[Rows, Array, Metadata]:
     """The two classes in a frame that was read from files, and the positions of the rows that have one."""
-    batch = load(request, frame)
-    encoding = resolve_labels(profile(batch, request), request, True, locate)
-    rows, dropped = binary_rows(batch, request, encoding)
-    complete = complete_rows(batch, encoding.is_positive)
-    kept = np.arange(len(frame)) if complete is None else np.flatnonzero(complete)
-    return rows, kept, Metadata(encoding.classes, dropped, encoding.findings)
+    batches, schema, metadata = _resolve(in_memory(replace(request, task="binary"), frame, Origin(True, locate)))
+    assert isinstance(batches, MemoryBatches)
+    rows, dropped = binary_rows(schema, batches.batch)
+    kept = select_rows(batches.batch, schema)[0]
+    return rows, np.arange(len(frame)) if kept is None else np.flatnonzero(kept), replace(metadata, dropped=dropped)
+
+
+def _resolve(scanned: Scan) -> tuple[Batches, Schema, Metadata]:
+    request, found, batches = scanned
+    kinds = decide_kinds(found, request)
+    if request.undecided:
+        unused = {Key("prediction" if kind == "scores" else "score", name) for name, kind in kinds.items()}
+        found.ruled_out |= unused
+        batches = batches.mapped(lambda batch: batch.without(unused))
+        if any((Key("score", name), None) in found.gaps for name, kind in kinds.items() if kind == "scores"):
+            # Only now is it known that these rows lack a number, and so name no class.
+            found.recount(batches.fold(partial(_count_labels, found.ruled_out), _add_counts))
+    return batches, *resolve_schema(found, request, kinds, read_groups(found, request, batches.fold))
+
+
+def _count_labels(ruled_out: set[Key], batch: Batch) -> dict[Key, Counter[Label]]:
+    return count_labels(batch.without(ruled_out), counted_rows(batch))
+
+
+def _add_counts(first: dict[Key, Counter[Label]], second: dict[Key, Counter[Label]]) -> dict[Key, Counter[Label]]:
+    return {key: first[key] + second[key] for key in first}
+
+
+def sample_of(
+    batches: Batches, schema: Schema, rows_of: Callable[[Batch], tuple[Rows, int]]
+) -> tuple[Sample, int, int]:
+    """The sample, how many rows it has, and how many `rows_of` dropped."""
+    if isinstance(batches, MemoryBatches):
+        rows, dropped = rows_of(batches.batch)
+        return MemorySample(rows), len(rows), dropped
+    from cutline.engines.stored import StoredSample
+
+    sample = StoredSample(batches, schema, rows_of)
+    return sample, sample.stats.groups.total(), sample.stats.dropped

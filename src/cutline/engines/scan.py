@@ -1,46 +1,251 @@
-"""The requested columns, surveyed once and ready to be gone through again, wherever they live."""
+"""One pass over any source, on the engine that suits it. It loads the requested columns and profiles them."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple
 
-from cutline.inputs.batch import Batch
-from cutline.inputs.profile import ColumnProfile, Locate, profile
-from cutline.inputs.request import Request
-from cutline.inputs.sources import Loaded
+import numpy as np
+import polars as pl
 
-Out = TypeVar("Out")
+from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError, NotANumberError
+from cutline.basics.options import option, spelled
+from cutline.basics.progress import announce
+from cutline.basics.threads import check_not_forked
+from cutline.engines import sizes
+from cutline.engines.batches import Batches, MemoryBatches, StoredBatches
+from cutline.engines.store import Noting, Store
+from cutline.inputs.batch import Batch, load
+from cutline.inputs.frames import column_names, is_spark
+from cutline.inputs.profile import IN_MEMORY, ColumnProfile, Origin, profile
+from cutline.inputs.request import IDENTITY_ROLES, LABEL_ROLES, Key, Request
+from cutline.inputs.sources import Files, as_files, as_lazy, batches_of, lazy_frames
+from cutline.inputs.vectors import widened
+
+if TYPE_CHECKING:
+    from cutline.files import FileTable
+
+_STREAMED = "when rows are streamed, as they are when there are too many for memory"
 
 
-class Scan(ABC):
+class Scan(NamedTuple):
+    # With each pattern replaced by the columns that it matches.
+    request: Request
     profile: ColumnProfile
-    # Labels in files are trimmed and merged by rules that arrays and frames are not.
-    from_file: bool
-    locate: Locate
-    paths: tuple[Path, ...]
-    # All rows as one batch, if they are in memory.
-    batch: Batch | None = None
-
-    @abstractmethod
-    def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
-        """`count` each batch, and `add` the results up in any order. Both may be pickled and run elsewhere."""
-
-    def close(self) -> None:  # noqa: B027  Rows in memory have nothing to let go of.
-        """Remove temporary data now, and not only when nothing refers to it any more."""
+    batches: Batches
 
 
-class MemoryScan(Scan):
-    batch: Batch
+class _Note(NamedTuple):
+    profile: ColumnProfile
+    # The least number in each column, in the type that the batch has for it.
+    least: dict[Key, Array]
 
-    def __init__(self, request: Request, loaded: Loaded) -> None:
-        self.batch, self.from_file, self.locate, self.paths = (
-            loaded.batch,
-            loaded.from_file,
-            loaded.locate,
-            loaded.paths,
+
+# Makes a batch of each of the source's frames, and stores it.
+_Keep = Callable[[Callable[[int, pl.DataFrame], tuple[Batch, _Note]], Noting[_Note]], Store[Batch]]
+
+
+def scan(request: Request) -> Scan:
+    data = request.data
+    if data is not None and (files := as_files(data)) is not None:
+        return _scan_files(request, files)
+    if request.sheet is not None:
+        raise InputError("sheet= picks a sheet of a workbook, so data= must be the workbook's path.")
+    if request.encoding is not None:
+        raise InputError("encoding= says how to read a text file, so data= must be the file's path.")
+    if data is None:
+        return in_memory(request, None)
+    if is_spark(data):
+        return _scan_spark(request, data, IN_MEMORY)
+    if (lazy := as_lazy(data)) is not None:
+        return _scan_lazy(_with_patterns_matched(request, lambda: column_names(lazy)), lazy)
+    return in_memory(_with_patterns_matched(request, lambda: column_names(data)), data)
+
+
+def in_memory(request: Request, frame: object, origin: Origin = IN_MEMORY) -> Scan:
+    batch = load(request, frame)
+    found = profile(batch, request)
+    found.origin = origin
+    return Scan(request, found, MemoryBatches(batch))
+
+
+def _patterns(request: Request) -> list[str]:
+    return [table.pattern for table in request.tables.values() if table.pattern is not None]
+
+
+def _with_patterns_matched(request: Request, names: Callable[[], Iterable[Hashable]]) -> Request:
+    if not _patterns(request):
+        return request
+    taken = _named(request)
+    free = [name for name in names() if name not in taken]
+    tables = {model: table.matched(free, model) for model, table in request.tables.items()}
+    return replace(request, models={**request.models, **tables})
+
+
+def _named(request: Request, wanted: Callable[[Key], bool] = lambda key: True) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for key, name in request.columns.items() if isinstance(name, str) and wanted(key)))
+
+
+def _open(request: Request, files: Files) -> "FileTable":
+    from cutline.files import Wanted, open_files
+
+    def undecided(key: Key) -> bool:
+        return request.undecided and key.role in ("score", "prediction")
+
+    texts = LABEL_ROLES + IDENTITY_ROLES
+    labels = _named(request, lambda key: key.role in texts and not undecided(key))
+    numbers = _named(request, lambda key: key.role not in texts and not undecided(key))
+    either = tuple(name for name in _named(request, undecided) if name not in labels + numbers)
+    patterns = _patterns(request)
+    wanted = Wanted(labels, numbers, either=either, pattern=patterns[0] if patterns else None, rest=len(patterns) > 1)
+    return open_files(files.paths, wanted, sheet=request.sheet, encoding=request.encoding)
+
+
+def _scan_files(request: Request, files: Files) -> Scan:
+    check_not_forked()
+    if files.engine == "spark":
+        return _scan_files_on_spark(request, files)
+    table = _open(request, files)
+    origin = Origin(True, table.locate, table.paths)
+    streamed = files.engine == "stream"
+    if files.engine == "auto" and not _patterns(request):
+        streamed = table.estimated_rows() > sizes.rows_in_memory(request)
+    if streamed:
+        return _with_rows(_streamed(request, table.batches(), origin), table)
+    request = _with_patterns_matched(request, lambda: table.columns)
+    announce("Reading")
+    frame = table.read()
+    announce("Counting")
+    return in_memory(request, frame, origin)
+
+
+def _with_rows(scanned: Scan, table: "FileTable") -> Scan:
+    if not scanned.profile.rows:
+        scanned.batches.close()
+        raise table.no_rows()
+    return scanned
+
+
+def _scan_lazy(request: Request, source: object) -> Scan:
+    """Its size shows only as it is read, so it starts in memory."""
+    check_not_forked()
+    if not (names := _named(request)):
+        return in_memory(request, None)
+    held, room = [], sizes.rows_in_memory(request)
+    with closing(lazy_frames(source, names)) as frames:
+        for frame in frames:
+            held.append(frame)
+            room -= len(frame)
+            if room < 0:
+                return _streamed(request, chain(_emptying(held), frames), IN_MEMORY)
+    return in_memory(request, pl.concat(held, rechunk=False))
+
+
+def _emptying(held: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    held.reverse()
+    while held:
+        yield held.pop()
+
+
+def _streamed(request: Request, frames: Iterable[pl.DataFrame], origin: Origin) -> Scan:
+    from cutline.engines.disk import DiskStore
+
+    _check_supported(request, _STREAMED)
+    return _stored(request, partial(DiskStore.of, enumerate(batches_of(frames, sizes.batch_rows(request)))), origin)
+
+
+def _scan_spark(request: Request, frame: object, origin: Origin) -> Scan:
+    _check_supported(request, "on Spark")
+    return _stored(request, partial(_spark().keep_frame, frame, _named(request), sizes.batch_rows(request)), origin)
+
+
+def _scan_files_on_spark(request: Request, files: Files) -> Scan:
+    _check_supported(request, "on Spark")
+    spark = _spark()
+    if any("://" in path for path in files.paths):
+        return _scan_spark(request, spark.read_urls(spark.start_session(files.master), files.paths), Origin(True))
+    table = _open(request, files)
+    if table.from_pipe:
+        raise InputError("Spark's executors cannot read a pipe. Name a file, or use --engine stream.")
+    keep = partial(spark.keep_files, spark.start_session(files.master), table, sizes.batch_rows(request))
+    return _with_rows(_stored(request, keep, Origin(True, table.locate, table.paths)), table)
+
+
+def _spark() -> ModuleType:
+    try:
+        from cutline.engines import spark_input
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"The Spark engine needs {error.name}, which is not installed: pip install 'cutline[spark]'"
+        ) from None
+    return spark_input
+
+
+def _check_supported(request: Request, where: str) -> None:
+    fix = spelled("pass data= a frame in memory", "add --engine memory")
+    if request.tables:
+        raise InputError(
+            "Many classes with probabilities need all rows in memory, and these are streamed or on Spark. "
+            f"Evaluate the predicted labels alone, or {fix}."
         )
-        self.profile = profile(loaded.batch, request)
+    if request.cluster is not None or request.strata is not None:
+        name = "strata" if request.cluster is None else "cluster"
+        raise InputError(f"{option(name)} is not available {where}. Leave it out, or {fix}.")
+    for key, column in request.columns.items():
+        if not isinstance(column, str):
+            raise InputError(
+                f"Every column must be named {where}, but {request.title(key)} is given by its values. "
+                "Add it to the data, and pass its name."
+            )
 
-    def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
-        return count(self.batch)
+
+def _stored(request: Request, keep: _Keep, origin: Origin) -> Scan:
+    from cutline.files.table import joined
+
+    found = ColumnProfile(origin=origin)
+    least: dict[Key, dict[np.dtype[np.generic], Array]] = {}
+
+    def add(_: int, note: _Note) -> None:
+        found.extend(note.profile, request)
+        for key, value in note.least.items():
+            by_type = least.setdefault(key, {})
+            by_type[value.dtype] = np.minimum(value, by_type.get(value.dtype, value))
+        announce(f"Reading: {found.rows / 1e6:,.0f}M rows")
+
+    announce("Reading")
+    try:
+        # The loading may be sent to other machines, where the source itself cannot go.
+        store = keep(partial(_load_and_note, replace(request, data=None)), add)
+    except NotANumberError as error:
+        # A batch counts its rows from its own first one.
+        error.row += found.rows
+        raise
+    types = {key: joined(list(map(pl.Series, own.values()))).to_numpy().dtype for key, own in least.items()}
+    return Scan(request, found, StoredBatches(store, sizes.range_rows(request), partial(_retyped, types)))
+
+
+def _load_and_note(request: Request, _: int, frame: pl.DataFrame) -> tuple[Batch, _Note]:
+    batch = load(request, frame)
+    for key, coded in batch.labels.items():
+        batch.labels[key] = replace(coded, codes=coded.codes.astype(np.min_scalar_type(len(coded.values)), copy=False))
+    least = {
+        key: np.fmin.reduce(numbers.values, keepdims=True)
+        for key, numbers in batch.numbers.items()
+        if numbers.missing is None or not numbers.missing.all()
+    }
+    return batch, _Note(profile(batch, request), least)
+
+
+def _retyped(types: dict[Key, np.dtype[np.generic]], batch: Batch) -> Batch:
+    """Whole numbers may come first and fractions later, but a column has one type for all its rows."""
+    numbers = {}
+    for key, own in batch.numbers.items():
+        dtype = types.get(key, np.dtype(float))
+        values = widened(own.values) if dtype == np.float64 else own.values
+        with np.errstate(invalid="ignore"):  # A missing value may be anything.
+            numbers[key] = replace(own, values=values.astype(dtype, copy=False))
+    return replace(batch, numbers=numbers)

@@ -17,7 +17,8 @@ _SUMS_OF = {"weight": 2, "frequency": 1, "cost": 4}
 
 def rows_in_memory(request: Request) -> int:
     # A comparison also keeps each row's influence under each model.
-    return int(CELLS_IN_MEMORY / (_width(request) + max(0, len(request.scores) - 2) / 2))
+    scores = sum(key.role == "score" for key in request.columns)
+    return int(CELLS_IN_MEMORY / (_width(request) + max(0, scores - 2) / 2))
 
 
 def batch_rows(request: Request) -> int:
@@ -26,8 +27,9 @@ def batch_rows(request: Request) -> int:
 
 def range_rows(request: Request) -> int:
     """A range holds one model's scores, with the sums of their rows."""
-    return max(1, RANGE_CELLS // (2 + sum(_SUMS_OF.get(key.role, 0) for key in request.columns())))
+    return max(1, RANGE_CELLS // (2 + sum(_SUMS_OF.get(key.role, 0) for key in request.columns)))
 
 
 def _width(request: Request) -> int:
-    return sum(4 if key.role == "cost" else 1 for key in request.columns())
+    twice = len(request.models) if request.undecided else 0
+    return sum(4 if key.role == "cost" else 1 for key in request.columns) - twice

@@ -161,18 +161,19 @@ def _as_arrow(rows: Iterable[tuple[int, Any, Any]], unique: int) -> Iterator[Any
 class LocatedError(InputError):
     """Bad input in the item with a given key. Among several, the driver raises the one with the lowest."""
 
-    def __init__(self, message: str, key: int) -> None:
-        super().__init__(message)
-        self.key = key
+    def __init__(self, error: InputError, key: int) -> None:
+        super().__init__(str(error))
+        self.error, self.key = error, key
 
 
 def _with_errors(rows: Iterable[tuple[int, Any, Any]]) -> Iterator[tuple[int, Any, Any]]:
     """Bad input travels as a row. Raised, it would be tried again and then wrapped in Spark's own error."""
     try:
         yield from rows
+    except LocatedError as located:
+        yield located.key, located.error, located.error
     except InputError as error:
-        plain = InputError(str(error))
-        yield error.key if isinstance(error, LocatedError) else 0, plain, plain
+        yield 0, error, error
 
 
 def _unpickled(value: Any) -> Any:

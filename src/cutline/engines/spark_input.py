@@ -15,8 +15,8 @@ from cutline.basics.errors import InputError
 from cutline.basics.wording import printable, quoted
 from cutline.engines.spark import LocatedError, SparkStore
 from cutline.engines.store import New, Note, Noting, Store, pickled
-from cutline.inputs.batch import check_column
-from cutline.inputs.sources import batches_of, spark_columns
+from cutline.inputs.frames import check_column
+from cutline.inputs.sources import batches_of
 
 if TYPE_CHECKING:
     from cutline.files import FileTable
@@ -42,7 +42,13 @@ def keep_frame(frame: Any, names: Sequence[str], rows: int, make: Make[New, Note
         frames = (pl.DataFrame(pa.table(batch).rename_columns(list(names))) for batch in batches)
         return _made(context.partitionId(), batches_of(frames, rows), make)
 
-    return SparkStore(spark_columns(frame, names), stage, noting)
+    return SparkStore(_picked(frame, names), stage, noting)
+
+
+def _picked(frame: Any, names: Sequence[str]) -> Any:
+    """Picked and named by position, as Spark gives dots a meaning and ignores letter case."""
+    present = list(frame.columns)
+    return frame.toDF(*(f"c{place}" for place in range(len(present)))).select(*(f"c{present.index(n)}" for n in names))
 
 
 def keep_files(session: Any, files: "FileTable", rows: int, make: Make[New, Note], noting: Noting[Note]) -> Store[New]:
@@ -64,7 +70,7 @@ def _made(partition: int, frames: Iterable[pl.DataFrame], make: Make[New, Note])
             yield key, *make(key, frame)
             key += 1
     except InputError as error:
-        raise LocatedError(str(error), key) from None
+        raise LocatedError(error, key) from None
 
 
 def read_urls(session: Any, urls: Sequence[str]) -> Any:

@@ -2,42 +2,41 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from itertools import count
 from operator import add
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from cutline.basics import limits
 from cutline.basics.arrays import Array
+from cutline.basics.lazy import lazy
 from cutline.counts.sample import Sample, pooled_by_block
 from cutline.counts.sorted_scores import SortedScores
 from cutline.counts.table import CountTable
 from cutline.engines import sizes
 from cutline.engines.batch_stats import BatchStats
+from cutline.engines.batches import StoredBatches
 from cutline.engines.ranges import BlockLayout, PartitionStats, ScoreBlock, mark_spacing, stacked
 from cutline.engines.store import Store
 from cutline.engines.stored_scores import StoredScores
-from cutline.engines.stream import StoredScan
 from cutline.inputs.batch import Batch
-from cutline.inputs.request import Request
 from cutline.inputs.rows import Rows, Sums
+from cutline.inputs.schema import Schema
 
 _JOINTS_REMEMBERED = 4
 
 
 class StoredSample(Sample):
-    def __init__(self, scanned: StoredScan, request: Request, rows_of: Callable[[Batch], tuple[Rows, int]]) -> None:
+    def __init__(self, batches: StoredBatches, schema: Schema, rows_of: Callable[[Batch], tuple[Rows, int]]) -> None:
         """`rows_of` gives the rows of a batch that count, and how many it dropped."""
-        retyped = scanned.retyped
-        self._batches = scanned.batches
-        self._stores: list[Store[Any]] = [scanned.batches]
-        self._rows_of: Callable[[Batch], tuple[Rows, int]] = lambda batch: rows_of(retyped(batch))
-        self._range_rows = sizes.range_rows(request)
-        self._predicted = list(request.predictions)
-        self.models = [*request.scores, *request.predictions]
+        step = batches.step
+        self._batches = batches.store
+        self._stores: list[Store[Batch] | Store[ScoreBlock]] = [batches.store]
+        self._rows_of: Callable[[Batch], tuple[Rows, int]] = lambda batch: rows_of(step(batch))
+        self._range_rows = batches.range_rows
+        self._predicted = [name for name, kind in schema.kinds.items() if kind == "labels"]
+        self.models = list(schema.kinds)
         self._joints: dict[tuple[object, ...], Rows] = {}
         self.stats = self._stats(0)
 
@@ -122,7 +121,7 @@ class StoredSample(Sample):
     def groups(self) -> dict[int, Sample]:
         return {code: _Group(self, code) for code in sorted(self.stats.groups)}
 
-    @cached_property
+    @lazy
     def group_rankings(self) -> dict[str, dict[int, SortedScores]]:
         return {model: self.rankings(model, by_group=True) for model in self.models}
 

@@ -1,24 +1,26 @@
 """The requested columns of some rows, loaded but not yet judged."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from cutline.basics import limits
 from cutline.basics.arrays import Array
-from cutline.basics.errors import InputError
-from cutline.basics.wording import counted, listed, nearest, quoted
-from cutline.inputs.coding import as_categorical, from_strings
-from cutline.inputs.numbers import Numbers, as_identities, as_numbers
-from cutline.inputs.request import IDENTITY_ROLES, LABEL_ROLES, Key, Request
-from cutline.inputs.vectors import Categorical, Vector, as_vector, check_alignment
+from cutline.basics.errors import InputError, NotANumberError, TooManyValuesError
+from cutline.basics.wording import counted
+from cutline.inputs.coding import as_categorical
+from cutline.inputs.frames import column_of
+from cutline.inputs.identities import as_identities
+from cutline.inputs.numbers import Numbers, as_numbers, holds_text, without_codes
+from cutline.inputs.request import FREQUENCY, IDENTITY_ROLES, WEIGHT, Key, Request
+from cutline.inputs.vectors import Categorical, Vector, as_vector, check_alignment, widened
 
 MOST_DISTINCT = {"truth": limits.CLASSES, "prediction": limits.DISTINCT_PREDICTIONS, "group": limits.GROUPS}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Batch:
     rows: int
     labels: dict[Key, Categorical]
@@ -26,63 +28,80 @@ class Batch:
 
     def weightless(self) -> Array | None:
         """The rows whose weight or frequency is 0, if there are any. Their labels name no class."""
-        zeros = [
-            own.values == 0 if own.missing is None else (own.values == 0) & ~own.missing
-            for key, own in self.numbers.items()
-            if key.role in ("weight", "frequency") and not own.values.all()
-        ]
+        zeros = []
+        for key in (WEIGHT, FREQUENCY):
+            own = self.numbers.get(key)
+            if own is not None and not own.values.all():
+                zeros.append(own.values == 0 if own.missing is None else (own.values == 0) & ~own.missing)
         return np.logical_or.reduce(zeros) if zeros else None
 
+    def without(self, keys: Collection[Key]) -> "Batch":
+        labels = {key: own for key, own in self.labels.items() if key not in keys}
+        return Batch(self.rows, labels, {key: own for key, own in self.numbers.items() if key not in keys})
 
-def load(request: Request, frame: Any = None) -> Batch:
+    def take(self, mask: Array) -> "Batch":
+        labels = {key: Categorical(own.codes[mask], own.values) for key, own in self.labels.items()}
+        return Batch(int(np.count_nonzero(mask)), labels, {key: own.take(mask) for key, own in self.numbers.items()})
+
+
+def load(request: Request, frame: object = None) -> Batch:
     """`frame` holds the columns that the request gives by name."""
-    titles = request.titles()
-    given = request.columns()
+    titles = {key: request.title(key) for key in request.columns}
+    given = request.columns
     if frame is not None:
-        given = {key: _column(frame, column) if isinstance(column, str) else column for key, column in given.items()}
+        given = {key: column_of(frame, own) if isinstance(own, str) else own for key, own in given.items()}
     check_alignment([(titles[key], column) for key, column in given.items()])
-    vectors = {key: _vector(key, column, titles[key]) for key, column in given.items()}
-    first = next(iter(vectors))
-    rows = len(vectors[first])
-    batch = Batch(rows, {}, {})
-    for key, vector in vectors.items():
-        if len(vector) != rows:
+    first = next(iter(given))
+    batch = Batch(0, {}, {})
+    for key, column in given.items():
+        if key.role == "prediction" and request.undecided:
+            continue  # It is loaded with its scores, as a stream can be read only once.
+        title = titles[key]
+        vector = as_vector(column, title)
+        if key == first:
+            batch.rows = len(vector)
+        elif len(vector) != batch.rows:
             raise InputError(
-                f"Every column needs a value for each row, but {titles[first]} has {counted(rows, 'row')} "
-                f"and {titles[key]} has {len(vector):,}."
+                f"Every column needs a value for each row, but {titles[first]} has {counted(batch.rows, 'row')} "
+                f"and {title} has {len(vector):,}.",
+                column=title,
             )
-        if key.role in LABEL_ROLES:
-            batch.labels[key] = as_categorical(vector, titles[key], MOST_DISTINCT[key.role])
+        if key.role == "group":
+            _load_groups(batch, key, vector, title, request)
+        elif key.role in MOST_DISTINCT:
+            batch.labels[key] = as_categorical(vector, title, MOST_DISTINCT[key.role])
+        elif key.role in IDENTITY_ROLES:
+            batch.numbers[key] = as_identities(vector)
+        elif key.role == "score" and request.undecided:
+            _load_either(batch, key, vector, title)
         else:
-            batch.numbers[key] = (
-                as_identities(vector) if key.role in IDENTITY_ROLES else as_numbers(vector, titles[key])
-            )
+            batch.numbers[key] = as_numbers(vector, title)
     return batch
 
 
-def _vector(key: Key, column: Any, title: str) -> Vector:
-    strings = from_strings(column, title, MOST_DISTINCT[key.role]) if key.role in LABEL_ROLES else None
-    return as_vector(column, title) if strings is None else strings
+def _load_either(batch: Batch, key: Key, vector: Vector, title: str) -> None:
+    """As scores and as predicted labels, as far as the values allow each."""
+    as_labels = Key("prediction", key.name)
+    if text := holds_text(vector):
+        with suppress(TooManyValuesError):
+            vector = batch.labels[as_labels] = as_categorical(vector, title, limits.DISTINCT_PREDICTIONS)
+    try:
+        batch.numbers[key] = as_numbers(vector, title)
+    except NotANumberError:
+        if as_labels not in batch.labels:
+            raise
+    if not text and not batch.numbers[key].starts_with_fractions():
+        with suppress(TooManyValuesError):
+            batch.labels[as_labels] = as_categorical(vector, title, limits.CLASSES)
 
 
-def column_names(frame: Any) -> list[Any]:
-    if isinstance(frame, Mapping):
-        return list(frame)
-    names = getattr(frame, "column_names", None) if hasattr(frame, "schema") else None
-    names = getattr(frame, "columns", None) if names is None else names
-    if names is None:
-        raise InputError(f"data must be a data frame, a lazy frame or a path, but is {type(frame).__name__}.")
-    return list(names)
-
-
-def check_column(name: str, names: list[Any]) -> None:
-    if names.count(name) > 1:
-        raise InputError(f"The data has the column {quoted(name)} twice. Rename one of them.")
-    if name not in names:
-        hint = nearest(name, map(str, names)) or f" It has {listed([quoted(other) for other in names])}."
-        raise InputError(f"The data has no column {quoted(name)}.{hint}")
-
-
-def _column(frame: Any, name: str) -> Any:
-    check_column(name, column_names(frame))
-    return frame[name]
+def _load_groups(batch: Batch, key: Key, vector: Vector, title: str, request: Request) -> None:
+    """As labels or, if there are too many, as numbers that may yet go into ranges."""
+    vector = widened(vector)
+    try:
+        batch.labels[key] = as_categorical(vector, title, limits.GROUPS)
+    except TooManyValuesError as too_many:
+        try:
+            batch.numbers[key] = as_numbers(without_codes(vector, request.missing or ()), title)
+        except InputError:
+            raise too_many from None

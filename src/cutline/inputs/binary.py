@@ -2,24 +2,22 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.options import option
-from cutline.basics.wording import listed, nearest, printable, quoted
+from cutline.basics.wording import nearest, printable, quoted
 from cutline.inputs.classes import (
     Truth,
     case_variants,
-    judge_unmatched,
+    letter_case_error,
     match_predictions,
     onto_labels,
-    read_truth,
     relabelled,
+    spelt_alike,
 )
-from cutline.inputs.groups import Grouping, read_groups
-from cutline.inputs.labels import Matcher, in_order, is_default_pair, looks_missing, understood, with_counts
-from cutline.inputs.profile import ColumnProfile, Locate, position
+from cutline.inputs.labels import Label, Matcher, in_order, is_default_pair, looks_missing, understood, with_counts
+from cutline.inputs.profile import ColumnProfile
 from cutline.inputs.request import TRUTH, Key, Request
 
 
@@ -27,8 +25,8 @@ from cutline.inputs.request import TRUTH, Key, Request
 class Classes:
     """The two labels. `negative` is None for "everything else", and so is `positive` after a flip."""
 
-    positive: Any = True
-    negative: Any = False
+    positive: Label = True
+    negative: Label = False
 
     @property
     def _unnamed(self) -> bool:
@@ -50,46 +48,29 @@ class Classes:
         return Classes(self.negative, self.positive)
 
 
-def _name(label: Any, other: Any) -> str:
+def _name(label: Label, other: Label) -> str:
     if label is None:
         return f"not {_name(other, label)}"
     return printable(label, 40) if isinstance(label, str) else f"class {printable(label, 40)}"
 
 
-@dataclass(frozen=True)
-class LabelEncoding:
-    """How to read every label. A value that a table lacks is missing; a prediction of None is a mistake."""
-
-    classes: Classes
-    is_positive: dict[Key, dict[Any, bool | None]]
-    grouping: Grouping
-    findings: tuple[Finding, ...]
-
-
-def resolve_labels(
-    found: ColumnProfile, request: Request, from_file: bool = False, locate: Locate = position
-) -> LabelEncoding:
-    title = request.titles()[TRUTH]
-    truth = read_truth(found, request, from_file, locate)
+def two_classes(
+    truth: Truth, found: ColumnProfile, request: Request, predictions: list[Key]
+) -> tuple[Truth, list[Label], list[Finding]]:
+    """The positive class comes first. More than one follow it only if it is tested against the rest."""
+    title = request.title(TRUTH)
     findings: list[Finding] = []
     if request.labels is not None:
         truth = onto_labels(truth, request.labels, found, title)
-    elif from_file:
+    elif found.origin.from_file:
         truth = _merge_letter_case(truth, found, request, findings)
     positive = _positive_class(truth.counts, request, title, findings)
-    classes = list(dict.fromkeys([positive, *(request.labels or in_order(truth.counts))]))
+    classes = list(dict.fromkeys([positive, *(request.labels or truth.counts)]))
     if len(classes) == 1:
-        classes += _other_predicted_class(positive, truth, found, request)
-
-    tables: dict[Key, dict[Any, bool | None]] = {
-        TRUTH: {value: label == positive for value, label in truth.label_of.items()}
-    }
-    for key in (Key("prediction", name) for name in request.predictions):
-        matched = match_predictions(key, classes, found, request, truth.missing[key])
-        findings += judge_unmatched(key, matched, classes, found, request)
-        tables[key] = {value: None if label is None else label == positive for value, label in matched.items()}
-    negative = classes[1] if len(classes) == 2 else None
-    return LabelEncoding(Classes(positive, negative), tables, read_groups(found, request, from_file), tuple(findings))
+        classes += _other_predicted_class(positive, truth, found, request, predictions)
+    elif request.labels is None and len(classes) > 2:
+        classes[1:] = in_order(classes[1:])
+    return truth, classes, findings
 
 
 def _merge_letter_case(truth: Truth, found: ColumnProfile, request: Request, findings: list[Finding]) -> Truth:
@@ -97,22 +78,20 @@ def _merge_letter_case(truth: Truth, found: ColumnProfile, request: Request, fin
     mixed = [family for family in families if len(family) > 1]
     if not mixed or (len(families) == 1 and len(truth.counts) == 2):
         return truth
-    spelt = "; ".join(listed([quoted(label) for label in family]) for family in mixed[:4])
     if len(families) > 2:
         wanted = Matcher([family[0] for family in mixed]).find(request.pos_label)
         if request.one_vs_rest and wanted is not None:
-            raise InputError(
-                f"Some labels differ only in letter case ({spelt}). List the classes with {option('labels')}: "
-                "both spellings to keep them apart, or one to merge them."
-            )
+            raise letter_case_error(mixed)
         return truth
-    findings.append(Finding("labels-merged", f"Labels that differ only in letter case count as one: {spelt}."))
+    findings.append(
+        Finding("labels-merged", f"Labels that differ only in letter case count as one: {spelt_alike(mixed)}.")
+    )
     head = {label: request.pos_label if request.pos_label in f else f[0] for f in families for label in f}
     label_of = {value: head[label] for value, label in truth.label_of.items()}
     return relabelled(label_of, found.labels[TRUTH], truth.missing)
 
 
-def _positive_class(counts: Counter[Any], request: Request, title: str, findings: list[Finding]) -> Any:
+def _positive_class(counts: Counter[Label], request: Request, title: str, findings: list[Finding]) -> Label:
     wanted = request.pos_label
     if len(counts) > 2 and not request.one_vs_rest:
         suspects = [label for label in counts if looks_missing(label)]
@@ -121,6 +100,8 @@ def _positive_class(counts: Counter[Any], request: Request, title: str, findings
             if suspects
             else ""
         )
+        if request.task is None and request.undecided:
+            fix += "If the models hold predicted classes, pass predicted=True. "
         raise InputError(
             f"A binary truth has two classes, but {title[0].lower()}{title[1:]} has {len(counts):,}: "
             f"{with_counts(counts)}. {fix}To test one class against all others, add {option('one_vs_rest', True)}."
@@ -150,7 +131,7 @@ def _positive_class(counts: Counter[Any], request: Request, title: str, findings
     return wanted if isinstance(only, str) else understood(wanted)
 
 
-def _refuse_unexplained(suspects: list[Any], title: str) -> None:
+def _refuse_unexplained(suspects: list[Label], title: str) -> None:
     if suspects:
         raise InputError(
             f"{title} holds {quoted(suspects[0])}, which may be a class or a missing label. If it is missing, say "
@@ -158,12 +139,14 @@ def _refuse_unexplained(suspects: list[Any], title: str) -> None:
         )
 
 
-def _other_predicted_class(positive: Any, truth: Truth, found: ColumnProfile, request: Request) -> list[Any]:
+def _other_predicted_class(
+    positive: Label, truth: Truth, found: ColumnProfile, request: Request, predictions: list[Key]
+) -> list[Label]:
     """The negative class of a truth that is all positive, if the predictions leave no doubt."""
-    others: Counter[Any] = Counter()
-    for key in (Key("prediction", name) for name in request.predictions):
+    others: Counter[Label] = Counter()
+    for key in predictions:
         for value, label in match_predictions(key, [positive], found, request, truth.missing[key]).items():
-            if label is None and value is not None:
+            if label is None and value is not None and value in found.labels[key]:
                 others[understood((request.label_map or {}).get(value, value))] += 1
     families = case_variants(others)
     return [families[0][0]] if len(families) == 1 else []

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import counted, listed, quoted
-from cutline.inputs.labels import Matcher, folded, in_order, missing_labels, spellings, with_counts
-from cutline.inputs.profile import ColumnProfile, Locate, check_values
+from cutline.inputs.labels import Label, Matcher, folded, in_order, missing_labels, spellings, with_counts
+from cutline.inputs.profile import ColumnProfile, check_values
 from cutline.inputs.request import TRUTH, Key, Request
 
 ROWS_TO_SUSPECT_IDS = 50
@@ -20,42 +19,41 @@ ROWS_TO_SUSPECT_IDS = 50
 class Truth:
     """`label_of` maps each value in the column, unless it is missing, to its class."""
 
-    label_of: dict[Any, Any]
-    counts: Counter[Any]
+    label_of: dict[Label, Label]
+    counts: Counter[Label]
     # The values that count as missing, in the truth and in each column of predictions.
-    missing: dict[Key, set[Any]]
+    missing: dict[Key, set[Label]]
 
 
-def read_truth(found: ColumnProfile, request: Request, from_file: bool, locate: Locate) -> Truth:
+def read_truth(found: ColumnProfile, request: Request, predictions: Sequence[Key]) -> Truth:
     """Also the one place where missing values and bad numbers are refused."""
     named = request.missing or ()
     missing = {TRUTH: missing_labels(found.values(TRUTH), named)}
-    for name in request.predictions:
-        key = Key("prediction", name)
+    for key in predictions:
         missing[key] = set() if request.unmatched == "wrong" else missing_labels(found.values(key), named)
-    check_values(found, request, missing, locate)
-    present = {value: rows for value, rows in found.labels[TRUTH].items() if value not in missing[TRUTH]}
+    check_values(found, request, missing)
+    present = {value: rows for value, rows in found.labels.get(TRUTH, {}).items() if value not in missing[TRUTH]}
     if not present:
         raise InputError(
             f"No rows are left: each of the {counted(found.rows, 'row')} has a missing value or no weight."
         )
-    return relabelled(spellings(present, from_file), present, missing)
+    return relabelled(spellings(present, found.origin.from_file), present, missing)
 
 
-def relabelled(label_of: dict[Any, Any], rows: dict[Any, int], missing: dict[Key, set[Any]]) -> Truth:
-    counts: Counter[Any] = Counter()
+def relabelled(label_of: dict[Label, Label], rows: dict[Label, int], missing: dict[Key, set[Label]]) -> Truth:
+    counts: Counter[Label] = Counter()
     for value, label in label_of.items():
         counts[label] += rows[value]
     return Truth(label_of, counts, missing)
 
 
-def check_listed_once(labels: Sequence[Any]) -> None:
+def check_listed_once(labels: Sequence[Label]) -> None:
     if len(set(labels)) < len(labels):
         twice = next(label for label, times in Counter(labels).items() if times > 1)
         raise InputError(f"Each class may be listed once, but {option('labels')} has {quoted(twice)} twice.")
 
 
-def onto_labels(truth: Truth, labels: Sequence[Any], found: ColumnProfile, title: str) -> Truth:
+def onto_labels(truth: Truth, labels: Sequence[Label], found: ColumnProfile, title: str) -> Truth:
     """The truth in terms of the classes that the user listed."""
     check_listed_once(labels)
     matcher = Matcher(labels)
@@ -65,23 +63,23 @@ def onto_labels(truth: Truth, labels: Sequence[Any], found: ColumnProfile, title
     return relabelled(label_of, found.labels[TRUTH], truth.missing)
 
 
-def case_variants(counts: Counter[Any]) -> list[list[Any]]:
+def case_variants(counts: Counter[Label]) -> list[list[Label]]:
     """Labels that differ only in letter case, each family with its commonest first."""
-    families: dict[Any, list[Any]] = {}
+    families: dict[Label, list[Label]] = {}
     for label in sorted(in_order(counts), key=lambda label: -counts[label]):
         families.setdefault(folded(label), []).append(label)
     return list(families.values())
 
 
 def match_predictions(
-    key: Key, classes: Collection[Any], found: ColumnProfile, request: Request, missing: Collection[Any]
-) -> dict[Any, Any]:
+    key: Key, classes: Collection[Label], found: ColumnProfile, request: Request, missing: Collection[Label]
+) -> dict[Label, Label]:
     """Each predicted value's class, or None where it names none. Missing values are left out."""
     matcher = Matcher(classes)
     renames = request.label_map or {}
     renamer = Matcher(renames)
     matched = {}
-    for value in found.labels[key]:
+    for value in (*found.labels[key], *found.uncounted.get(key, ())):
         if value not in missing:
             source = None if value is None else renamer.find(value)
             label = value if source is None else renames[source]
@@ -90,12 +88,12 @@ def match_predictions(
 
 
 def judge_unmatched(
-    key: Key, matched: dict[Any, Any], classes: Sequence[Any], found: ColumnProfile, request: Request
+    key: Key, matched: dict[Label, Label], classes: Sequence[Label], found: ColumnProfile, request: Request
 ) -> list[Finding]:
-    strays = {value: found.labels[key][value] for value, label in matched.items() if label is None}
+    strays = {value: rows for value, rows in found.labels[key].items() if matched.get(value, True) is None}
     if not strays:
         return []
-    title, rows = request.titles()[key], counted(sum(strays.values()), "prediction")
+    title, rows = request.title(key), counted(sum(strays.values()), "prediction")
     renames = request.label_map or {}
     renamer = Matcher(renames)
     if targets := [renames[old] for old in map(renamer.find, strays) if old is not None]:
@@ -105,11 +103,13 @@ def judge_unmatched(
         )
     if request.unmatched == "wrong":
         shown = with_counts({"" if value is None else value: count for value, count in strays.items()})
-        return [
-            Finding("unmatched-predictions", f"{title} has {rows} that name no class, counted as mistakes: {shown}.")
-        ]
+        message = f"{title} has {rows} that name no class, counted as mistakes: {shown}."
+        return [Finding("unmatched-predictions", message, key.name or None)]
+    words = [value for value in strays if isinstance(_as_float(value), str)]
     if any(isinstance(value, float) and not value.is_integer() for value in map(_as_float, strays)):
         fix = f"If these are scores, use {spelled('cl.evaluate', '--score')}."
+        if words:
+            fix = f"If these are scores, they must all be numbers, and {quoted(words[0])} is not one."
     else:
         fix = (
             f"Rename them with {spelled('label_map=', '--map FROM=TO')}, admit them with {option('labels')}, "
@@ -118,11 +118,22 @@ def judge_unmatched(
         if len(strays) >= ROWS_TO_SUSPECT_IDS and len(matched) > 0.9 * sum(found.labels[key].values()):
             fix = f"Nearly every row has its own value: is it a column of ids? {fix}"
     known = listed([quoted(label) for label in classes])
-    raise InputError(f"{title} has {rows} outside the classes {known}: {with_counts(strays)}. {fix}")
+    raise InputError(f"{title} has {rows} outside the classes {known}: {with_counts(strays)}. {fix}", column=title)
 
 
-def _as_float(value: Any) -> Any:
+def _as_float(value: Label) -> Label:
     try:
-        return float(value)
+        return float(value)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         return value
+
+
+def spelt_alike(families: Sequence[Sequence[Label]]) -> str:
+    return "; ".join(listed([quoted(label) for label in family]) for family in families[:4])
+
+
+def letter_case_error(families: Sequence[Sequence[Label]]) -> InputError:
+    return InputError(
+        f"Some labels differ only in letter case ({spelt_alike(families)}). List the classes with {option('labels')}: "
+        "both spellings to keep them apart, or one to merge them."
+    )

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from cutline.basics.arrays import Array
-from cutline.basics.errors import InputError
+from cutline.basics.errors import TooManyValuesError
 from cutline.basics.threads import in_chunks
 from cutline.inputs.labels import is_missing
-from cutline.inputs.vectors import Categorical, Vector, as_vector
+from cutline.inputs.vectors import Categorical, Vector
 
 _GLANCE = 4096
 _HASH_BITS = 20
@@ -35,19 +35,21 @@ def as_categorical(vector: Vector, title: str, most: int) -> Categorical:
 
 def check_distinct(distinct: int, title: str, most: int) -> None:
     if distinct > most:
-        raise InputError(
+        raise TooManyValuesError(
             f"{title} has at least {distinct:,} different values, and the limit is {most:,}. "
-            "Is it a column of ids or scores?"
+            "Is it a column of ids or scores?",
+            column=title,
         )
 
 
-def code_counts(coded: Categorical, among: Array | None = None) -> Array:
+def code_counts(coded: Categorical, among: Array | None = None) -> list[int]:
     codes = coded.codes if among is None else coded.codes[among]
     size = len(coded.values)
     if size <= 2:
-        ones = np.count_nonzero(codes)
-        return np.array([len(codes) - ones, ones][:size])
-    return sum(in_chunks(lambda part: np.bincount(codes[part], minlength=size), len(codes)), np.zeros(size, int))
+        ones = int(np.count_nonzero(codes))
+        return [len(codes) - ones, ones][:size]
+    counts = in_chunks(lambda part: np.bincount(codes[part], minlength=size), len(codes))
+    return list(sum(counts, np.zeros(size, int)).tolist())
 
 
 def recode(coded: Categorical, new: Array) -> Array:
@@ -140,27 +142,6 @@ def _by_hash(text: Array, likely: Array, title: str, most: int) -> Categorical:
     letters, known = (values.view(np.uint32).reshape(len(values), -1) for values in (text, likely))
     codes, others = _look_up(letters, known)
     return _with_rest(codes, likely.tolist(), others, _from_series(pl.Series(text[others]), title, most))
-
-
-def from_strings(column: Any, title: str, most: int) -> Vector | None:
-    """A long column of Python strings. Where it repeats a few, their addresses tell them apart without a visit."""
-    if not isinstance(kind := getattr(column, "dtype", None), np.dtype) or kind.kind != "O":
-        return None
-    if column.ndim != 1 or len(column) <= _GLANCE or np.ma.isMaskedArray(column):
-        return None
-    objects, step = np.ascontiguousarray(column), 1 + len(column) // _GLANCE
-    addresses = np.frombuffer(objects, np.uintp)
-    known, places = np.unique(addresses[::step], return_index=True)
-    values = objects[places * step].tolist()
-    if not all(type(value) is str for value in values):
-        return None
-    if 4 * len(known) > _GLANCE:
-        try:
-            return series if (series := pl.Series(objects)).dtype == pl.String else None
-        except (TypeError, ValueError):
-            return None
-    codes, others = _look_up(addresses[:, None], known[:, None])
-    return _with_rest(codes, values, others, as_categorical(as_vector(objects[others], title), title, most))
 
 
 def _from_series(series: pl.Series, title: str, most: int) -> Categorical:

@@ -1,40 +1,90 @@
-"""Whether a model's column holds scores or predicted labels, for calls that take either."""
+"""Whether each model holds scores or predicted labels, and whether the task has two classes or many."""
 
-from typing import Any
+from numbers import Real
 
-import numpy as np
-
-from cutline.basics import limits
 from cutline.basics.errors import InputError
-from cutline.inputs.batch import check_column, column_names
-from cutline.inputs.coding import as_categorical
-from cutline.inputs.labels import is_missing, looks_missing
-from cutline.inputs.sources import glance
-from cutline.inputs.vectors import Categorical, Vector, as_vector
+from cutline.basics.options import option
+from cutline.inputs.labels import Label, Matcher, folded, is_default_pair, looks_missing, missing_labels, understood
+from cutline.inputs.profile import ColumnProfile
+from cutline.inputs.request import TRUTH, Key, ModelKind, Request, Task
 
 
-def holds_decisions(column: Any, truth: Any, data: Any) -> bool:
-    """Text and booleans are labels. So are integers, if the truth has every one of them."""
-    data = glance(data, column, truth)
-    vector = _vector(column, data)
-    if isinstance(vector, np.ndarray) and vector.dtype.kind == "f":
+def decide_kinds(found: ColumnProfile, request: Request) -> dict[str, ModelKind]:
+    kinds: dict[str, ModelKind] = {}
+    for name in request.models:
+        if name in request.tables:
+            kinds[name] = "probabilities"
+        elif request.undecided:
+            kinds[name] = "labels" if _holds_labels(name, found, request) else "scores"
+        else:
+            kinds[name] = "labels" if Key("prediction", name) in request.columns else "scores"
+    return kinds
+
+
+def _holds_labels(name: str, found: ColumnProfile, request: Request) -> bool:
+    """Text and booleans are labels, and so are whole numbers that the truth has all of."""
+    as_scores, as_labels = Key("score", name), Key("prediction", name)
+    if as_labels in found.ruled_out:
+        if as_scores in found.ruled_out:
+            raise InputError(
+                f"{request.title(as_scores)} holds text, and also more numbers than labels can have. "
+                "If these are scores, correct the text, or leave its cells empty.",
+                column=request.title(as_scores),
+            )
         return False
+    answers = {understood(value) for value in _present(found, request, as_labels) if not looks_missing(value)}
+    if as_scores in found.ruled_out or any(isinstance(answer, bool) for answer in answers):
+        return True
+    classes = _classes(found, request)
+    known = Matcher([*classes, *(key for key in request.label_map or () if folded(key) not in classes)])
+    if not all(_is_whole(answer) and known.find(answer) is not None for answer in answers):
+        return False
+    if as_scores not in found.floats:
+        return True
+    if _has_many_classes(classes, request) and request.task is None:
+        return True
+    # Floats such as 0.0 and 1.0 give the same decisions as scores, unless the lesser number is the positive class.
+    positive = 1 if request.pos_label is None else folded(request.pos_label)
+    numbers = [label for label in classes if isinstance(label, Real)]
+    return name not in request.reversed and isinstance(positive, Real) and any(positive < other for other in numbers)
+
+
+def _is_whole(value: Label) -> bool:
     try:
-        values = _values(vector)
-    except InputError:
+        return float(value).is_integer()  # type: ignore[arg-type]
+    except (TypeError, ValueError):
         return False
-    if all(isinstance(value, int) and not isinstance(value, bool) for value in values):
-        return values <= _values(_vector(truth, data))
-    return any(isinstance(value, str | bool) for value in values)
 
 
-def _vector(column: Any, data: Any) -> Vector:
-    if data is not None and isinstance(column, str):
-        check_column(column, column_names(data))
-        column = data[column]
-    return as_vector(column, "A model's column")
+def decide_task(kinds: dict[str, ModelKind], found: ColumnProfile, request: Request) -> Task:
+    task = request.task
+    if task is None:
+        many = "scores" not in kinds.values() and kinds and _has_many_classes(_classes(found, request), request)
+        task = "multiclass" if many else "binary"
+    if request.reversed and task == "multiclass":
+        raise InputError(f"{option('lower_is_positive')} is for two classes. With many, higher is always likelier.")
+    return task
 
 
-def _values(vector: Vector) -> set[Any]:
-    coded: Categorical = as_categorical(vector, "The truth", limits.CLASSES)
-    return {value for value in coded.values if not is_missing(value) and not looks_missing(value)}
+def reversed_scores(kinds: dict[str, ModelKind], request: Request) -> frozenset[str]:
+    """Of all models those with scores, or else just the ones that are named."""
+    scored = frozenset(name for name in request.reversed if kinds[name] == "scores")
+    if scored != request.reversed and not (scored and request.lower_is_positive is True):
+        raise InputError(
+            f"{option('lower_is_positive')} is for scores, and these are predicted labels. "
+            "If they are scores, pass predicted=False."
+        )
+    return scored
+
+
+def _present(found: ColumnProfile, request: Request, key: Key) -> set[Label]:
+    values = found.values(key)
+    return set(values) - missing_labels(values, request.missing or ())
+
+
+def _classes(found: ColumnProfile, request: Request) -> set[Label]:
+    return {folded(label) for label in (*_present(found, request, TRUTH), *(request.labels or ()))}
+
+
+def _has_many_classes(classes: set[Label], request: Request) -> bool:
+    return not is_default_pair(classes) if request.named_pair_is_multiclass else len(classes) > 2

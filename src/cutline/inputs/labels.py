@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from cutline.basics.typed import NUMBER
 from cutline.basics.wording import counted, listed, quoted
+
+Label: TypeAlias = Hashable
 
 _MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "nan", "null"})
 _BOOLEANS = {"true": True, "false": False}
@@ -16,25 +20,43 @@ _WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,30}))(?:[.,]0*)?(?:[eE][+-]?0+)?")
 _NUMERIC = re.compile(NUMBER)
 
 
-def is_missing(value: Any) -> bool:
+def as_labels(given: Any) -> list[Label]:
+    """One label or several, as plain Python values."""
+    many = isinstance(given, Iterable) and not isinstance(given, str)
+    return [label.item() if isinstance(label, np.generic) else label for label in (given if many else [given])]
+
+
+def is_missing(value: Label) -> bool:
     if isinstance(value, str):
         return not value.strip()
     # NaN differs from itself, and pandas' NA will not say.
     return value is None or type(value).__name__ == "NAType" or bool(value != value)
 
 
-def looks_missing(value: Any) -> bool:
+def looks_missing(value: Label) -> bool:
     return isinstance(value, str) and value.strip().casefold() in _MISSING_WORDS
 
 
-def tidy(value: Any) -> Any:
+def tidy(value: Label) -> Label:
     """Trimmed text with composed accents; a whole float as an integer."""
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value.strip())
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def understood(value: Any) -> Any:
+def plain_name(name: str) -> str:
+    """As it looks: without invisible characters, and with one ordinary space between its words."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", "".join(letter for letter in name if not _is_invisible(letter)))
+    return " ".join(name.split())
+
+
+def _is_invisible(letter: str) -> bool:
+    """Format characters, such as soft hyphens and direction marks, and the selectors of an emoji's style."""
+    return unicodedata.category(letter) == "Cf" or letter in "\u034f\ufe0e\ufe0f"
+
+
+def understood(value: Label) -> Label:
     """The boolean or whole number that a label spells, or else the tidy label."""
     value = tidy(value)
     if not isinstance(value, str):
@@ -43,12 +65,12 @@ def understood(value: Any) -> Any:
     return int(whole.group(1)) if whole else _BOOLEANS.get(value.casefold(), value)
 
 
-def folded(value: Any) -> Any:
+def folded(value: Label) -> Label:
     value = understood(value)
     return value.casefold() if isinstance(value, str) else value
 
 
-def missing_labels(values: Collection[Any], named: Collection[Any]) -> set[Any]:
+def missing_labels(values: Collection[Label], named: Collection[Label]) -> set[Label]:
     """The values of one column that stand for "no label"; `named` are those that the user listed."""
     words = {tidy(name) for name in named} | {understood(name) for name in named}
     missing = {value for value in values if is_missing(value) or tidy(value) in words}
@@ -58,7 +80,7 @@ def missing_labels(values: Collection[Any], named: Collection[Any]) -> set[Any]:
     return missing | suspects if others and numeric else missing
 
 
-def spellings(values: Collection[Any], from_file: bool) -> dict[Any, Any]:
+def spellings(values: Collection[Label], from_file: bool) -> dict[Label, Label]:
     """Each value's label. In a file 1 and 1.0, or TRUE and true, are one label, and text is trimmed."""
     plain = {value: understood(value) for value in values}
     if from_file and not any(isinstance(label, str) for label in plain.values()):
@@ -66,7 +88,7 @@ def spellings(values: Collection[Any], from_file: bool) -> dict[Any, Any]:
     return {value: tidy(value) if from_file or not isinstance(value, str) else value for value in values}
 
 
-def is_default_pair(labels: Set[Any]) -> bool:
+def is_default_pair(labels: Set[Label]) -> bool:
     """Booleans, 0/1 and -1/1, where the positive class goes without saying."""
     return labels <= {0, 1} or labels <= {-1, 1}
 
@@ -74,17 +96,17 @@ def is_default_pair(labels: Set[Any]) -> bool:
 class Matcher:
     """Finds the class that a typed or predicted label names: exactly, trimmed, or in another letter case."""
 
-    def __init__(self, classes: Iterable[Any]) -> None:
-        self._tables: list[dict[Any, list[Any]]] = [{}, {}, {}]
+    def __init__(self, classes: Iterable[Label]) -> None:
+        self._tables: list[dict[Label, list[Label]]] = [{}, {}, {}]
         for label in classes:
             for table, key in zip(self._tables, self._keys(label), strict=True):
                 table.setdefault(key, []).append(label)
 
     @staticmethod
-    def _keys(label: Any) -> tuple[Any, ...]:
+    def _keys(label: Label) -> tuple[Label, ...]:
         return label, str(tidy(label)), folded(label)
 
-    def find(self, label: Any) -> Any:
+    def find(self, label: Label) -> Label:
         """The class, or None if there is none or more than one."""
         for table, key in zip(self._tables, self._keys(label), strict=True):
             if len(found := table.get(key, ())) == 1:
@@ -92,12 +114,12 @@ class Matcher:
         return None
 
 
-def in_order(labels: Iterable[Any]) -> list[Any]:
+def in_order(labels: Iterable[Label]) -> list[Label]:
     """Numbers by value, then text with its digits read as numbers, then None."""
     return sorted(labels, key=_order_key)
 
 
-def _order_key(label: Any) -> tuple[Any, ...]:
+def _order_key(label: Label) -> tuple[object, ...]:
     if isinstance(label, tuple):
         return tuple(map(_order_key, label))
     if isinstance(label, Real):
@@ -106,7 +128,7 @@ def _order_key(label: Any) -> tuple[Any, ...]:
     return 2 if label is None else 1, [int(p) if i % 2 else p for i, p in enumerate(pieces)], str(label)
 
 
-def with_counts(counts: Mapping[Any, int]) -> str:
+def with_counts(counts: Mapping[Label, int]) -> str:
     """Such as "'ok' (9,788 rows) and 'fraud' (212 rows)", commonest first."""
-    ranked: Sequence[Any] = sorted(counts, key=lambda label: (-counts[label], str(label)))
+    ranked: Sequence[Label] = sorted(counts, key=lambda label: (-counts[label], str(label)))
     return listed([f"{quoted(label, 40)} ({counted(counts[label], 'row')})" for label in ranked])

@@ -1,17 +1,19 @@
 """A column of scores, weights or costs, as an array in its own numeric type."""
 
+import math
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from cutline.basics.arrays import Array
-from cutline.basics.errors import InputError
-from cutline.basics.wording import quoted
-from cutline.inputs.labels import is_missing, looks_missing
+from cutline.basics.errors import InputError, NotANumberError
+from cutline.basics.threads import check_not_forked
+from cutline.inputs.labels import Label, is_missing, looks_missing, tidy
 from cutline.inputs.vectors import Categorical, Vector
 
 
@@ -24,22 +26,62 @@ class Numbers:
         missing = None if self.missing is None else self.missing[codes]
         return Numbers(self.values[codes], missing if missing is not None and missing.any() else None)
 
+    def present(self) -> Array:
+        return self.values if self.missing is None else self.values[~self.missing]
+
+    def starts_with_fractions(self) -> bool:
+        head = self.values[:256]
+        return head.dtype.kind == "f" and bool((head > np.floor(head)).any())
+
 
 def as_numbers(vector: Vector, title: str) -> Numbers:
     if isinstance(vector, Categorical):
-        return _from_items(vector.values, title).take(vector.codes)
+        return _from_categorical(vector, title)
     if isinstance(vector, pl.Series):
         return _from_series(vector, title)
     if vector.dtype.kind in "OU":
         return _from_items(vector.tolist(), title)
     if vector.dtype.kind not in "biuf":
         raise InputError(f"{title} must hold real numbers, but its type is {vector.dtype}.")
-    if vector.dtype.kind == "f" and np.isnan(vector.min(initial=0)):
+    # `argmax` stops at the first NaN.
+    if vector.dtype.kind == "f" and len(vector) and math.isnan(vector[vector.argmax()]):
         return Numbers(vector, np.isnan(vector))
     return Numbers(vector.view(np.uint8) if vector.dtype.kind == "b" else vector)
 
 
+def _from_categorical(coded: Categorical, title: str) -> Numbers:
+    try:
+        return _from_items(coded.values, title).take(coded.codes)
+    except NotANumberError as error:
+        if (rows := coded.codes == error.row).any():
+            error.row = int(rows.argmax())
+            raise
+    # No row holds that value, and there may be more like it.
+    used, codes = np.unique(coded.codes, return_inverse=True)
+    return _from_categorical(Categorical(codes, [coded.values[code] for code in used]), title)
+
+
+def _from_text(cells: pl.Series, title: str) -> Numbers:
+    """By the rules for a file's cells."""
+    from cutline.files.numbers import BadNumberError, NumberColumn
+
+    check_not_forked()
+    parser = NumberColumn()
+
+    def observe_all() -> bool:
+        parser.observe(cells)
+        return parser.mark == ","
+
+    try:
+        return _from_series(parser.parse(cells, observe_all), title)
+    except BadNumberError as error:
+        row = int(error.row)
+        raise NotANumberError(error.complaint, column=title, row=row, value=cells[row]) from None
+
+
 def _from_series(series: pl.Series, title: str) -> Numbers:
+    if series.dtype in (pl.String, pl.Categorical, pl.Enum):
+        return _from_text(series.cast(pl.String), title)
     if series.dtype.is_decimal():
         floats = series.cast(pl.String).cast(pl.Float64)
         _check_decimals(series.n_unique(), floats.n_unique(), title)
@@ -53,7 +95,11 @@ def _from_series(series: pl.Series, title: str) -> Numbers:
     return Numbers(present.values, nulls if present.missing is None else nulls | present.missing)
 
 
-def _from_items(items: list[Any], title: str) -> Numbers:
+def _from_items(items: list[Label], title: str) -> Numbers:
+    if {type(item) for item in items if not is_missing(item)} == {str}:
+        return _from_text(
+            pl.Series([item if isinstance(item, str) else None for item in items], dtype=pl.String), title
+        )
     numbers = [_one(item, row, title) for row, item in enumerate(items)]
     missing = np.array([value is None for value in numbers], bool)
     filled = [0 if value is None else value for value in numbers]
@@ -70,7 +116,7 @@ def _check_decimals(distinct: int, as_floats: int, title: str) -> None:
         raise InputError(f"{title} holds decimals too close to tell apart as floats. Scale them to integers.")
 
 
-def _holding_type(numbers: list[int | float], title: str) -> Any:
+def _holding_type(numbers: list[int | float], title: str) -> type[np.generic]:
     if all(isinstance(value, int) for value in numbers):
         low, high = min(numbers, default=0), max(numbers, default=0)
         if low >= -(2**63) and high < 2**63:
@@ -83,7 +129,7 @@ def _holding_type(numbers: list[int | float], title: str) -> Any:
     return np.float64
 
 
-def _one(item: Any, row: int, title: str) -> int | float | None:
+def _one(item: Label, row: int, title: str) -> int | float | None:
     if is_missing(item) or looks_missing(item):
         return None
     if isinstance(item, Integral | np.bool_):
@@ -92,22 +138,24 @@ def _one(item: Any, row: int, title: str) -> int | float | None:
         return float(item)
     if isinstance(item, str):
         for kind in (int, float):
-            try:
+            with suppress(ValueError):
                 return kind(item)
-            except ValueError:
-                continue
-    raise InputError(f"{title} must hold numbers, but row {row + 1:,} holds {quoted(item)}.")
+    raise NotANumberError("is not a number.", column=title, row=row, value=item)
 
 
-def as_identities(vector: Vector) -> Numbers:
-    """Codes from 0 for a column of many distinct values, such as patient ids, in the values' own order."""
+def holds_text(vector: Vector) -> bool:
+    """Whether it holds anything but the numbers of a numeric type."""
+    if isinstance(vector, pl.Series):
+        return not vector.dtype.is_numeric()
+    return isinstance(vector, Categorical) or vector.dtype.kind not in "iuf"
+
+
+def without_codes(vector: Vector, missing: Collection[Label]) -> Vector:
+    """With nothing in place of the words that are said to mean missing."""
+    words = [word.strip() for word in missing if isinstance(word, str)]
+    if not words or not holds_text(vector):
+        return vector
     if isinstance(vector, Categorical):
-        return as_identities(np.fromiter(vector.values, object)).take(vector.codes)
-    if isinstance(vector, np.ndarray) and vector.dtype.kind == "O":
-        vector = pl.Series([None if is_missing(item) else str(item) for item in vector], dtype=pl.String)
-    series = pl.Series(vector)
-    if series.dtype.is_float():
-        series = series.fill_nan(None)
-    elif series.dtype in (pl.String, pl.Categorical, pl.Enum):
-        series = series.cast(pl.String).str.strip_chars().replace("", None)
-    return _from_series(series.rank("dense") - 1, "")
+        return Categorical(vector.codes, [None if tidy(value) in words else value for value in vector.values])
+    text = pl.Series(vector.tolist() if isinstance(vector, np.ndarray) else vector, strict=False).cast(pl.String)
+    return text.set(text.str.strip_chars().is_in(words), None)

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
-from cutline.basics.typed import number, share
+from cutline.basics.typed import check_cases, number, share
 from cutline.basics.wording import listed, nearest, quoted
 from cutline.inputs.classes import check_listed_once
-from cutline.inputs.labels import Matcher
+from cutline.inputs.frames import is_frame
+from cutline.inputs.labels import Label, Matcher, as_labels
 from cutline.inputs.multiclass import checked_labels
-from cutline.inputs.request import Request
 
 # Shares as people round them, such as three of 0.333.
 _ROUNDING = 0.011
@@ -24,7 +25,7 @@ _ROUNDING = 0.011
 class Population:
     """The classes, and the mix and the costs that results are stated for."""
 
-    labels: tuple[Any, ...]
+    labels: tuple[Label, ...]
     ordered: bool
     # None for the sample's own.
     priors: Array | None = None
@@ -38,7 +39,7 @@ class Population:
         return replace(self, priors=as_priors(priors, self.labels), costs=as_cost_matrix(costs, self.labels))
 
 
-def as_priors(given: Any, labels: Sequence[Any]) -> Array | None:
+def as_priors(given: Any, labels: Sequence[Label]) -> Array | None:
     if given is None:
         return None
     shares = _in_order(given, labels, "The priors", None)
@@ -48,7 +49,7 @@ def as_priors(given: Any, labels: Sequence[Any]) -> Array | None:
     return priors / priors.sum()
 
 
-def as_cost_matrix(given: Any, labels: Sequence[Any]) -> Array | None:
+def as_cost_matrix(given: Any, labels: Sequence[Label]) -> Array | None:
     if given is None:
         return None
     costs = _square(given, labels, "The costs", complete=True)
@@ -62,13 +63,13 @@ def typed_matrix(given: Any, labels: Any) -> tuple[Array, Population]:
     if isinstance(given, str) or not isinstance(given, Sized) or not getattr(given, "ndim", 1):
         raise InputError(f"A matrix is a list of rows of counts, such as [[8, 2], [1, 9]], but is {quoted(given)}.")
     listed_by_user = labels is not None
-    labels = Request(truth=None, labels=labels if listed_by_user else _labels_of(given) or range(len(given))).labels
+    labels = as_labels(labels if listed_by_user else _labels_of(given) or range(len(given)))
     check_listed_once(labels := checked_labels(labels))
     ordered = listed_by_user or not any(isinstance(label, str) for label in labels)
     return _as_counts(given, labels), Population(tuple(labels), ordered)
 
 
-def _as_counts(given: Any, labels: Sequence[Any]) -> Array:
+def _as_counts(given: Any, labels: Sequence[Label]) -> Array:
     counts = _square(given, labels, "The counts", complete=False)
     if (broken := ~((counts >= 0) & (counts <= 1e15) & (counts == np.floor(counts)))).any():
         truth, predicted = np.argwhere(broken)[0]
@@ -78,6 +79,7 @@ def _as_counts(given: Any, labels: Sequence[Any]) -> Array:
         )
     if not counts.any():
         raise InputError("There are no rows to evaluate: every count is 0.")
+    check_cases(counts.sum(), "The counts")
     return counts
 
 
@@ -91,14 +93,14 @@ def _labels_of(matrix: Any) -> list[Any] | None:
 
 def _by_label(given: Any) -> Any:
     """A pandas object as a dictionary, unless its index only numbers the rows."""
-    if not hasattr(given, "iloc"):
-        return given.to_numpy() if hasattr(given, "columns") else given
+    if not is_pandas_like_dataframe(given) and not is_pandas_like_series(given):
+        return np.asarray(given) if is_frame(given) else given
     if type(given.index).__name__ == "RangeIndex":
         return given.to_numpy()
     return given.to_dict() if given.ndim == 1 else {label: row.to_dict() for label, row in given.iterrows()}
 
 
-def _square(given: Any, labels: Sequence[Any], what: str, complete: bool) -> Array:
+def _square(given: Any, labels: Sequence[Label], what: str, complete: bool) -> Array:
     """Unless it must be `complete`, what a dictionary leaves out is 0. On the diagonal it always is."""
     if isinstance(given, np.ndarray) and given.dtype.kind in "iuf" and given.shape == (len(labels),) * 2:
         return np.array(given, float)
@@ -113,7 +115,7 @@ def _square(given: Any, labels: Sequence[Any], what: str, complete: bool) -> Arr
     return np.array(table, float)
 
 
-def _in_order(given: Any, labels: Sequence[Any], what: str, absent: Any) -> list[Any]:
+def _in_order(given: Any, labels: Sequence[Label], what: str, absent: Any) -> list[Any]:
     """One entry for each label, from a dictionary by label or a sequence in the labels' order."""
     given = _by_label(given)
     if isinstance(given, Mapping):

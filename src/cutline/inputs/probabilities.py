@@ -12,27 +12,32 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.basics.wording import counted, listed, quoted
-from cutline.inputs.batch import column_names
-from cutline.inputs.labels import Matcher
-from cutline.inputs.request import Key
+from cutline.inputs.frames import columns_of, is_frame
+from cutline.inputs.labels import Label, Matcher, understood
 
 
 @dataclass(frozen=True)
 class Probabilities:
     # By the names that they have among a request's scores.
-    columns: dict[str, Any]
+    columns: dict[str, object]
     # What each column is called, if anything. That may be its class.
-    names: Sequence[Any] = ()
+    names: Sequence[Label] = ()
     # Whether the names must be the classes. Otherwise their order may stand in.
     by_name: bool = False
+    # Such as 'p_*', until it is matched with the data's columns.
+    pattern: str | None = None
 
     @classmethod
     def of(cls, given: Any, model: str) -> "Probabilities":
-        """From an array, a frame, a dictionary of columns by class, or a list of column names."""
-        names: Sequence[Any] = ()
-        if isinstance(given, Mapping) or hasattr(given, "columns"):
-            names = column_names(given)
-            columns = [given[name] for name in names]
+        """From an array, a frame, a dictionary of columns by class, a list of column names, or a pattern."""
+        if isinstance(given, Probabilities):
+            return given
+        if isinstance(given, str):
+            return cls({}, pattern=given)
+        names: Sequence[Label] = ()
+        if isinstance(given, Mapping) or is_frame(given):
+            named = columns_of(given)
+            names, columns = list(named), list(named.values())
         elif isinstance(given, list | tuple) and isinstance(given[0], str):
             names = columns = list(given)
         else:
@@ -44,12 +49,15 @@ class Probabilities:
         keyed = {f"{model} column {place}".lstrip(): column for place, column in enumerate(columns, 1)}
         return cls(keyed, names, isinstance(given, Mapping))
 
-    def names_all(self, labels: Collection[Any]) -> bool:
+    def matched(self, names: Iterable[Label], model: str) -> "Probabilities":
+        return self if self.pattern is None else self.of(by_pattern(self.pattern, names), model)
+
+    def names_all(self, labels: Collection[Label]) -> bool:
         matcher = Matcher(self.names)
         return all(matcher.find(label) is not None for label in labels)
 
-    def columns_for(self, labels: Sequence[Any]) -> list[Key]:
-        keys, matcher = [Key("score", name) for name in self.columns], Matcher(self.names)
+    def columns_for(self, labels: Sequence[Label], listed_by_user: bool) -> list[str]:
+        keys, matcher = list(self.columns), Matcher(self.names)
         found = [matcher.find(label) for label in labels]
         if None not in found and len(set(found)) == len(keys) == len(labels):
             key_of = dict(zip(self.names, keys, strict=True))
@@ -63,10 +71,16 @@ class Probabilities:
                 f"{len(labels):,} classes are {listed([quoted(label) for label in labels])}. "
                 f"Give a column for each, or list the classes with {option('labels')}."
             )
+        numbers = [number for number in map(understood, labels) if isinstance(number, int)]
+        if not listed_by_user and len(numbers) == len(labels) and numbers != sorted(numbers):
+            raise InputError(
+                "The columns of probabilities may follow the classes as text, in which '10' comes before '2', "
+                f"or by their numbers. List the classes in the columns' order with {option('labels')}."
+            )
         return keys
 
 
-def _as_table(given: Any) -> Any:
+def _as_table(given: Any) -> Array:
     try:
         table = given if isinstance(given, np.ma.MaskedArray) else np.asarray(given)
     except ValueError:
@@ -91,11 +105,11 @@ def holds_probabilities(given: Any, with_data: bool) -> bool:
     if isinstance(given, list | tuple):
         first = given[0] if given else None
         return with_data if isinstance(first, str) else isinstance(first, list | tuple | np.ndarray) and len(first) > 1
-    shape: Any = getattr(given, "shape", ())
-    return isinstance(given, Mapping) or (len(shape) == 2 and shape[1] > 1)
+    shape: Sequence[int] = getattr(given, "shape", ())
+    return isinstance(given, Mapping | Probabilities) or (len(shape) == 2 and shape[1] > 1)
 
 
-def by_pattern(pattern: str, names: Iterable[Any]) -> dict[str, str]:
+def by_pattern(pattern: str, names: Iterable[Label]) -> dict[str, Label]:
     """The columns among `names` that match such as 'p_*', by the text under the star."""
     before, star, after = pattern.strip().partition("*")
     if not star or "*" in after:
@@ -103,8 +117,9 @@ def by_pattern(pattern: str, names: Iterable[Any]) -> dict[str, str]:
     shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE | re.DOTALL)
     found = {name: match[1].strip() for name in names if (match := shape.fullmatch(str(name).strip()))}
     if len(set(found.values())) < max(len(found), 2):
+        which = f": {listed([quoted(name) for name in found])}" if found else ""
         raise InputError(
             f"Each class needs one column of probabilities, but {quoted(pattern)} matches "
-            f"{counted(len(found), 'column')}{': ' * bool(found)}{listed([quoted(name) for name in found])}."
+            f"{counted(len(found), 'column')}{which}."
         )
     return {label: name for name, label in found.items()}

@@ -1,22 +1,26 @@
-"""What the rules need to know about the rows. Surveys of batches add up, so every engine gives the same errors."""
+"""What the rules need to know about the rows. Profiles of batches add up, so every engine gives the same errors."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
+from cutline.basics.typed import check_cases
 from cutline.basics.wording import counted, quoted
 from cutline.inputs.batch import MOST_DISTINCT, Batch
 from cutline.inputs.coding import check_distinct, code_counts, recode
-from cutline.inputs.labels import is_missing, looks_missing, understood
-from cutline.inputs.request import TRUTH, Key, Request
+from cutline.inputs.labels import Label, is_missing, looks_missing, understood
+from cutline.inputs.numbers import Numbers
+from cutline.inputs.request import FREQUENCY, TRUTH, Key, Request
 
 Locate = Callable[[int], str]
+Where = TypeVar("Where")
 
 _RULES = {
     "weight": "Weights are 0, or numbers from 1e-100 to 1e100",
@@ -25,75 +29,138 @@ _RULES = {
 }
 
 
-class Sighting(NamedTuple):
+def position(row: int) -> str:
+    return f"row {row + 1:,} (position {row})"
+
+
+class Origin(NamedTuple):
+    # Labels in files are trimmed and merged by rules that arrays and frames are not.
+    from_file: bool = False
+    locate: Locate = position
+    paths: tuple[Path, ...] = ()
+
+
+IN_MEMORY = Origin()
+
+
+class Occurrence(NamedTuple):
     rows: int
     first: int
-    value: Any = None
+    value: object = None
 
 
 @dataclass
 class ColumnProfile:
     rows: int = 0
+    origin: Origin = IN_MEMORY
     # Each label's rows, among those that have a truth, all their numbers and some weight.
-    labels: dict[Key, Counter[Any]] = field(default_factory=dict)
+    labels: dict[Key, Counter[Label]] = field(default_factory=dict)
+    # Labels that may occur only in the other rows. They name no class.
+    uncounted: dict[Key, set[Label]] = field(default_factory=dict)
     # Where each column holds a value that is, or may turn out to be, missing. None stands for a missing number.
-    gaps: dict[tuple[Key, Any], Sighting] = field(default_factory=dict)
-    faults: dict[Key, Sighting] = field(default_factory=dict)
+    gaps: dict[tuple[Key, Label], Occurrence] = field(default_factory=dict)
+    faults: dict[Key, Occurrence] = field(default_factory=dict)
+    # The readings that some batch did not allow: of a model as scores or as labels, or of groups as labels.
+    ruled_out: set[Key] = field(default_factory=set)
+    floats: set[Key] = field(default_factory=set)
+    # The sum of the frequencies.
+    cases: float = 0
 
     def extend(self, later: "ColumnProfile", request: Request) -> None:
-        """Add the survey of the rows that come next."""
-        for key, counts in later.labels.items():
-            self.labels.setdefault(key, Counter()).update(counts)
-            check_distinct(len(self.labels[key]) - 1, request.titles()[key], MOST_DISTINCT[key.role])
+        """Add the profile of the rows that come next."""
+        self.ruled_out |= later.ruled_out
+        for key in later.labels.keys() - self.ruled_out:
+            self.labels.setdefault(key, Counter()).update(later.labels[key])
+            self.uncounted.setdefault(key, set()).update(later.uncounted.get(key, ()))
+            distinct, most = len(self.labels[key]) - 1, MOST_DISTINCT[key.role]
+            if distinct > most and (key.role == "group" or (key.role == "prediction" and request.undecided)):
+                self.ruled_out.add(key)
+            else:
+                check_distinct(distinct, request.title(key), most)
         _extend(self.gaps, later.gaps, self.rows)
         _extend(self.faults, later.faults, self.rows)
+        self.floats |= later.floats
+        self.cases += later.cases
         self.rows += later.rows
 
-    def values(self, key: Key) -> list[Any]:
-        return list(dict.fromkeys([*self.labels[key], *(value for column, value in self.gaps if column == key)]))
+    def recount(self, labels: dict[Key, Counter[Label]]) -> None:
+        for key, counts in labels.items():
+            self.uncounted[key] = self.uncounted.get(key, set()) | (self.labels[key].keys() - counts.keys())
+            self.labels[key] = counts
+
+    def values(self, key: Key) -> list[Label]:
+        gaps = [value for column, value in self.gaps if column == key]
+        return list(dict.fromkeys([*self.labels.get(key, ()), *gaps]))
 
 
-def _extend(known: dict[Any, Sighting], later: dict[Any, Sighting], offset: int) -> None:
+def _extend(known: dict[Where, Occurrence], later: dict[Where, Occurrence], offset: int) -> None:
     for key, seen in later.items():
-        earlier = known.get(key, Sighting(0, seen.first + offset, seen.value))
+        earlier = known.get(key, Occurrence(0, seen.first + offset, seen.value))
         known[key] = earlier._replace(rows=earlier.rows + seen.rows)
 
 
 def profile(batch: Batch, request: Request) -> ColumnProfile:
     found = ColumnProfile(batch.rows)
-    absent = [] if (weightless := batch.weightless()) is None else [weightless]
-    for key, numbers in batch.numbers.items():
-        if numbers.missing is not None:
-            found.gaps[key, None] = _sighting(numbers.missing)
-            absent.append(numbers.missing)
-        if key.role in _RULES and (broken := _breaks_rule(key, numbers.values, numbers.missing)) is not None:
-            found.faults[key] = _sighting(broken)._replace(value=numbers.values[broken.argmax()].item())
     named = {understood(label) for label in request.missing or ()}
-    for key in (key for key in batch.numbers if named and key.role == "score"):
-        for code in (code for code in named if isinstance(code, int | float) and abs(code) < 2**53):
-            if (where := batch.numbers[key].values == float(code)).any():
-                found.gaps[key, code] = _sighting(where)
-    for key, coded in batch.labels.items():
-        for code, value in enumerate(coded.values if key.role != "group" else ()):
-            suspect = is_missing(value) or looks_missing(value) or (named and understood(value) in named)
-            if suspect and (where := coded.codes == code).any():
-                found.gaps[key, value] = _sighting(where)
-        if key == TRUTH and any((key, value) in found.gaps and is_missing(value) for value in coded.values):
-            absent.append(recode(coded, np.array([is_missing(value) for value in coded.values])))
-    kept = ~np.logical_or.reduce(absent) if absent else None
-    for key, coded in batch.labels.items():
-        counts = zip(coded.values, code_counts(coded, kept).tolist(), strict=True)
-        found.labels[key] = Counter({value: rows for value, rows in counts if rows})
+    for key in request.columns:
+        if key in batch.labels:
+            _note_labels(found, key, batch, named)
+        elif key in batch.numbers and key.role != "group":
+            _note_numbers(found, key, batch.numbers[key], named)
+        else:
+            found.ruled_out.add(key)
+    # A missing answer that may yet be a label does not take its row out of the count.
+    kept = counted_rows(batch, [key for key in batch.numbers if key.role == "score"] if request.undecided else ())
+    found.labels = count_labels(batch, kept)
+    if kept is not None:
+        found.uncounted = {key: set(own.values) - found.labels[key].keys() for key, own in batch.labels.items()}
     return found
 
 
-def _sighting(where: Array) -> Sighting:
-    return Sighting(int(np.count_nonzero(where)), int(where.argmax()))
+def _note_labels(found: ColumnProfile, key: Key, batch: Batch, named: set[Label]) -> None:
+    coded = batch.labels[key]
+    for code, value in enumerate(coded.values if key.role != "group" else ()):
+        suspect = is_missing(value) or looks_missing(value) or (named and understood(value) in named)
+        if suspect and (where := coded.codes == code).any():
+            found.gaps[key, value] = _occurrence(where)
 
 
-def usual_weights(values: Array) -> bool:
-    """None is 0, missing or out of range."""
-    return bool(values.min(initial=1) >= 1e-100 and values.max(initial=1) <= 1e100)
+def _note_numbers(found: ColumnProfile, key: Key, numbers: Numbers, named: set[Label]) -> None:
+    values, missing = numbers.values, numbers.missing
+    if missing is not None:
+        found.gaps[key, None] = _occurrence(missing)
+    if values.dtype.kind == "f" and (missing is None or not missing.all()):
+        found.floats.add(key)
+    if key.role in _RULES and (broken := _breaks_rule(key, values, missing)) is not None:
+        found.faults[key] = _occurrence(broken)._replace(value=values[broken.argmax()].item())
+    elif key == FREQUENCY:
+        found.cases = float(values.sum(dtype=float, where=True if missing is None else ~missing))
+    for code in named if key.role == "score" else ():
+        if isinstance(code, int | float) and abs(code) < 2**53 and (where := values == float(code)).any():
+            found.gaps[key, code] = _occurrence(where)
+
+
+def counted_rows(batch: Batch, excused: Collection[Key] = ()) -> Array | None:
+    """Those with a truth, some weight, and all numbers but the `excused`. None if all are."""
+    absent = [] if (weightless := batch.weightless()) is None else [weightless]
+    for key, numbers in batch.numbers.items():
+        if numbers.missing is not None and key.role != "group" and key not in excused:
+            absent.append(numbers.missing)
+    if (truth := batch.labels.get(TRUTH)) is not None and any(blank := list(map(is_missing, truth.values))):
+        absent.append(recode(truth, np.array(blank)))
+    return ~np.logical_or.reduce(absent) if absent else None
+
+
+def count_labels(batch: Batch, kept: Array | None) -> dict[Key, Counter[Label]]:
+    counts = {}
+    for key, coded in batch.labels.items():
+        pairs = zip(coded.values, code_counts(coded, kept), strict=True)
+        counts[key] = Counter({value: rows for value, rows in pairs if rows})
+    return counts
+
+
+def _occurrence(where: Array) -> Occurrence:
+    return Occurrence(int(np.count_nonzero(where)), int(where.argmax()))
 
 
 def _breaks_rule(key: Key, values: Array, missing: Array | None) -> Array | None:
@@ -102,7 +169,7 @@ def _breaks_rule(key: Key, values: Array, missing: Array | None) -> Array | None
     if key.role == "cost":
         broken = np.abs(values) > 1e100
     elif key.role == "weight":
-        if usual_weights(values):
+        if values.min(initial=1) >= 1e-100 and values.max(initial=1) <= 1e100:
             return None
         broken = (values != 0) & ((values < 1e-100) | (values > 1e100))
     else:
@@ -112,35 +179,43 @@ def _breaks_rule(key: Key, values: Array, missing: Array | None) -> Array | None
     return broken if broken.any() else None
 
 
-def position(row: int) -> str:
-    return f"row {row + 1:,} (position {row})"
-
-
-def check_values(
-    found: ColumnProfile, request: Request, missing: Mapping[Key, Collection[Any]], locate: Locate
-) -> None:
+def check_values(found: ColumnProfile, request: Request, missing: Mapping[Key, Collection[Label]]) -> None:
     """Refuse no rows, missing values that may not be dropped, and numbers that break their column's rule."""
     if not found.rows:
         raise InputError("There are no rows to evaluate.")
-    in_labels = {understood(value) for key, value in found.gaps if key.role != "score"}
-    for (key, value), seen in found.gaps.items():
-        if key.role == "score" and value is not None and value not in in_labels:
+    locate = found.origin.locate
+    gaps = {(key, value): seen for (key, value), seen in found.gaps.items() if key not in found.ruled_out}
+    for (key, value), seen in gaps.items():
+        if key.role != "score" or value is None:
+            continue
+        if not any(understood(label) == value for other, label in gaps if other.role != "score"):
             raise InputError(
-                f"{request.titles()[key]} holds {value}, first at {locate(seen.first)}, "
-                f"but {option('missing')} is only for labels. If that is a missing score, leave its cells empty."
+                f"{request.title(key)} holds {value}, first at {locate(seen.first)}, "
+                f"but {option('missing')} is only for labels. If that is a missing score, leave its cells empty.",
+                column=request.title(key),
+                row=seen.first,
+                value=value,
             )
-    for key, title in request.titles().items() if found.gaps or found.faults else ():
-        gaps = [seen for (at, value), seen in found.gaps.items() if at == key and value in missing.get(key, [None])]
-        if gaps and not request.drop_missing:
+    for key in request.columns if gaps or found.faults else ():
+        title = request.title(key)
+        own = [seen for (at, value), seen in gaps.items() if at == key and value in missing.get(key, [None])]
+        if own and not request.drop_missing:
+            first = min(seen.first for seen in own)
             also = f", or count them as mistakes with {option('unmatched', 'wrong')}"
             raise InputError(
-                f"{title} has {counted(sum(seen.rows for seen in gaps), 'missing value')}, the first at "
-                f"{locate(min(seen.first for seen in gaps))}. Complete the data, or leave such rows out with "
-                f"{option('drop_missing', True)}{also if key.role == 'prediction' else ''}."
+                f"{title} has {counted(sum(seen.rows for seen in own), 'missing value')}, the first at "
+                f"{locate(first)}. Complete the data, or leave such rows out with "
+                f"{option('drop_missing', True)}{also if key.role == 'prediction' else ''}.",
+                column=title,
+                row=first,
             )
         if fault := found.faults.get(key):
             hint = f" For a sampling weight, use {option('sample_weight')} instead." if key.role == "frequency" else ""
             raise InputError(
                 f"{_RULES[key.role]}, but {title[0].lower()}{title[1:]} holds {quoted(fault.value)} at "
-                f"{locate(fault.first)} ({counted(fault.rows, 'such row')} in all).{hint}"
+                f"{locate(fault.first)} ({counted(fault.rows, 'such row')} in all).{hint}",
+                column=title,
+                row=fault.first,
+                value=fault.value,
             )
+    check_cases(found.cases, "The frequencies")

@@ -1,6 +1,5 @@
 """What the user asked to evaluate: which column plays which role, and how to read the labels."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -8,9 +7,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from cutline.basics.errors import InputError
-from cutline.basics.wording import printable, quoted
+from cutline.basics.lazy import lazy
+from cutline.basics.options import option, spelled
+from cutline.basics.wording import nearest, printable, quoted
 from cutline.inputs.costs import CELLS, Costs, RowCost
+from cutline.inputs.labels import Label, as_labels
+from cutline.inputs.probabilities import Probabilities, holds_probabilities
 
+Task = Literal["binary", "multiclass"]
+ModelKind = Literal["scores", "labels", "probabilities"]
 Role = Literal["truth", "prediction", "group", "score", "weight", "frequency", "cost", "cluster", "stratum"]
 LABEL_ROLES = ("truth", "prediction", "group")
 IDENTITY_ROLES = ("cluster", "stratum")
@@ -21,82 +26,139 @@ class Key(NamedTuple):
     name: str = ""
 
 
-TRUTH, WEIGHT, FREQUENCY, CLUSTER = Key("truth"), Key("weight"), Key("frequency"), Key("cluster")
-STRATUM = Key("stratum")
+TRUTH, WEIGHT, FREQUENCY = Key("truth"), Key("weight"), Key("frequency")
+CLUSTER, STRATUM = Key("cluster"), Key("stratum")
 _ARGUMENTS = {
-    "stratum": "strata",
     "truth": "y_true",
     "prediction": "y_pred",
     "score": "y_score",
     "group": "by",
     "weight": "sample_weight",
+    "stratum": "strata",
 }
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False)
 class Request:
-    """A column is given by its values or, with `data=`, by its name."""
+    """A column is given by its values or, with `data`, by its name. A single model has the name ""."""
 
     truth: Any
-    scores: Mapping[str, Any] = field(default_factory=dict)
-    predictions: Mapping[str, Any] = field(default_factory=dict)
-    by: Mapping[str, Any] = field(default_factory=dict)
-    sample_weight: Any = None
-    frequency: Any = None
+    models: Mapping[str, object] = field(default_factory=dict)
+    # Whether the models' columns are predicted labels. For this and the task, None lets the values decide.
+    predicted: bool | None = None
+    task: Task | None = None
+    # Whether predicted labels of two classes, of which neither is positive by custom or by name, count as many.
+    named_pair_is_multiclass: bool = False
+    by: Mapping[str, object] = field(default_factory=dict)
+    lower_is_positive: bool | Iterable[str] | None = False
+    costs: Costs | None = None
+    sample_weight: object = None
+    frequency: object = None
     cluster: Any = None
     strata: object = None
-    logits: bool | None = None
-    costs: Costs | None = None
-    reversed_scores: frozenset[str] = frozenset()
-    pos_label: Any = None
+    pos_label: Label = None
     labels: Any = None
     label_map: Mapping[Any, Any] | None = None
     unmatched: str = "error"
     one_vs_rest: bool = False
     drop_missing: bool = False
     missing: Any = None
+    logits: bool | None = None
+    data: object = None
+    sheet: str | None = None
+    encoding: str | None = None
+    # False for scores that have no truth.
     labelled: bool = True
 
     def __post_init__(self) -> None:
         if self.unmatched not in ("error", "wrong"):
             raise InputError(f"unmatched must be 'error' or 'wrong', but is {quoted(self.unmatched)}.")
-        if not isinstance(self.label_map, Mapping | None):
+        if self.label_map is not None and not isinstance(self.label_map, Mapping):
             raise InputError("label_map must be a dictionary, such as {'Spam.': 'spam'}.")
-        if not isinstance(self.pos_label, str) and isinstance(self.pos_label, Iterable):
-            raise InputError(f"pos_label must be one label, but is {quoted(self.pos_label)}.")
-        object.__setattr__(self, "pos_label", _plain(self.pos_label))
-        for name in ("labels", "missing"):
-            if (given := getattr(self, name)) is not None:
-                many = isinstance(given, Iterable) and not isinstance(given, str)
-                object.__setattr__(self, name, [_plain(label) for label in (given if many else [given])])
+        if self.pos_label is not None:
+            if not isinstance(self.pos_label, str) and isinstance(self.pos_label, Iterable):
+                raise InputError(f"pos_label must be one label, but is {quoted(self.pos_label)}.")
+            [self.pos_label] = as_labels(self.pos_label)
+        self.labels = None if self.labels is None else as_labels(self.labels)
+        self.missing = None if self.missing is None else as_labels(self.missing)
+        self.tables = self._tables()
+        if self.tables:
+            self.task, self.models = "multiclass", {**self.models, **self.tables}
+        self._check_task()
 
-    def columns(self) -> dict[Key, Any]:
+    def _tables(self) -> dict[str, Probabilities]:
+        if self.task == "binary" or (self.task is None and self.predicted is not None):
+            return {}
+        with_data = self.data is not None
+        return {
+            name: Probabilities.of(model, name)
+            for name, model in self.models.items()
+            if holds_probabilities(model, with_data)
+        }
+
+    def _check_task(self) -> None:
+        if self.logits is not None and not isinstance(self.logits, bool | np.bool_):
+            raise InputError(f"logits must be True or False, but is {quoted(self.logits)}.")
+        if self.logits is not None and not self.tables:
+            raise InputError(f"{option('logits')} is for a table with a column for each class, and no model is one.")
+        if self.task != "multiclass":
+            if self.pos_label is not None or self.one_vs_rest or self.costs is not None:
+                self.task = "binary"
+        elif self.pos_label is not None or self.one_vs_rest:
+            raise InputError(
+                f"{option('one_vs_rest' if self.pos_label is None else 'pos_label')} is for two classes, and this is "
+                "an evaluation of many. Leave it out: each class is shown against the rest."
+            )
+
+    @lazy
+    def reversed(self) -> frozenset[str]:
+        """The models whose lower scores mean positive."""
+        given = self.lower_is_positive
+        if given is False or not isinstance(given, Iterable):
+            return frozenset(self.models if given else ())
+        if isinstance(given, Mapping):
+            given = [name for name, lower in given.items() if lower]
+        names = frozenset([given] if isinstance(given, str) else map(str, given))
+        if unknown := sorted(names - self.models.keys()):
+            raise InputError(
+                f"{spelled('lower_is_positive', '--lower-is-positive-for')} names {quoted(unknown[0])}, "
+                f"which is not a model with scores.{nearest(unknown[0], self.models)}"
+            )
+        return names
+
+    @property
+    def undecided(self) -> bool:
+        """Whether only its values can tell a model's scores from its labels. Until then it is read as both."""
+        return self.predicted is None and self.task != "multiclass"
+
+    @lazy
+    def columns(self) -> dict[Key, object]:
         columns = {TRUTH: self.truth} if self.labelled else {}
-        columns |= {Key("score", name): column for name, column in self.scores.items()}
-        columns |= {Key("prediction", name): column for name, column in self.predictions.items()}
-        columns |= {Key("group", name): column for name, column in self.by.items()}
+        for name, model in self.models.items():
+            if name in self.tables:
+                columns |= {Key("score", own): column for own, column in self.tables[name].columns.items()}
+                continue
+            as_labels = self.predicted or self.task == "multiclass"
+            if not as_labels:
+                columns[Key("score", name)] = model
+            if as_labels or self.undecided:
+                columns[Key("prediction", name)] = model
+        for name, column in self.by.items():
+            columns[Key("group", name)] = column
         optional = {WEIGHT: self.sample_weight, FREQUENCY: self.frequency, CLUSTER: self.cluster, STRATUM: self.strata}
         columns |= {key: column for key, column in optional.items() if column is not None}
-        for cell, cost in zip(CELLS, self.costs.cells if self.costs else (), strict=False):
+        for cell, cost in zip(CELLS, self.costs.cells, strict=True) if self.costs else ():
             if isinstance(cost, RowCost):
                 columns[Key("cost", cell)] = cost.column
         return columns
 
-    def titles(self) -> dict[Key, str]:
-        """How messages name each column."""
-        return {key: _title(key, column) for key, column in self.columns().items()}
-
-
-def _title(key: Key, column: Any) -> str:
-    if isinstance(column, str):
-        return f"Column {quoted(column)}"
-    if key.role == "cost":
-        return f"The cost {key.name}"
-    if key.role == "score" and re.fullmatch("(.+ )?column [0-9]+", key.name):
-        return f"y_pred {printable(key.name)}"
-    argument = _ARGUMENTS.get(key.role, key.role)
-    return f"{argument} {quoted(key.name)}" if key.name else argument
-
-
-def _plain(label: Any) -> Any:
-    return label.item() if isinstance(label, np.generic) else label
+    def title(self, key: Key) -> str:
+        """How messages name a column."""
+        if isinstance(column := self.columns[key], str):
+            return f"Column {quoted(column)}"
+        if key.role == "cost":
+            return f"The cost {key.name}"
+        if key.role == "score" and self.tables:
+            return f"y_pred {printable(key.name)}"
+        argument = _ARGUMENTS.get(key.role, key.role)
+        return f"{argument} {quoted(key.name)}" if key.name else argument

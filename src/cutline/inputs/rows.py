@@ -3,15 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numpy as np
 import polars as pl
 
 from cutline.basics.arrays import Array
-from cutline.inputs.batch import Batch
-from cutline.inputs.binary import LabelEncoding
-from cutline.inputs.coding import recode
-from cutline.inputs.costs import CELLS, RowCost
-from cutline.inputs.request import CLUSTER, FREQUENCY, STRATUM, TRUTH, WEIGHT, Key, Request
 
 # Quantities that add up over rows. With f the frequency, w the weight and c a row's cost:
 #   cases   f        weight  f*w      square  f*w*w
@@ -65,72 +59,3 @@ def where(mask: Array, values: Array) -> Array:
 def reverse_order(scores: Any) -> Any:
     """Its own inverse. Unlike negation, `~` cannot overflow an integer."""
     return -scores if scores.dtype.kind == "f" else ~scores
-
-
-def complete_rows(batch: Batch, tables: dict[Key, Any]) -> Array | None:
-    """Which rows have all their numbers, and labels that `tables` know. None if all do."""
-    absent = [numbers.missing for numbers in batch.numbers.values() if numbers.missing is not None]
-    for key, table in tables.items():
-        coded = batch.labels[key]
-        unknown = np.array([value not in table for value in coded.values])
-        if unknown.any() and (rows := recode(coded, unknown)).any():
-            absent.append(rows if (weightless := batch.weightless()) is None else rows & ~weightless)
-    return ~np.logical_or.reduce(absent) if absent else None
-
-
-def weigh(batch: Batch) -> Sums:
-    sums: Sums = {}
-    if FREQUENCY in batch.numbers:
-        sums["cases"] = batch.numbers[FREQUENCY].values.astype(float)
-    if WEIGHT in batch.numbers:
-        weight = batch.numbers[WEIGHT].values.astype(float)
-        sums["weight"] = weight * sums["cases"] if sums else weight
-        sums["square"] = sums["weight"] * weight
-    return sums
-
-
-def binary_rows(batch: Batch, request: Request, encoding: LabelEncoding) -> tuple[Rows, int]:
-    """The rows that count, and how many were dropped for a missing value."""
-    positive = _marked(batch, encoding, TRUTH, True)
-    scores = {}
-    for name in request.scores:
-        values = batch.numbers[Key("score", name)].values
-        scores[name] = reverse_order(values) if name in request.reversed_scores else values
-    for name in request.predictions:
-        key = Key("prediction", name)
-        scores[name] = _marked(batch, encoding, key, True)
-        if None in encoding.is_positive[key].values():
-            scores[name] = scores[name] | (_marked(batch, encoding, key, None) & ~positive)
-    sums = weigh(batch)
-    sums |= _price(batch, request, positive, sums)
-    cluster = batch.numbers[CLUSTER].values.astype(np.intp) if CLUSTER in batch.numbers else None
-    stratum = batch.numbers[STRATUM].values.astype(np.intp) if STRATUM in batch.numbers else None
-    rows = Rows(positive, scores, sums, cluster, encoding.grouping.codes(batch), stratum)
-
-    if (complete := complete_rows(batch, encoding.is_positive)) is not None:
-        rows = rows.take(complete)
-    dropped = batch.rows - len(rows)
-    mass = rows.sums.get("weight", rows.sums.get("cases"))
-    return (rows if mass is None or mass.all() else rows.take(mass > 0)), dropped
-
-
-def _marked(batch: Batch, encoding: LabelEncoding, key: Key, mark: bool | None) -> Array:
-    coded, table = batch.labels[key], encoding.is_positive[key]
-    return recode(coded, np.array([table.get(value, False) is mark for value in coded.values], bool))
-
-
-def _price(batch: Batch, request: Request, positive: Array, sums: Sums) -> Sums:
-    if request.costs is None or not request.costs.vary_by_row:
-        return {}
-    tp, fp, fn, tn = (
-        batch.numbers[Key("cost", cell)].values.astype(float) * cost.factor if isinstance(cost, RowCost) else cost
-        for cell, cost in zip(CELLS, request.costs.cells, strict=True)
-    )
-    cases = sums.get("cases", 1.0)
-    priced = {}
-    for decision, cost in (("flagged", np.where(positive, tp, fp)), ("passed", np.where(positive, fn, tn))):
-        for kind, part in (("loss", np.maximum(cost, 0.0)), ("gain", np.maximum(-cost, 0.0))):
-            if part.any():
-                priced[f"{decision}_{kind}"] = part * sums.get("weight", cases)
-                priced[f"{decision}_{kind}2"] = part * part * sums.get("square", cases)
-    return priced

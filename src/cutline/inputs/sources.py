@@ -1,106 +1,76 @@
-"""Where the rows are: in the arguments, in a frame, or in files."""
+"""Where the rows are, if not in memory: in files, behind a lazy query, or in a stream."""
 
 import os
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal, get_args
 
 import polars as pl
+from narwhals.dependencies import is_duckdb_relation
 
-from cutline.basics import limits
 from cutline.basics.errors import InputError
-from cutline.basics.progress import announce
-from cutline.inputs.batch import Batch, check_column, load
-from cutline.inputs.profile import Locate, position
-from cutline.inputs.request import IDENTITY_ROLES, LABEL_ROLES, Request
+from cutline.basics.options import option, spelled
+from cutline.basics.wording import listed, quoted
+from cutline.inputs.frames import ArrowStream, check_column, column_names, is_frame
 
-if TYPE_CHECKING:
-    from cutline.files import FileTable
+Engine = Literal["auto", "memory", "stream", "spark"]
+FilePath = str | os.PathLike[str]
 
 _SECONDS_TO_LET_GO = 0.2
 
 
-@dataclass(frozen=True)
-class Loaded:
-    batch: Batch
-    from_file: bool = False
-    locate: Locate = position
-    paths: tuple[Path, ...] = ()
+@dataclass(frozen=True, init=False)
+class Files:
+    """Files, globs or folders for `data=`, with the engine that is to count their rows.
+
+    Args:
+        engine: "memory", "stream" or "spark". By default, files are streamed if they are too large for memory.
+        master: The Spark to run on.
+
+    >>> import cutline as cl
+    >>> from cutline.inputs.sources import Files
+    >>> Files("logs/*.parquet", engine="stream")
+    Files(paths=('logs/*.parquet',), engine='stream', master=None)
+    """
+
+    paths: tuple[str, ...]
+    engine: Engine
+    master: str | None
+
+    def __init__(self, paths: FilePath | Iterable[FilePath], engine: Engine = "auto", master: str | None = None):
+        given = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else list(paths)
+        if not _are_paths(given):
+            raise InputError(f"Files takes a path or a list of paths, but got {quoted(paths)}.")
+        if engine not in get_args(Engine):
+            known = listed([quoted(name) for name in get_args(Engine)], joiner="or")
+            raise InputError(f"The engine is {known}, but not {quoted(engine)}.")
+        if master is not None and engine != "spark":
+            given_master = spelled("master=", "--master")
+            raise InputError(f"{given_master} names the Spark to run on, so it goes with {option('engine', 'spark')}.")
+        vars(self).update(paths=tuple(os.fspath(path) for path in given), engine=engine, master=master)
 
 
-class Files(list[str]):
-    """Paths, with the engine that is to count their rows: auto, memory, stream or spark."""
-
-    def __init__(self, paths: Iterable[str], engine: str = "auto", master: str | None = None) -> None:
-        super().__init__(paths)
-        self.engine, self.master = engine, master
+def _are_paths(items: Sequence[object]) -> bool:
+    return len(items) > 0 and all(isinstance(item, str | os.PathLike) for item in items)
 
 
-def names_files(data: Any) -> bool:
-    many = isinstance(data, list | tuple) and len(data) > 0
-    return all(isinstance(item, str | os.PathLike) for item in (data if many else [data]))
-
-
-def open_source(request: Request, data: Any, sheet: str | None) -> Any:
-    """Files as a `FileTable`; anything else as it is."""
-    if not names_files(data):
-        if sheet is not None:
-            raise InputError("sheet= picks a sheet of a workbook, so data= must be the workbook's path.")
+def as_files(data: Any) -> Files | None:
+    if isinstance(data, Files):
         return data
-    from cutline.files import Wanted, open_files
-
-    labels, numbers = named_columns(request)
-    return open_files(data if isinstance(data, list | tuple) else [data], Wanted(labels, numbers), sheet=sheet)
+    return Files(data) if _are_paths(data if isinstance(data, list | tuple) else [data]) else None
 
 
-def named_columns(request: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The names of the columns of labels, and of numbers."""
-    named = {key: name for key, name in request.columns().items() if isinstance(name, str)}
-    labels = dict.fromkeys(name for key, name in named.items() if key.role in LABEL_ROLES + IDENTITY_ROLES)
-    numbers = dict.fromkeys(name for key, name in named.items() if key.role not in LABEL_ROLES + IDENTITY_ROLES)
-    return tuple(labels), tuple(numbers)
-
-
-def column_list(request: Request) -> list[str]:
-    labels, numbers = named_columns(request)
-    return list(dict.fromkeys(labels + numbers))
-
-
-def load_source(request: Request, source: Any) -> Loaded:
-    """All rows of a frame or of opened files, in memory."""
-    if not is_files(source):
-        return Loaded(load(request, source))
-    files: FileTable = source
-    announce("Reading")
-    frame = files.read()
-    announce("Counting")
-    return Loaded(load(request, frame), True, files.locate, files.paths)
-
-
-def is_files(source: Any) -> bool:
-    return hasattr(type(source), "locate")
-
-
-def is_spark(data: Any) -> bool:
-    return hasattr(type(data), "mapInArrow")
-
-
-def is_lazy(data: Any) -> bool:
-    """A Polars lazy frame or a DuckDB relation."""
-    return isinstance(data, pl.LazyFrame) or type(data).__name__ == "DuckDBPyRelation"
-
-
-def lazy_names(data: Any) -> list[str]:
-    """The columns of a source that is not in memory."""
-    return data.collect_schema().names() if isinstance(data, pl.LazyFrame) else list(data.columns)
+def as_lazy(data: object) -> object | None:
+    """A Polars lazy frame or a DuckDB relation, if the data is one of these or any other Arrow stream."""
+    if isinstance(data, pl.LazyFrame) or is_duckdb_relation(data):
+        return data
+    return pl.scan_arrow_c_stream(data) if not is_frame(data) and isinstance(data, ArrowStream) else None
 
 
 def lazy_frames(data: Any, names: Sequence[str]) -> Generator[pl.DataFrame, None, None]:
     """Those columns of a lazy frame or a relation, in pieces. The first is empty, and gives their types."""
-    present = lazy_names(data)
+    present = column_names(data)
     for name in names:
         check_column(name, present)
     # By position, so that no name is read as a pattern or as SQL.
@@ -109,7 +79,7 @@ def lazy_frames(data: Any, names: Sequence[str]) -> Generator[pl.DataFrame, None
         columns = data.select(pl.nth(places))
     else:
         picked = data.project(", ".join(f"#{place + 1} as c{place}" for place in places))
-        columns = pl.scan_arrow_c_stream(picked).rename({f"c{place}": present[place] for place in places})
+        columns = pl.scan_arrow_c_stream(picked).rename({f"c{p}": n for p, n in zip(places, names, strict=True)})
     yield pl.DataFrame(schema=columns.collect_schema())
     try:
         yield from columns.collect_batches()
@@ -118,12 +88,6 @@ def lazy_frames(data: Any, names: Sequence[str]) -> Generator[pl.DataFrame, None
             # Polars lets go of DuckDB's stream on another thread, which aborts Python if that is exiting by then.
             time.sleep(_SECONDS_TO_LET_GO)
         raise
-
-
-def spark_columns(frame: Any, names: Sequence[str]) -> Any:
-    """Picked and named by position, as Spark gives dots a meaning and ignores letter case."""
-    present = list(frame.columns)
-    return frame.toDF(*(f"c{place}" for place in range(len(present)))).select(*(f"c{present.index(n)}" for n in names))
 
 
 def batches_of(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
@@ -141,42 +105,3 @@ def batches_of(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFra
             held, count = [], 0
     if count:
         yield pl.concat(held, rechunk=False)
-
-
-def glance(data: Any, model: Any, truth: Any) -> Any:
-    """For a source that is not in memory, the distinct values that tell a model's scores from its labels.
-
-    A column of floats holds scores, so it is not read. Others are read until they hold too many values for labels.
-    """
-    if not is_spark(data) and not is_lazy(data):
-        return data
-    columns = {}
-    for name in (model, truth):
-        if isinstance(name, str):
-            check_column(name, lazy_names(data))
-            unread = _is_float(data, name) and name == model
-            columns[name] = pl.Series(dtype=pl.Float64) if unread else _distinct(data, name)
-            if unread:
-                break
-    return columns
-
-
-def _is_float(data: Any, name: str) -> bool:
-    if is_spark(data):
-        return data.schema[name].dataType.typeName() in ("float", "double")
-    if isinstance(data, pl.LazyFrame):
-        return data.collect_schema()[name].is_float()
-    return str(data.types[data.columns.index(name)]) in ("FLOAT", "DOUBLE")
-
-
-def _distinct(data: Any, name: str) -> pl.Series:
-    too_many = limits.CLASSES + 2
-    if is_spark(data):
-        return pl.DataFrame(spark_columns(data, [name]).distinct().limit(too_many).toArrow()).to_series()
-    with closing(lazy_frames(data, [name])) as frames:
-        values = next(frames).to_series()
-        for frame in frames:
-            values = pl.concat([values, frame.to_series().unique()]).unique()
-            if len(values) >= too_many:
-                break
-    return values

@@ -1,16 +1,20 @@
 """Any container of one column, as a NumPy array or a Polars series."""
 
-import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
+from narwhals import dependencies as libraries
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
+from cutline.basics.threads import check_not_forked
 from cutline.basics.wording import quoted
+from cutline.inputs.frames import ArrowArray, ArrowStream, columns_of, is_frame
+from cutline.inputs.labels import Label
 
 
 @dataclass
@@ -18,13 +22,14 @@ class Categorical:
     """A column of few distinct values: row i holds `values[codes[i]]`. None is a missing value."""
 
     codes: Array
-    values: list[Any]
+    values: list[Label]
 
     def __len__(self) -> int:
         return len(self.codes)
 
 
 Vector: TypeAlias = Array | pl.Series | Categorical
+Column = TypeVar("Column", Array, Vector)
 
 
 def as_vector(column: Any, title: str) -> Vector:
@@ -36,27 +41,31 @@ def as_vector(column: Any, title: str) -> Vector:
         return _from_polars(column, title)
     if isinstance(column, str):
         raise InputError(f"{title} is the text {quoted(column)}. To name a column, also pass data=.")
-    if isinstance(column, pl.DataFrame) and column.width == 1:
-        return _from_polars(column.to_series(), title)
-    if hasattr(column, "iloc") and column.shape[1:] == (1,):
-        column = column.iloc[:, 0]
-    if hasattr(getattr(column, "dtype", None), "construct_array_type") and not hasattr(column, "iloc"):
-        # A pandas array or index, which NumPy would turn into floats. pandas is loaded, as it made this one.
-        column = sys.modules["pandas"].Series(column)
-    if _is_pandas_series(column):
+    if type(column) is list:
+        return _from_list(column, title)
+    if libraries.is_pandas_like_series(column):
         return _from_pandas(column, title)
-    if hasattr(column, "__arrow_c_array__") or (hasattr(column, "chunks") and hasattr(column, "type")):
-        return _from_polars(pl.Series(column), title)
+    if (pandas := libraries.get_pandas()) and isinstance(column, pandas.Index | pandas.api.extensions.ExtensionArray):
+        # NumPy would turn whole numbers beside a missing one into floats.
+        return _from_pandas(pandas.Series(column), title)
+    if is_frame(column):
+        if len(columns := list(columns_of(column).values())) == 1:
+            return as_vector(columns[0], title)
+    elif isinstance(column, ArrowArray | ArrowStream):
+        return _from_arrow(column, title)
     if hasattr(column, "__array__"):
         return _from_numpy(np.asarray(column), title)
     if isinstance(column, Mapping | Set | bytes) or not isinstance(column, Iterable):
         kind = type(column).__name__
         raise InputError(f"{title} must be a list, an array, a column or a column's name as text, but is {kind}.")
-    return _from_list(column if isinstance(column, list) else list(column), title)
+    return _from_list(list(column), title)
 
 
-def _is_pandas_series(column: Any) -> bool:
-    return hasattr(column, "iloc") and getattr(column, "ndim", None) == 1
+def _from_arrow(column: Any, title: str) -> Vector:
+    """A stream of record batches comes as records, which may have a single field."""
+    series = pl.Series(column)
+    one_field = isinstance(series.dtype, pl.Struct) and len(series.dtype.fields) == 1
+    return _from_polars(series.struct[0] if one_field else series, title)
 
 
 def _from_numpy(array: Array, title: str) -> Vector:
@@ -67,8 +76,15 @@ def _from_numpy(array: Array, title: str) -> Vector:
         raise InputError(f"{title} must be one column, but has the shape {array.shape}.{hint}")
     if np.ma.isMaskedArray(array):
         return pl.Series(np.ma.getdata(array)).clone().scatter(np.flatnonzero(np.ma.getmaskarray(array)), None)
+    if array.dtype.kind == "O" and len(array) and type(array[0]) is str:
+        with suppress(TypeError, ValueError):  # Not all are text.
+            if (series := pl.Series(array)).dtype == pl.String:
+                return series
     if array.dtype.kind in "OT":
         return _from_list(array.tolist(), title)
+    if array.dtype.kind in "mM" and np.datetime_data(array.dtype)[0] not in ("ms", "us", "ns"):
+        is_date = array.dtype.kind == "M" and np.datetime_data(array.dtype)[0] in "YMWD"
+        return array.astype(f"{array.dtype.kind}8[{'D' if is_date else 'us'}]")
     if array.dtype.kind == "S":
         return np.strings.decode(array, "utf-8", "replace")
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
@@ -104,10 +120,9 @@ def _from_pandas(series: Any, title: str) -> Vector:
 
 def _from_list(items: list[Any], title: str) -> Vector:
     if items and type(items[0]) in (bool, int, float, str):
-        try:
+        # Polars refuses mixed types, which are sorted out one by one.
+        with suppress(TypeError, OverflowError, ValueError):
             return _from_polars(pl.Series(items), title)
-        except (TypeError, OverflowError, ValueError):
-            pass  # Mixed types, which Polars refuses and we sort out one by one.
     return _from_objects(items, title)
 
 
@@ -126,9 +141,31 @@ def _from_objects(items: list[Any], title: str) -> Vector:
     return np.fromiter(items, object, len(items))
 
 
+def widened(vector: Column) -> Column:
+    """Short floats as the 64-bit ones of their shortest digits, which a text file would hold."""
+    if isinstance(vector, Categorical) or not _is_short_float(vector):
+        return vector
+    from cutline.files import dtypes
+
+    check_not_forked()
+    return dtypes.widened(pl.Series(vector)).to_numpy()
+
+
+def _is_short_float(vector: Array | pl.Series) -> bool:
+    if isinstance(vector, pl.Series):
+        return vector.dtype in (pl.Float16, pl.Float32)
+    return vector.dtype in (np.float16, np.float32)
+
+
+def _has_index(column: object) -> bool:
+    if isinstance(column, np.ndarray):
+        return False
+    return libraries.is_pandas_like_series(column) or libraries.is_pandas_like_dataframe(column)
+
+
 def check_alignment(columns: Sequence[tuple[str, Any]]) -> None:
     """Rows are paired by position, so pandas indexes that disagree mean a mix-up."""
-    indexed = [(title, column.index) for title, column in columns if hasattr(column, "iloc")]
+    indexed = [(title, column.index) for title, column in columns if _has_index(column)]
     for title, index in indexed[1:]:
         first_title, first = indexed[0]
         if len(index) != len(first) or index.equals(first):

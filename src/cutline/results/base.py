@@ -3,16 +3,14 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from cutline.basics.finding import Finding
 from cutline.inference.base import Inference
 from cutline.inference.estimate import Estimate, json_number
-from cutline.inputs.binary import Classes
+from cutline.inputs.metadata import Metadata as Metadata
 from cutline.metrics.names import find, lookup
 from cutline.metrics.record import Kind, Metric, of_kind
 
@@ -20,17 +18,6 @@ if TYPE_CHECKING:
     from cutline.views.charts.plots import Plots
 
 SCHEMA = 1
-
-
-@dataclass(frozen=True)
-class Metadata:
-    """What is known of the rows besides their counts."""
-
-    classes: Classes = field(default_factory=Classes)
-    dropped: int = 0
-    findings: tuple[Finding, ...] = ()
-    # The files that were read, which no output may replace.
-    paths: tuple[Path, ...] = ()
 
 
 class Result(ABC):

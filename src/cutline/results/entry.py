@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
-from cutline.results.calls import BinaryCall, ClassCall, either_call, plain_evaluation
+from cutline.results.calls import either_call
 from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
 from cutline.results.contest import Thresholds
@@ -50,9 +50,7 @@ def evaluate(
     >>> round(ev.roc_auc, 4)
     0.8333
     """
-    if threshold is None and not lower_is_positive and (plain := plain_evaluation(y_true, y_score, options)):
-        return plain
-    return BinaryCall.of(y_true, {"": y_score}, {}, options, lower_is_positive).one(threshold)
+    return either_call(y_true, {"": y_score}, False, options, lower_is_positive, task="binary").one(threshold)
 
 
 def confusion(y_true: Any, y_pred: Any, **options: Unpack[Options]) -> Confusion:
@@ -68,7 +66,7 @@ def confusion(y_true: Any, y_pred: Any, **options: Unpack[Options]) -> Confusion
     >>> cm.tp, cm.fp, cm.fn, cm.tn
     (1, 0, 1, 1)
     """
-    return BinaryCall.of(y_true, {}, {"": y_pred}, options).one()
+    return either_call(y_true, {"": y_pred}, True, options, task="binary").one()
 
 
 def multiclass(y_true: Any, y_pred: Any, **options: Unpack[Options]) -> Multiclass:
@@ -86,7 +84,7 @@ def multiclass(y_true: Any, y_pred: Any, **options: Unpack[Options]) -> Multicla
     >>> mc.accuracy, mc.matrix.tolist(), mc["dog"].recall
     (0.75, [[1, 0, 0], [0, 2, 0], [0, 1, 0]], 1.0)
     """
-    return ClassCall.of(y_true, {"": y_pred}, options).one()
+    return either_call(y_true, {"": y_pred}, None, options, task="multiclass").one()
 
 
 def compare(

@@ -11,8 +11,8 @@ from cutline.basics.typed import number
 from cutline.basics.wording import nearest, quoted
 from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
-from cutline.inputs.batch import column_names
 from cutline.inputs.costs import CELLS, Costs
+from cutline.inputs.frames import columns_of, is_frame
 from cutline.inputs.request import Request
 
 
@@ -21,6 +21,7 @@ class Options(TypedDict, total=False):
 
     data: Any
     sheet: str | None
+    encoding: str | None
     pos_label: Any
     one_vs_rest: bool
     labels: Sequence[Any] | None
@@ -45,7 +46,7 @@ _KNOWN = Options.__optional_keys__
 
 
 def request_of(truth: Any, options: Options, **models: Any) -> Request:
-    of_rows = {name: value for name, value in options.items() if name not in (*_OF_SETTING, "priors", "data", "sheet")}
+    of_rows = {name: value for name, value in options.items() if name not in (*_OF_SETTING, "priors")}
     return Request(truth=truth, **models, **of_rows)  # type: ignore[arg-type]
 
 
@@ -107,8 +108,8 @@ def reversed_scores(lower_is_positive: Any, scores: Mapping[str, Any]) -> frozen
 
 
 def by_name(columns: Any, what: str) -> dict[str, Any]:
-    if hasattr(columns, "columns"):
-        columns = {name: columns[name] for name in column_names(columns)}
+    if is_frame(columns):
+        columns = columns_of(columns)
     if isinstance(columns, Mapping):
         by_name([str(name) for name in columns], what)
         return {str(name): column for name, column in columns.items()}
@@ -130,7 +131,7 @@ def groupings(by: Any, with_data: bool) -> dict[str, Any]:
         and all(hasattr(c, "__len__") and not isinstance(c, str | tuple) for c in by)
     ):
         return {f"group {place}": column for place, column in enumerate(by, 1)}
-    if isinstance(by, Mapping) or hasattr(by, "columns") or (with_data and isinstance(by, list | tuple)):
+    if isinstance(by, Mapping) or is_frame(by) or (with_data and isinstance(by, list | tuple)):
         if not (named := by_name(by, "column")):
             raise InputError("by= needs at least one column.")
         return named

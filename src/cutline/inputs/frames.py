@@ -1,0 +1,68 @@
+"""Other people's frames. narwhals tells them apart, and imports none of their libraries."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, Protocol, runtime_checkable
+
+import narwhals as nw
+from narwhals import dependencies as libraries
+
+from cutline.basics.errors import InputError
+from cutline.basics.wording import listed, nearest, quoted
+
+
+@runtime_checkable
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object: ...
+
+
+@runtime_checkable
+class ArrowArray(Protocol):
+    def __arrow_c_array__(self, requested_schema: object | None = None) -> object: ...
+
+
+def is_frame(given: object) -> bool:
+    """Whether it is a data frame in memory."""
+    return _is_arrow_table(given) or libraries.is_into_dataframe(given)
+
+
+def _is_arrow_table(given: object) -> bool:
+    arrow = libraries.get_pyarrow()
+    return arrow is not None and isinstance(given, arrow.Table | arrow.RecordBatch)
+
+
+def is_spark(given: object) -> bool:
+    return libraries.is_pyspark_dataframe(given) or libraries.is_pyspark_connect_dataframe(given)
+
+
+def column_names(frame: Any) -> list[Hashable]:
+    if isinstance(frame, Mapping):
+        return list(frame)
+    # These may repeat a name, which narwhals refuses even if nobody asks for that column.
+    if _is_arrow_table(frame):
+        return list(frame.column_names)
+    if libraries.is_pandas_like_dataframe(frame) or libraries.is_duckdb_relation(frame) or is_spark(frame):
+        return list(frame.columns)
+    try:
+        return list(nw.from_native(frame).collect_schema())
+    except (TypeError, AttributeError):
+        raise InputError(f"data must be a data frame, a lazy frame or a path, but is {type(frame).__name__}.") from None
+
+
+def check_column(name: Hashable, names: list[Hashable]) -> None:
+    if names.count(name) > 1:
+        raise InputError(f"The data has the column {quoted(name)} twice. Rename one of them.", value=name)
+    if name not in names:
+        hint = nearest(str(name), map(str, names)) or f" It has {listed([quoted(other) for other in names])}."
+        raise InputError(f"The data has no column {quoted(name)}.{hint}", value=name)
+
+
+def column_of(frame: Any, name: Hashable) -> object:
+    check_column(name, column_names(frame))
+    return frame[name]
+
+
+def columns_of(frame: Any) -> dict[Hashable, object]:
+    names = column_names(frame)
+    if len(set(names)) < len(names):
+        check_column(max(names, key=names.count), names)
+    return {name: frame[name] for name in names}
