@@ -66,7 +66,7 @@ def scorer(
                 f"{metric} is neither better high nor low. Say which, as in 'minimize {metric} where ...'."
             )
         if costs is None:
-            check_metrics([getattr(known, "like", known)], Scenario.of(prevalence, None, confidence_level))
+            check_metrics([known], Scenario.of(prevalence, None, confidence_level))
     stated = {"prevalence": prevalence, "priors": priors, "costs": costs, "confidence_level": confidence_level}
     cut = None if threshold is None else number(threshold, "The threshold")
     return Scorer(metric, goal, pos_label, cut, guarantee, stated)
