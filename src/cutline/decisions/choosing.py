@@ -28,7 +28,7 @@ _ROUNDS_FOR_CLUSTERS = 4
 
 
 def check_metrics(metrics: list[Metric], scenario: Scenario) -> None:
-    if any(metric.priced for metric in metrics) and scenario.costs is None:
+    if expected_cost in metrics and scenario.costs is None:
         example = spelled("costs=cl.Costs(fp=20, fn=1)", "--cost fp=20,fn=1")
         raise InputError(f"expected_cost needs a cost for each kind of error, such as {example}.")
 

@@ -20,6 +20,7 @@ from cutline.inference.scenario import Scenario
 from cutline.inputs.costs import Costs
 from cutline.metrics import multiclass as many
 from cutline.metrics import names
+from cutline.metrics.threshold import expected_cost
 from cutline.results.choice import Choice
 from cutline.results.entry import confusion, evaluate, multiclass
 from cutline.sklearn.responses import has_default_positive, place_of, responses, warn_if_unproven
@@ -65,8 +66,8 @@ def scorer(
             raise InputError(
                 f"{metric} is neither better high nor low. Say which, as in 'minimize {metric} where ...'."
             )
-        if costs is None:
-            check_metrics([known], Scenario.of(prevalence, None, confidence_level))
+        if known.priced and costs is None:
+            check_metrics([expected_cost], Scenario.of(prevalence, None, confidence_level))
     stated = {"prevalence": prevalence, "priors": priors, "costs": costs, "confidence_level": confidence_level}
     cut = None if threshold is None else number(threshold, "The threshold")
     return Scorer(metric, goal, pos_label, cut, guarantee, stated)
