@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio
 from cutline.counts.class_scores import ClassScores
-from cutline.counts.sorted_scores import SortedScores
 
-TENTHS = np.arange(1, 10) / 10
+if TYPE_CHECKING:
+    from cutline.counts.sorted_scores import SortedScores
+
+_TENTHS = np.arange(1, 10) / 10
 # Steps of 1/64 in log-odds around even odds, which widen towards the smallest and the largest float.
 _LOG_ODDS = 4 * np.sinh(np.arange(-1500, 750) / 256)
-_FINE_EDGES = np.concatenate([1 / (1 + np.exp(-_LOG_ODDS)), TENTHS, [0.0, 1.0]])
+_FINE_EDGES = np.concatenate([1 / (1 + np.exp(-_LOG_ODDS)), _TENTHS, [0.0, 1.0]])
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,11 @@ class Bins:
     # Infinite where a class has no row.
     lowest: Array
     highest: Array
+    # The tenth of probability that each bin starts in.
+    tenth: Array
 
     @classmethod
-    def of(cls, ranking: SortedScores, edges: Array) -> "Bins":
+    def of(cls, ranking: "SortedScores", edges: Array) -> "Bins":
         """Each of the ascending `edges` starts a bin."""
         summed = partial(_summed, edges)
         parts = ranking.map(lambda part: [summed(side) for side in part.sides])
@@ -41,12 +46,14 @@ class Bins:
                 lowest[side, places] = np.minimum(lowest[side, places], first)
                 highest[side, places] = last
         filled = sums[0].any(axis=0)
-        return cls(*(field[:, filled] for field in (*sums, lowest, highest)))
+        cases, weight, square, stated = sums[..., filled]
+        tenth = _typed(_TENTHS, ranking).searchsorted(lowest.min(axis=0)[filled], "right")
+        return cls(cases, weight, square, stated, lowest[:, filled], highest[:, filled], tenth)
 
     @classmethod
-    def fine(cls, ranking: SortedScores) -> "Bins":
+    def fine(cls, ranking: "SortedScores") -> "Bins":
         """No bin straddles a tenth, and scores of exactly 0 or 1 have their own."""
-        edges = _FINE_EDGES.astype(ranking.dtype if ranking.dtype.kind == "f" else float)
+        edges = _typed(_FINE_EDGES, ranking)
         return cls.of(ranking, np.unique(np.maximum(edges, np.finfo(edges.dtype).smallest_subnormal)))
 
     def __len__(self) -> int:
@@ -54,9 +61,17 @@ class Bins:
 
     def merged(self, starts: Array) -> "Bins":
         """Into one bin from each of `starts`."""
-        sums = (np.add.reduceat(own, starts, axis=1) for own in (self.cases, self.weight, self.square, self.stated))
-        ends = np.minimum.reduceat(self.lowest, starts, axis=1), np.maximum.reduceat(self.highest, starts, axis=1)
-        return Bins(*(*sums, *ends))
+        cases, weight, square, stated = np.add.reduceat([self.cases, self.weight, self.square, self.stated], starts, 2)
+        lowest, highest = np.minimum.reduceat(self.lowest, starts, 1), np.maximum.reduceat(self.highest, starts, 1)
+        return Bins(cases, weight, square, stated, lowest, highest, self.tenth[starts])
+
+    @property
+    def tenth_starts(self) -> Array:
+        return np.unique(self.tenth, return_index=True)[1]
+
+    def gaps(self, multipliers: tuple[float, float]) -> Array:
+        """For each bin, the outcomes less the probabilities, as a share of the population."""
+        return (self.weight[0] - self.stated[0]) * multipliers[0] - self.stated[1] * multipliers[1]
 
     @property
     def first(self) -> Array:
@@ -73,10 +88,9 @@ class Bins:
         return np.where(self.cases > 0, np.clip(ratio(self.stated, self.weight), self.lowest, self.highest), 0.0)
 
 
-def tenth_starts(bins: Bins, dtype: np.dtype) -> Array:
-    """Where each tenth of probability that holds rows starts among the fine `bins` of scores of this type."""
-    edges = TENTHS.astype(dtype) if dtype.kind == "f" else TENTHS
-    return np.unique(edges.searchsorted(bins.first, "right"), return_index=True)[1]
+def _typed(edges: Array, ranking: "SortedScores") -> Array:
+    """A score of 0.7 lies in the same bin in any precision."""
+    return edges.astype(ranking.dtype if ranking.dtype.kind == "f" else float)
 
 
 def _summed(edges: Array, side: ClassScores) -> tuple[Array, Array, Array, Array]:

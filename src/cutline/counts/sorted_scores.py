@@ -8,6 +8,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.lazy import lazy
+from cutline.counts.bins import Bins
 from cutline.counts.class_scores import ClassScores
 from cutline.counts.partition import ScorePartition
 from cutline.counts.table import CountTable, end_to_end, trivial_rules
@@ -51,6 +52,11 @@ class SortedScores(ABC):
     @lazy
     def nothing_flagged(self) -> CountTable:
         return trivial_rules(self.totals, self.maxima)[0]
+
+    @lazy
+    def bins(self) -> Bins:
+        """For scores that are probabilities."""
+        return Bins.fine(self)
 
     def part_of(self, scores: Array) -> Array:
         return self.edges.searchsorted(scores, "right")

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.wording import counted, figure, percent
-from cutline.counts.bins import Bins
 from cutline.inference.calibration import Ranges, ranges_of
-from cutline.inference.calibration_line import line_from
+from cutline.inference.calibration_line import logistic_line
 from cutline.inference.estimate import Estimate
 from cutline.inference.scores import ScoreInference
 from cutline.metrics.probability import ece
@@ -57,13 +57,12 @@ def judge_calibration(scores: ScoreInference) -> CalibrationVerdict:
 
 
 def _evidence(scores: ScoreInference) -> Iterator[_Evidence]:
-    bins = Bins.fine(scores.ranking)
-    rarer = float((bins.weight.sum(axis=1) * scores.multipliers).min())
+    rarer = float((np.array(scores.ranking.total("weight")) * scores.multipliers).min())
     gap = min(GAP, rarer / 4)
-    slope, intercept = (line_from(bins, scores, with_slope, exact=False) for with_slope in (True, False))
+    slope, intercept = (logistic_line(scores, with_slope, exact=False) for with_slope in (True, False))
     if slope.reason is None:
         yield _of_slope(slope)
-    yield _of_ranges(ranges_of(bins, scores), gap)
+    yield _of_ranges(ranges_of(scores, partial(_suspect, gap=gap)), gap)
     average = _of_average(scores.interval(ece), gap)
     level = [] if intercept.reason else [_of_intercept(intercept)]
     # Of the two, the intercept says more about a fault, and the average more about good probabilities.
@@ -102,13 +101,23 @@ def _of_average(error: Estimate, gap: float) -> _Evidence:
     return _tested(error, (-gap, gap), 0, fault, f"the average gap (ECE) is {_shown(error)}")
 
 
-def _of_ranges(ranges: Ranges, gap: float) -> _Evidence:
-    """No sample bounds every narrow range, so one stands in the way only if it is shown to be off."""
+def _tolerated(ranges: Ranges, gap: float) -> tuple[Array, Array]:
+    """The least and the greatest share of positives that would not matter."""
     least = np.minimum(_with_odds(ranges.stated, 1 / ODDS_FACTOR), ranges.stated - gap)
-    most = np.maximum(_with_odds(ranges.stated, ODDS_FACTOR), ranges.stated + gap)
-    excess = np.fmax(ranges.low - most, least - ranges.high)
+    return least, np.maximum(_with_odds(ranges.stated, ODDS_FACTOR), ranges.stated + gap)
+
+
+def _suspect(ranges: Ranges, gap: float) -> Array:
+    """Those that are shown to be off, and seem to be by enough to matter."""
+    least, most = _tolerated(ranges, gap)
     off = (ranges.low > ranges.stated) | (ranges.high < ranges.stated)
-    suspect = off & ((ranges.observed < least) | (ranges.observed > most))
+    return off & ((ranges.observed < least) | (ranges.observed > most))
+
+
+def _of_ranges(ranges: Ranges, gap: float) -> _Evidence:
+    """No sample bounds every narrow range, so only a suspect one stands in the way."""
+    (least, most), suspect = _tolerated(ranges, gap), _suspect(ranges, gap)
+    excess = np.fmax(ranges.low - most, least - ranges.high)
     worst = int(np.where(suspect, excess, -np.inf).argmax())
     lowest, highest, cases, stated, observed, low, high = (float(column[worst]) for column in ranges)
     where = figure(lowest) if lowest == highest else f"{figure(lowest)} to {figure(highest)}"

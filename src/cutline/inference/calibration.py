@@ -1,20 +1,21 @@
 """Whether probabilities mean what they say: the isotonic reliability curve, and its band."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio
-from cutline.counts.bins import Bins, tenth_starts
+from cutline.counts.bins import Bins
 from cutline.counts.hull import hull
 from cutline.counts.table import CountTable
 from cutline.inference.calibration_line import logistic_line
-from cutline.inference.distributions import HIGH, LOW
-from cutline.inference.matrix import MatrixInference
+from cutline.inference.calibration_noise import BlockDesign, stacked
+from cutline.inference.design import INDEPENDENT, DesignEffect
+from cutline.inference.distributions import HIGH, LOW, share_limit
 from cutline.inference.scores import ScoreInference
+from cutline.inference.weights import unseen_by_decision
 from cutline.metrics.probability import brier
-from cutline.metrics.threshold import precision
 
 __all__ = ["Ranges", "decomposition", "logistic_line", "ranges_of", "reliability"]
 
@@ -22,7 +23,7 @@ _BLOCKS = 20
 
 
 class Ranges(NamedTuple):
-    """Every run of neighbouring blocks of scores, with limits on its share of positives that hold for all at once."""
+    """Runs of neighbouring blocks of scores, with limits on their shares of positives that hold for all at once."""
 
     lowest: Array
     highest: Array
@@ -33,27 +34,59 @@ class Ranges(NamedTuple):
     high: Array
 
 
-def ranges_of(bins: Bins, scores: ScoreInference) -> Ranges:
-    """A block holds about as much of the two classes as any other, and lies within one tenth of probability."""
+def ranges_of(scores: ScoreInference, of_interest: Callable[[Ranges], Array] | None = None) -> Ranges:
+    """Clusters only widen limits, so they need no measuring for ranges that are not `of_interest` even without."""
+    blocks, multipliers = _blocks(scores.ranking.bins), np.array(scores.multipliers)[:, None]
+    first, last = _runs(len(blocks))
+    inside = (first <= np.arange(len(blocks))[:, None]) & (np.arange(len(blocks))[:, None] <= last)
+    mass, squares = multipliers * blocks.weight @ inside, multipliers**2 * blocks.square @ inside
+    stated = (multipliers * blocks.stated).sum(axis=0) @ inside / mass.sum(axis=0)
+    observed, alpha = mass[0] / mass.sum(axis=0), scores.scenario.alpha / (2 * len(first))
+    heaviest = (_unseen(blocks, scores.ranking.maxima)[..., None] * inside).max(axis=1) * multipliers
+
+    def under(effects: list[DesignEffect]) -> Ranges:
+        factors, heavier = stacked(effects).at(alpha)
+        positives, negatives = zip(mass, squares * factors, strict=True)
+        hit, alarm = heaviest * heavier
+        low, high = (share_limit(positives, negatives, case, alpha, side) for case, side in ((alarm, LOW), (hit, HIGH)))
+        cases = blocks.cases.sum(axis=0) @ inside
+        return Ranges(blocks.first[first], blocks.last[last], cases, stated, observed, low, high)
+
+    effects = [INDEPENDENT] * len(first)
+    ranges = under(effects)
+    wanted = of_interest(ranges) if of_interest and scores.scored.clusters else np.ones(len(first), bool)
+    if scores.scored.rows is None or not wanted.any():
+        return ranges
+    design = BlockDesign.of(scores.scored, blocks.first[1:])
+    for run in np.flatnonzero(wanted):
+        residuals = np.array([[1], [0]]) - observed[run]
+        effects[run] = design.effect(multipliers * residuals * inside[:, run], inside[:, run])
+    return under(effects)
+
+
+def _unseen(blocks: Bins, maxima: Array) -> Array:
+    """The weight of one unseen case of each class in each block."""
+    sums = {"cases": blocks.cases.T, "weight": blocks.weight.T, "square": blocks.square.T}
+    return unseen_by_decision(CountTable(sums, maxima), blocks.highest[1].max() < blocks.lowest[0].min()).T
+
+
+def _blocks(bins: Bins) -> Bins:
+    """Each holds about as much of the two classes as any other, and lies within one tenth of probability."""
     blend = ratio(bins.weight, bins.weight.sum(axis=1, keepdims=True), 0).mean(axis=0)
     # Rounded, so that the last digits of a sum do not move a block's edge.
     even = np.unique(np.floor((blend.cumsum() - blend / 2).round(9) * _BLOCKS), return_index=True)[1]
-    blocks = bins.merged(np.union1d(even, tenth_starts(bins, scores.ranking.dtype)))
-    first, last = np.triu_indices(len(blocks))
-    block = np.arange(len(blocks))[:, None]
-    inside = (first <= block) & (block <= last)
-    multipliers = np.array(scores.multipliers)
-    mass = multipliers[:, None] * blocks.weight @ inside
+    return bins.merged(np.union1d(even, bins.tenth_starts))
 
-    names = ("cases", "weight", "square") if "weight" in scores.ranking.totals[0] else ("cases",)
-    sums = {name: np.concatenate([getattr(blocks, name) @ part for part in (inside, ~inside)]) for name in names}
-    runs = MatrixInference(
-        CountTable(sums, scores.ranking.maxima), replace(scores.scenario, costs=None), {precision: scores.effect(brier)}
-    )
-    low, high = (runs.bound(precision, scores.scenario.alpha / (2 * len(first)), side) for side in (LOW, HIGH))
-    stated = multipliers @ blocks.stated @ inside / mass.sum(axis=0)
-    cases = blocks.cases.sum(axis=0) @ inside
-    return Ranges(blocks.first[first], blocks.last[last], cases, stated, mass[0] / mass.sum(axis=0), low, high)
+
+def _runs(blocks: int) -> Array:
+    """The first and the last block of runs of 1, 2, 4 and so on, which overlap by half."""
+    lengths = (2**power for power in range(blocks.bit_length() + 1))
+    runs = {
+        (max(min(start, blocks - length), 0), min(start + length, blocks) - 1)
+        for length in lengths
+        for start in range(0, blocks, max(length // 2, 1))
+    }
+    return np.array(sorted(runs)).T
 
 
 def reliability(scores: ScoreInference) -> dict[str, Array]:
@@ -65,7 +98,7 @@ def reliability(scores: ScoreInference) -> dict[str, Array]:
     from scipy.optimize import isotonic_regression
 
     ranking = scores.ranking
-    ranges = ranges_of(Bins.fine(ranking), scores)
+    ranges = ranges_of(scores)
     edges = np.unique(np.concatenate([hull(ranking)[0], ranges.lowest, [ranking.highest]]).astype(ranking.dtype))
     pieces = Bins.of(ranking, edges)
     mass = np.array(scores.multipliers)[:, None] * pieces.weight

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.basics.arrays import Array, Value
-from cutline.counts.bins import Bins
+from cutline.basics.arrays import Array, Value, ratio
 from cutline.counts.class_scores import ClassScores
+from cutline.inference.calibration_noise import modelled_square, weight_ratios
 from cutline.inference.distributions import HIGH, LOW, special, z_score
 from cutline.inference.estimate import Estimate
 from cutline.inference.scores import ScoreInference
+from cutline.inference.variance import row_effect
+from cutline.inputs.rows import where
 from cutline.metrics.probability import brier
 
 _NEWTON_STEPS = 100
@@ -21,117 +23,147 @@ _WIDE_AGAINST_BINS = 0.1
 _NO_LINE = "no finite line fits: the scores are constant, or part the classes perfectly"
 
 
-class _Likelihood(NamedTuple):
-    log: float
-    gradient: Array
-    information: Array
-
-
 class _Points(NamedTuple):
-    """Cases of the classes that `sign` marks with 1 and -1, whose weights are shares of the population."""
+    """Cases of one class, with their weights as shares of the population."""
 
+    positive: bool
     log_odds: Array
-    sign: Value
     weight: Value
+    square: Value
 
-    def misses(self, line: Array) -> Array:
-        """The chance that `line` gives to the other class."""
-        return special().expit(-self.sign * (line[0] + line[1] * self.log_odds))
+    @classmethod
+    def of(cls, positive: bool, scores: Array, weight: Value, square: Value, multiplier: float) -> "_Points":
+        """Scores of exactly 0 or 1 have no log-odds, so they are given no say."""
+        inside = (scores > 0) & (scores < 1)
+        log_odds = special().logit(np.where(inside, scores, 0.5).astype(float))
+        return cls(positive, log_odds, inside * weight * multiplier, inside * square * multiplier**2)
 
-    def likelihood(self, line: Array) -> _Likelihood:
-        log = special().log_expit(self.sign * (line[0] + line[1] * self.log_odds))
-        misses = -np.expm1(log)
-        residuals = self.sign * misses * self.weight
-        gradient = np.array([residuals.sum(), (residuals * self.log_odds).sum()])
-        information = _products(misses * (1 - misses) * self.weight, self.log_odds)
-        return _Likelihood(float((log * self.weight).sum()), gradient, information)
+    def log_chance(self, line: Array) -> Array:
+        """Of their own class."""
+        return special().log_expit((2 * self.positive - 1) * (line[0] + line[1] * self.log_odds))
+
+    def likelihood(self, line: Array) -> Array:
+        """Its logarithm, then its gradient, then the information as a row."""
+        log, x = self.log_chance(line), self.log_odds
+        miss = -np.expm1(log)
+        residual, curvature = (2 * self.positive - 1) * miss * self.weight, miss * (1 - miss) * self.weight
+        cross = curvature * x
+        terms = (log * self.weight, residual, residual * x, curvature, cross, cross, cross * x)
+        return np.array([term.sum() for term in terms])
+
+    def influence(self, line: Array, direction: Array) -> Array:
+        """Of a unit of weight, on the coefficient whose row of the inverse information is `direction`."""
+        return (1 - 2 * self.positive) * np.expm1(self.log_chance(line)) * (direction[0] + direction[1] * self.log_odds)
+
+    def spread(self, line: Array, direction: Array, ratios: Array) -> Array:
+        """Its squared influences as seen and as modelled, and the sums that centre the first on the class's mean."""
+        miss, influence = -np.expm1(self.log_chance(line)), self.influence(line, direction)
+        modelled = (
+            modelled_square(miss, ratios[int(not self.positive)]) * (direction[0] + direction[1] * self.log_odds) ** 2
+        )
+        squared = (self.square * term for term in (influence**2, modelled, influence, 1))
+        return np.array([term.sum() for term in (*squared, self.weight * influence, self.weight)])
 
 
-def logistic_line(scores: ScoreInference, with_slope: bool) -> Estimate:
-    """The slope, or else the intercept with the slope held at 1. Scores of exactly 0 or 1 are left out."""
-    return line_from(Bins.fine(scores.ranking), scores, with_slope, exact=True)
+# Adds up a function of points, for the positives and for the negatives.
+_Total = Callable[[Callable[[_Points], Array]], Array]
 
 
-def line_from(bins: Bins, scores: ScoreInference, with_slope: bool, exact: bool) -> Estimate:
-    """Unless it must be `exact` to the last digits, the fit is that of the fine `bins`, and reads no row."""
+def logistic_line(scores: ScoreInference, with_slope: bool, exact: bool = True) -> Estimate:
+    """The slope, or else the intercept with the slope held at 1. Unless `exact`, fine bins stand in for the rows."""
     scenario = scores.scenario
-    central = _fit(bins, scores, with_slope, exact)
+    central = _fit(scores, with_slope, exact)
     extremes = [
-        central if extreme is scenario else _fit(bins, scores.under(extreme), with_slope, exact)
+        central if extreme is scenario else _fit(scores.under(extreme), with_slope, exact)
         for extreme in scenario.extremes(brier, scenario.alpha / 2)
     ]
     if central is None or None in extremes:
         return Estimate.undefined(_NO_LINE, scenario.confidence_level)
-    ends = [fit[0] + side * fit[1] for fit in extremes if fit for side in (LOW, HIGH)]
+    ends = [fit[0] + side * fit[1] for fit in (central, *extremes) if fit for side in (LOW, HIGH)]
     return Estimate(central[0], min(ends), max(ends), "logistic", confidence_level=scenario.confidence_level)
 
 
-def _fit(bins: Bins, scores: ScoreInference, with_slope: bool, exact: bool) -> tuple[float, float] | None:
+def _fit(scores: ScoreInference, with_slope: bool, exact: bool) -> tuple[float, float] | None:
     """The coefficient, and how far its interval reaches."""
+    bins, multipliers = scores.ranking.bins, scores.multipliers
     inside = (bins.means > 0) & (bins.means < 1)
-    lowest, highest = (
-        bins.lowest.min(axis=1, where=inside, initial=1),
-        bins.highest.max(axis=1, where=inside, initial=0),
-    )
-    overlap = (lowest < highest[::-1]).all()
-    if not inside.any(axis=1).all() or (with_slope and not overlap):
+    lowest, highest = bins.lowest.min(1, where=inside, initial=1), bins.highest.max(1, where=inside, initial=0)
+    if not inside.any(axis=1).all() or (with_slope and (lowest >= highest[::-1]).any()):
         return None
-    side, multipliers = np.nonzero(inside)[0], np.array(scores.multipliers)
-    points = _Points(special().logit(bins.means[inside]), 1 - 2 * side, bins.weight[inside] * multipliers[side])
-    free = slice(0, 1 + with_slope)
+    classes = list(map(_Points.of, (True, False), bins.means, bins.weight, bins.square, multipliers))
+
+    def over_bins(kernel: Callable[[_Points], Array]) -> Array:
+        return np.array([kernel(points) for points in classes])
+
+    over_rows, free = partial(_over_rows, scores), slice(0, 1 + with_slope)
+    # No slope at all is a safe start for the slope, and the scores as they are for the intercept.
     start = np.array([0.0, 0.0 if with_slope else 1.0])
-    fit = _newton(points.likelihood, start, free)
-    coarse = fit is None or (with_slope and _variance_of_log_odds(fit[1]) < _WIDE_AGAINST_BINS)
+    fit = _newton(over_bins, start, free)
+    coarse = fit is None or (with_slope and np.linalg.det(fit[1] / fit[1][0, 0]) < _WIDE_AGAINST_BINS)
     if exact or coarse:
-        fit = _newton(partial(_of_rows, scores), start if fit is None or coarse else fit[0], free)
+        fit = _newton(over_rows, start if fit is None or coarse else fit[0], free)
     if fit is None:
         return None
-    line, information = fit
-    direction = np.linalg.inv(information[free, free])[-1]
-    misses, square = points.misses(line), bins.square[inside] * multipliers[side] ** 2
-    # The sandwich allows for a wrong model and for weights; the model's own variance, for few errors.
-    variance = max(
-        direction @ _products(terms * square, points.log_odds)[free, free] @ direction
-        for terms in (misses**2, misses * (1 - misses))
+    (line, information), direction = fit, np.zeros(2)
+    direction[free] = np.linalg.inv(information[free, free])[-1]
+    variance = _variance(scores, over_rows if coarse else over_bins, line, direction)
+    return float(line[int(with_slope)]), z_score(scores.scenario.alpha / 2) * math.sqrt(variance)
+
+
+def _variance(scores: ScoreInference, total: _Total, line: Array, direction: Array) -> float:
+    """The larger of the sandwich, which allows for a wrong model, and the model's own, which allows for few errors."""
+    ratios, multipliers, scenario = (
+        weight_ratios(scores.scored, scores.multipliers),
+        scores.multipliers,
+        scores.scenario,
     )
-    variance *= scores.effect(brier).factors.max()
-    return float(line[int(with_slope)]), z_score(scores.scenario.alpha / 2) * math.sqrt(max(variance, 0))
+    seen, modelled, cross, square, first, mass = total(lambda points: points.spread(line, direction, ratios)).T
+    variance = max(seen.sum(), modelled.sum())
+    if scenario.fixes_classes:
+        # The classes' shares are stated, so the spread between them does not count.
+        mean, sizes = ratio(first, mass, 0), mass * ratio(mass, square, 0)
+        between = (2 * mean * cross - mean**2 * square) * np.maximum(1 - ratio(4, sizes, 1), 0)
+        variance *= max(1 - float(ratio(between.sum(), seen.sum(), 0)), 0)
+    if (rows := scores.scored.rows) is None:
+        return variance
+    influences = []
+    for positive, multiplier in zip((True, False), multipliers, strict=True):
+        points = _Points.of(
+            positive, where(rows.positive == positive, rows.scores[scores.scored.model]), 1, 1, multiplier
+        )
+        influences.append(points.influence(line, direction) * points.weight)
+    return variance * float(row_effect(influences, rows, scenario).at(scenario.alpha / 2)[0].max())
 
 
-def _newton(likelihood: Callable[[Array], _Likelihood], line: Array, free: slice) -> tuple[Array, Array] | None:
+def _newton(total: _Total, line: Array, free: slice) -> tuple[Array, Array] | None:
     """The best line and its information, by Newton's method with halved steps."""
+
+    def likelihood(at: Array) -> Array:
+        return total(lambda points: points.likelihood(at)).sum(axis=0)
+
     now = likelihood(line)
     for _ in range(_NEWTON_STEPS):
-        information = now.information[free, free]
-        if not np.isfinite(information).all() or np.linalg.det(information) <= 1e-12 * information.diagonal().prod():
+        information = now[3:].reshape(2, 2)
+        own = information[free, free]
+        if not np.isfinite(own).all() or np.linalg.det(own) <= 1e-12 * own.diagonal().prod():
             return None
         step = np.zeros(2)
-        step[free] = np.linalg.solve(information, now.gradient[free])
+        step[free] = np.linalg.solve(own, now[1:3][free])
         # The error after a step is about the square of the step.
         if np.abs(step).max() < 1e-5:
-            return line + step, now.information
-        while (tried := likelihood(line + step)).log < now.log - 1e-12 * abs(now.log):
+            return line + step, information
+        while (tried := likelihood(line + step))[0] < now[0] - 1e-12 * abs(now[0]):
             step /= 2
         line, now = line + step, tried
     return None
 
 
-def _of_rows(scores: ScoreInference, line: Array) -> _Likelihood:
+def _over_rows(scores: ScoreInference, kernel: Callable[[_Points], Array]) -> Array:
     multipliers = scores.multipliers
 
-    def kernel(side: ClassScores, positive: bool) -> _Likelihood:
-        inside = (side.scores > 0) & (side.scores < 1)
-        weight = np.broadcast_to(side.terms("weight"), inside.shape)[inside] * multipliers[not positive]
-        return _Points(special().logit(side.scores[inside].astype(float)), 2 * positive - 1, weight).likelihood(line)
+    def of_side(side: ClassScores, positive: bool) -> Array:
+        terms = side.terms("weight"), side.terms("square")
+        return kernel(_Points.of(positive, side.scores, *terms, multipliers[not positive]))
 
-    pieces = scores.ranking.map_sides(kernel)
-    return _Likelihood(*(np.sum(terms, axis=0) for terms in zip(*pieces, strict=True)))
-
-
-def _variance_of_log_odds(information: Array) -> float:
-    return float(np.linalg.det(information / information[0, 0]))
-
-
-def _products(terms: Array, log_odds: Array) -> Array:
-    cross = terms * log_odds
-    return np.array([[terms.sum(), cross.sum()], [cross.sum(), (cross * log_odds).sum()]])
+    parts = scores.ranking.map(lambda part: [of_side(part.positives, True), of_side(part.negatives, False)])
+    return np.sum(parts, axis=0)

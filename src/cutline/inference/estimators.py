@@ -10,8 +10,9 @@ from cutline.basics.arrays import Array, ratio
 from cutline.basics.lazy import lazy
 from cutline.counts.model_scores import ModelScores
 from cutline.inference import bootstrap
+from cutline.inference.calibration_noise import TenthNoise
 from cutline.inference.design import INDEPENDENT, DesignEffect
-from cutline.inference.distributions import HIGH, LOW, bounded_limit, fay_feuer, z_score
+from cutline.inference.distributions import HIGH, LOW, bounded_limit, fay_feuer
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.inference.variance import class_spread, row_effect, row_influences, totals_of
@@ -168,18 +169,15 @@ class _WidestGapEstimator(Estimator):
 
 class _BinEstimator(Estimator):
     @lazy
-    def _bin_variances(self) -> Array:
-        assert isinstance(self.metric.interval, BinBounds)
-        return self.metric.interval.gaps(self.scored.ranking, self.multipliers)[1]
+    def _noise(self) -> TenthNoise:
+        return TenthNoise.of(self.scored, self.scenario)
+
+    @lazy
+    def effect(self) -> DesignEffect:
+        return self._noise.together
 
     def limit(self, alpha: float, side: int, growth: float) -> float:
-        """Noise in a bin can only add to the sum on average, so the lower limit takes all of it away."""
-        factors, unseen = self.effect.at(alpha, growth)
-        # Strata that steady the total need not steady each bin.
-        variances = self._bin_variances * max(factors.max(), 1 / growth)
-        reach = z_score(alpha) * math.sqrt(variances.sum() + (self.steps * unseen).max() ** 2)
-        noise = math.sqrt(2 / math.pi) * float(np.sqrt(variances).sum()) + math.sqrt(1 - 2 / math.pi) * reach
-        return self.value + (reach if side == HIGH else -max(reach, noise))
+        return self.value + side * self._noise.reach(float(self.steps.max()), alpha, side, growth)
 
 
 ESTIMATORS = {Beta: _BetaEstimator, Gamma: _GammaEstimator, WidestGap: _WidestGapEstimator, BinBounds: _BinEstimator}

@@ -5,6 +5,8 @@ import numpy as np
 from cutline.basics.arrays import Array, ratio
 from cutline.basics.finding import Finding
 from cutline.counts.sorted_scores import SortedScores
+from cutline.inference.calibration_noise import BlockDesign, stacked
+from cutline.inference.design import DesignEffect
 from cutline.inference.distributions import HIGH, LOW, clopper_pearson
 from cutline.inference.estimate import Estimate
 from cutline.inference.matrix import MatrixInference
@@ -29,8 +31,7 @@ def estimate_prevalence(labelled: ScoreInference, unlabelled: SortedScores) -> E
         return Estimate.undefined(reason, scenario.confidence_level)
     grid = labelled.scored.blocks
     points = grid.evenly_spaced(_CUTS)
-    effects = dict.fromkeys((sensitivity, fpr), labelled.effect(roc_auc))
-    known = MatrixInference(grid.table.take(points + 1), Scenario(), effects)
+    known = MatrixInference(grid.table.take(points + 1), Scenario())
     rows = sum(unlabelled.total("cases"))
     flagged = unlabelled.table(grid.scores[points]).flagged_cases / rows
 
@@ -38,8 +39,11 @@ def estimate_prevalence(labelled: ScoreInference, unlabelled: SortedScores) -> E
     if not gap.any():
         return Estimate.undefined("the scores do not tell the classes apart", scenario.confidence_level)
     values = np.clip(ratio(flagged - known.value(fpr), gap, 0), 0, 1)
+    pilot = float(values[np.abs(gap).argmax()])
+    effect = _design_effect(labelled, grid.scores[points], known, pilot)
+    known = MatrixInference(known.table, known.scenario, dict.fromkeys((sensitivity, fpr), effect))
     low, high = _consistent_range(known, flagged, rows, scenario.alpha / 2)
-    best = _most_precise(known, flagged, rows, float(values[np.abs(gap).argmax()]))
+    best = _most_precise(known, flagged, rows, pilot)
     least, most = _consistent_range(known, flagged, rows, _ALARM_LEVEL / (2 * len(points)))
     value = float(values[best])
     return Estimate(
@@ -52,8 +56,18 @@ def estimate_prevalence(labelled: ScoreInference, unlabelled: SortedScores) -> E
     )
 
 
+def _design_effect(labelled: ScoreInference, cuts: Array, known: MatrixInference, pilot: float) -> DesignEffect:
+    """At each of the descending `cuts`, on the flagged share that the two rates predict at the `pilot` prevalence."""
+    design, blocks = BlockDesign.of(labelled.scored, cuts[::-1]), np.arange(len(cuts) + 1)
+    # A class that the pilot leaves out still counts at the far end of the interval.
+    shares = np.clip([[pilot], [1 - pilot]], 0.02, 0.98) / known.table.by_class("weight")[:, :1]
+    rates = np.array([known.value(sensitivity), known.value(fpr)])
+    flagged = [blocks >= len(cuts) - place for place in range(len(cuts))]
+    return stacked([design.effect(shares * (own - rates[:, [place]])) for place, own in enumerate(flagged)])
+
+
 def _most_precise(known: MatrixInference, flagged: Array, rows: float, pilot: float) -> int:
-    sizes = known.class_sizes(False)
+    sizes = known.table.kish_sizes / known.effect(sensitivity).factors
     # Rates are drawn towards one half, so that a lucky run without errors does not win.
     rates = (np.array([known.value(sensitivity), known.value(fpr)]) * sizes + 2) / (sizes + 4)
     shares = np.array([[pilot], [1 - pilot]])

@@ -42,9 +42,8 @@ class WidestGap:
 
 @dataclass(frozen=True)
 class BinBounds:
-    """For the summed sizes of some gaps, which come with their variances."""
+    """For the summed sizes of the gaps between stated and observed shares, in tenths of probability."""
 
-    gaps: Callable[[SortedScores, Pair], tuple[Array, Array]]
     name: str = "bin-bounds"
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,17 +17,12 @@ from cutline.metrics.record import metric
 # Of the probabilities of the positive class, and whether the rows are positive.
 Loss = Callable[[Array, bool], Array]
 
-BINS = 10
 # The log loss of the smallest float.
 _LARGEST_FINITE_LOSS = 745.0
 
 
 def _squared_error(probability: Array, positive: bool) -> Array:
     return (positive - probability) ** 2
-
-
-def _residual(probability: Array, positive: bool) -> Array:
-    return positive - probability
 
 
 def _surprise(probability: Array, positive: bool) -> Array:
@@ -95,45 +89,15 @@ def log_loss(ranking: SortedScores, multipliers: Pair) -> float:
     return _mean(_surprise, ranking, multipliers)
 
 
-def _bin_sums(side: ClassScores, positive: bool) -> Array:
-    edges = np.arange(1, BINS) / BINS
-    bounds = [0, *side.scores.searchsorted(edges.astype(side.scores.dtype) if side.scores.dtype.kind == "f" else edges)]
-    starts = np.array(bounds)
-    filled = np.diff(starts, append=len(side.scores)) > 0
-    probability = side.scores.astype(float, copy=False)
-    miss = positive - probability
-    sums = np.zeros((3, BINS))
-    if filled.any():
-        square = side.terms("square")
-        terms = (miss * side.terms("weight"), miss * miss * square, probability * (1 - probability) * square)
-        sums[:, filled] = [np.add.reduceat(term, starts[filled]) for term in terms]
-    return sums
-
-
-def bin_gaps(ranking: SortedScores, multipliers: Pair) -> tuple[Array, Array]:
-    """For each bin, the outcomes less the probabilities as a share of the population, and its variance."""
-    sums = sum(ranking.map(lambda part: np.array([_bin_sums(part.positives, True), _bin_sums(part.negatives, False)])))
-    shares = np.array(multipliers)[:, None]
-    assert isinstance(sums, np.ndarray)
-    seen, if_calibrated = ((sums[:, row] * shares**2).sum(axis=0) for row in (1, 2))
-    return (sums[:, 0] * shares).sum(axis=0), (seen + if_calibrated) / 2
-
-
-# Clusters with their own base rate move all bins together, which the Brier score hardly feels.
-_mean_residual = replace(
-    brier, name="mean_residual", formula=partial(_mean, _residual), influence=partial(_deviations, _residual)
-)
-
-
 @metric(
     kind="probability",
     better=-1,
-    interval=BinBounds(bin_gaps),
-    varies_like=(_mean_residual, brier),
+    interval=BinBounds(),
     answers="Over ten bins of probability, how far is the stated chance from the observed share?",
     blind_to="Separation: always stating the prevalence scores 0. Small samples inflate it.",
     fits="A promise that 30% means 30%.",
     ask="In which range of risk must the numbers be right?",
 )
 def ece(ranking: SortedScores, multipliers: Pair) -> float:
-    return float(np.abs(bin_gaps(ranking, multipliers)[0]).sum())
+    bins = ranking.bins
+    return float(np.abs(bins.merged(bins.tenth_starts).gaps(multipliers)).sum())
