@@ -1,12 +1,16 @@
 """How often a test finds a difference between models, or a worse group, where there is none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 import cutline as cl
-from validity.population import POPULATIONS, Population
+from validity.population import CLUSTERED, POPULATIONS, Population
 from validity.tallying import Shares
+
+TESTED = ("roc_auc", "average_precision", "brier", "accuracy", "sensitivity", "precision", "f1", "expected_cost")
+GOALS = {"f1": "maximize f1", "expected_cost": "minimize cost", "recall": "maximize recall where tnr >= 0.8"}
 
 
 @dataclass(frozen=True)
@@ -15,52 +19,115 @@ class Twins:
 
     population: Population
     correlation: float
+    choosing: bool = True
+
+    def run(self, random, shares):
+        population = self.population
+        truth, scores, options = population.draw_models(random, 2, self.correlation)
+        models = dict(zip("ab", scores, strict=True))
+        fixed = cl.compare(truth, models, threshold=population.threshold, **options)
+        for metric in TESTED:
+            if shares.wants(measure := f"rejects {metric}"):
+                shares.note(measure, fixed.difference(metric, "a", "b").p_value <= 0.05)
+        for metric in ("roc_auc", "f1"):
+            if shares.wants(measure := f"false met gate on {metric}"):
+                shares.note(measure, fixed.check(f"{metric} >= 1e-9", baseline="a").status == "met")
+        for metric, goal in GOALS.items() if self.choosing else ():
+            if shares.wants(measure := f"rejects {metric} at chosen thresholds"):
+                chosen = cl.compare(truth, models, goal=goal, **options)
+                shares.note(measure, chosen.difference(metric, "a", "b").p_value <= 0.05)
+                if metric == "recall":
+                    best = chosen.choices[chosen.ranking[0]]
+                    broken = best.status == "met" and population.at(best.threshold)["specificity"] < 0.8
+                    shares.note("false met best of two models", broken)
 
 
 @dataclass(frozen=True)
-class GroupGaps:
+class RareDisaster:
+    """Model b lifts most positives a little, and puts 1% of them last. The gate asks for its true gain."""
+
+    positives: int = 200
+    lift: float = 0.06
+
+    def run(self, random, shares):
+        truth = np.repeat([True, False], [self.positives, 4 * self.positives])
+        old = random.normal(size=len(truth)) + 1.5 * truth
+        new = np.where(truth & (random.random(len(truth)) < 0.01), -10, old + self.lift * truth)
+        gain = 0.99 * ndtr((1.5 + self.lift) / 2**0.5) - ndtr(1.5 / 2**0.5)
+        gate = cl.compare(truth, {"a": old, "b": new}).check(f"roc_auc >= {gain + 1e-9:.12f}", baseline="a")
+        shares.note("false met gate on roc_auc", gate.status == "met")
+
+
+@dataclass(frozen=True)
+class AgainstYesNo:
+    """A continuous model against a yes/no one that is as good at its best, each at its chosen threshold."""
+
+    positives: int
+
+    def run(self, random, shares):
+        if not shares.wants("coverage difference from a yes/no model", "false met gate against a yes/no model"):
+            return
+        smooth = Population(self.positives, 0.3)
+        # The cut at which F1 is highest.
+        cuts = ndtri(np.linspace(0.5, 0.99, 500))
+        binary = replace(smooth, yes_no=True, cut=cuts[smooth.at(smooth.score(cuts))["f1"].argmax()])
+        truth = random.random(round(self.positives / 0.3)) < 0.3
+        shared, *own = random.normal(size=(3, len(truth))) / 2**0.5
+        both = {"smooth": smooth, "binary": binary}
+        models = {name: p.score(p.latent(truth, shared + n)) for (name, p), n in zip(both.items(), own, strict=True)}
+        chosen = cl.compare(truth, models, goal="maximize f1")
+        first, second = (p.at(chosen.choices[name].threshold)["f1"] for name, p in both.items())
+        shares.covers("difference from a yes/no model", chosen.difference("f1", "smooth", "binary"), first - second)
+        gate = chosen.check(f"f1 >= {first - second + 1e-9:.12f}", baseline="binary")
+        shares.note("false met gate against a yes/no model", gate.status == "met")
+
+
+class OneHugeAmount:
+    """Both models catch one huge amount, and only the first catches 100 small ones."""
+
+    def run(self, random, shares):
+        if shares.wants(measure := "finds a difference beside a huge amount"):
+            truth, amounts = np.arange(1000) < 300, np.append(1e6, random.lognormal(3, 0.5, 999))
+            models = {"a": truth, "b": np.arange(1000) < 200}
+            difference = cl.compare(truth, models, costs=cl.Costs(fp=1, fn=amounts)).difference("cost", "a", "b")
+            shares.note(measure, difference.p_value <= 0.05)
+
+
+@dataclass(frozen=True)
+class Groups:
     population: Population
     groups: int = 50
 
+    def run(self, random, shares):
+        if shares.wants("rejects a group"):
+            truth, scores, _ = self.population.draw(random)
+            by = random.integers(self.groups, size=len(truth))
+            gaps = cl.slices(truth, scores, by=by, threshold=self.population.threshold).gaps()
+            shares.note("rejects a group", gaps["worse"].any())
 
+
+_TWINS = (
+    "20 positives, 50%",
+    "200 positives, 30%",
+    "300 positives, 20%, tied",
+    "300 of each, stated 2%",
+    "300 positives, 20%, random weights",
+    "300 positives, 10%, heavy-tailed amounts",
+)
 SETTINGS = {
-    "20 positives, 50%": Twins(POPULATIONS["20 positives, 50%"], 0.5),
-    "200 positives, 30%": Twins(POPULATIONS["200 positives, 30%"], 0.5),
+    **{name: Twins(POPULATIONS[name], 0.5) for name in _TWINS},
     "200 positives, 30%, alike": Twins(POPULATIONS["200 positives, 30%"], 0.95),
-    "300 positives, 20%, tied": Twins(POPULATIONS["300 positives, 20%, tied"], 0.5),
-    "300 of each, stated 2%": Twins(POPULATIONS["300 of each, stated 2%"], 0.5),
-    "300 positives, 20%, random weights": Twins(POPULATIONS["300 positives, 20%, random weights"], 0.5),
-    "300 positives, 10%, heavy-tailed amounts": Twins(POPULATIONS["300 positives, 10%, heavy-tailed amounts"], 0.5),
-    "50 identical groups of 50 rows": GroupGaps(Population(750, 0.3, shift=2)),
-    "50 identical groups of 400 rows": GroupGaps(Population(2000, 0.1, shift=2.5)),
+    **{name: Twins(population, 0.5, choosing=False) for name, population in list(CLUSTERED.items())[:8]},
+    "better on 99% of 200 positives, badly wrong on 1%": RareDisaster(),
+    "200 positives, against a yes/no model": AgainstYesNo(200),
+    "agreeing on one huge amount": OneHugeAmount(),
+    "50 identical groups of 50 rows": Groups(Population(750, 0.3, shift=2)),
+    "50 identical groups of 400 rows": Groups(Population(2000, 0.1, shift=2.5)),
 }
-TESTED = ("roc_auc", "average_precision", "brier", "accuracy", "sensitivity", "precision", "f1", "expected_cost")
 
 
 def simulate(setting, runs, seed):
     random, shares = np.random.default_rng(seed), Shares()
-    population = setting.population
     for _ in range(runs):
-        truth, scores, options = population.draw(random)
-        if isinstance(setting, GroupGaps):
-            by = random.integers(setting.groups, size=len(truth))
-            gaps = cl.slices(truth, scores, by=by, threshold=population.threshold).gaps()
-            shares.note("rejects a group", gaps["worse"].any())
-            continue
-        shared, *own = random.normal(size=(3, len(truth)))
-        noises = [setting.correlation**0.5 * shared + (1 - setting.correlation) ** 0.5 * noise for noise in own]
-        models = {name: population.score(population.latent(truth, n)) for name, n in zip("ab", noises, strict=True)}
-        comparison = cl.compare(truth, models, **options)
-        fixed = cl.compare(truth, models, threshold=population.threshold, **options)
-        for metric in TESTED:
-            shares.note(f"rejects {metric}", fixed.difference(metric, "a", "b").p_value <= 0.05)
-        for metric in ("roc_auc", "f1"):
-            shares.note(f"false met gate on {metric}", fixed.check(f"{metric} >= 1e-9", baseline="a").status == "met")
-        goals = {"f1": "maximize f1", "expected_cost": "minimize cost", "recall": "maximize recall where tnr >= 0.8"}
-        for metric, goal in goals.items():
-            chosen = comparison.choose(goal)
-            shares.note(f"rejects {metric} at chosen thresholds", chosen.difference(metric, "a", "b").p_value <= 0.05)
-        best = chosen.choices[chosen.ranking[0]]
-        broken = best.status == "met" and population.at(best.threshold)["specificity"] < 0.8
-        shares.note("false met best of two models", broken)
+        setting.run(random, shares)
     return shares.means()

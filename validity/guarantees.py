@@ -17,48 +17,68 @@ GOALS = {
     "two at once": ("f1", ["sensitivity", "specificity"]),
 }
 OBJECTIVES = {"f1": 1, "expected_cost": -1}
+# The rule without a guarantee is only there for contrast, and errs too often to need more.
+_SAMPLE_ONLY_RUNS = 100
 
 
 def _sign(metric):
     return -1 if metric == "flag_rate" else 1
 
 
-def _requirement(metrics, targets):
-    return " and ".join(f"{name} {'>=' if _sign(name) > 0 else '<='} {targets[name]:.15f}" for name in metrics)
-
-
-def simulate(population, runs, seed):
+def statuses(population, runs, seed, goals=GOALS):
     """Targets are the population's own values at a fixed threshold, the hardest case for either status."""
     random, shares = np.random.default_rng(seed), Shares()
-    exact = population.at(population.threshold)
     # Just out of reach, so that a met at that threshold is false; the exact value would make a failed wrong.
-    targets = {name: value + 1e-9 * _sign(name) for name, value in exact.items()}
-    for _ in range(runs):
+    targets = {name: value + 1e-9 * _sign(name) for name, value in population.at(population.threshold).items()}
+
+    def is_false(choice, metrics):
+        return choice.status == "met" and any(
+            _sign(name) * (population.at(choice.threshold)[name] - targets[name]) < 0 for name in metrics
+        )
+
+    for run in range(runs):
         truth, scores, options = population.draw(random)
         evaluation = cl.evaluate(truth, scores, **options)
         matrix = evaluation.at(population.threshold)
-        for name, (objective, metrics) in GOALS.items():
-            requirement = _requirement(metrics, targets)
-            for rule, guarantee in (("false met", True), ("sample-only false met", False)):
-                choice = evaluation.choose(f"maximize {objective} where {requirement}", guarantee=guarantee)
-                real = population.at(choice.threshold) if choice.status == "met" else None
-                broken = real is not None and any(_sign(m) * (real[m] - targets[m]) < 0 for m in metrics)
-                shares.note(f"{rule} choose {name}", broken)
-                if guarantee:
-                    shares.note(f"wrong failed choose {name}", choice.status == "failed")
-            status = matrix.check(requirement).status
-            shares.note(f"false met check {name}", status == "met")
-            shares.note(f"wrong failed check {name}", status == "failed")
-        for name, sign in OBJECTIVES.items():
-            choice = evaluation.choose(f"{'maximize' if sign > 0 else 'minimize'} {name}")
+        for name in goals:
+            objective, metrics = GOALS[name]
+            requirement = " and ".join(f"{m} {'>=' if _sign(m) > 0 else '<='} {targets[m]:.15f}" for m in metrics)
+            goal = f"maximize {objective} where {requirement}"
+            if shares.wants(f"false met choose {name}", f"wrong failed choose {name}"):
+                choice = evaluation.choose(goal)
+                shares.note(f"false met choose {name}", is_false(choice, metrics))
+                shares.note(f"wrong failed choose {name}", choice.status == "failed")
+            if run < _SAMPLE_ONLY_RUNS:
+                choice = evaluation.choose(goal, guarantee=False)
+                shares.note(f"sample-only false met choose {name}", is_false(choice, metrics))
+            if shares.wants(f"false met check {name}", f"wrong failed check {name}"):
+                status = matrix.check(requirement).status
+                shares.note(f"false met check {name}", status == "met")
+                shares.note(f"wrong failed check {name}", status == "failed")
+    return shares.means()
+
+
+def expectations(population, runs, seed):
+    random, shares = np.random.default_rng([seed, 1]), Shares(clustered=population.clusters is not None)
+    gaps = {name: [] for name in OBJECTIVES}
+    for _ in range(runs):
+        if not (wanted := [name for name in OBJECTIVES if shares.wants_coverage(f"expected {name}")]):
+            break
+        truth, scores, options = population.draw(random)
+        evaluation = cl.evaluate(truth, scores, **options)
+        for name in wanted:
+            choice = evaluation.choose(f"{'maximize' if OBJECTIVES[name] > 0 else 'minimize'} {name}")
             real = population.at(choice.threshold)[name]
             shares.covers(f"expected {name}", choice.expected, real)
-            shares.note(f"sample {name}", sign * (choice.confusion[name] - real))
-            shares.note(f"corrected {name}", sign * (choice.expected.value - real))
-    measures = {name: share for name, share in shares.means().items() if not name.startswith(("sample ", "corrected"))}
-    for name in OBJECTIVES:
-        sample, corrected = (shares.values(f"{kind} {name}") for kind in ("sample", "corrected"))
+            gaps[name].append(OBJECTIVES[name] * (np.array([choice.confusion[name], choice.expected.value]) - real))
+    measures = shares.means()
+    for name, both in gaps.items():
+        sample, corrected = np.transpose(both)
         # Measurable: eight standard errors from 0, so that the ratio is known to about an eighth.
-        if np.nanmean(sample) > 8 * np.nanstd(sample) / np.sqrt(runs):
+        if np.nanmean(sample) > 8 * np.nanstd(sample) / np.sqrt(len(sample)):
             measures[f"optimism left {name}"] = float(np.nanmean(corrected) / np.nanmean(sample))
     return measures
+
+
+def simulate(population, runs, seed):
+    return statuses(population, runs, seed) | expectations(population, runs, seed)

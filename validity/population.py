@@ -1,29 +1,40 @@
 """Synthetic populations, their true metrics by plain arithmetic, and the ways that a test set is drawn from them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, logit, ndtr, ndtri
 
 import cutline as cl
+from validity.sampling import Bands, ByClass, Clusters, Lognormal
+from validity.standards import FALSE_ALARM_COST, MISS_COST, formulas
 
-FALSE_ALARM_COST, MISS_COST = 1.0, 5.0
+_NOISE = np.linspace(-9, 9, 180_001)
 
 
 @dataclass(frozen=True)
 class Population:
     """A latent value is N(0, 1) for negatives and N(shift, spread) for positives. Scores are its logistic."""
 
+    # As expected before any rows are left out by `weights`.
     positives: int
     prevalence: float
     shift: float = 1.5
     spread: float = 1.0
+    # Rising functions that reshape the normal noise of the positives, and of the negatives.
+    shapes: tuple[Callable, Callable] | None = None
     # The latent value is rounded to this step, which ties the scores.
     step: float = 0.0
-    # "natural", "stated" (equal classes and prevalence=), "kept" (1 in 100 negatives), or weights that are
-    # "random", "heavy below" the threshold or "heavy above" it.
-    design: str = "natural"
+    # The latent value at the fixed threshold, if not a little above the middle of the two classes.
+    cut: float | None = None
+    # Whether the scores only say on which side of that a row lies.
+    yes_no: bool = False
+    # Whether the test set has equal classes, and states the prevalence.
+    stated: bool = False
+    weights: Bands | ByClass | Lognormal | None = None
+    clusters: Clusters | None = None
     # The sigma of log-normal amounts, with mean MISS_COST, that a miss costs.
     amounts: float = 0.0
 
@@ -31,56 +42,53 @@ class Population:
     def _offset(self):
         return logit(self.prevalence) - self.shift**2 / 2
 
+    @property
+    def _cut(self):
+        return 0.75 * self.shift + 0.01 if self.cut is None else self.cut
+
     def score(self, latent):
-        """Calibrated where the spreads are equal and nothing is rounded."""
+        """Calibrated where the spreads are equal and nothing is reshaped or rounded."""
+        if self.yes_no:
+            latent = self._cut + np.where(latent >= self._cut, 1, -1)
         latent = np.round(latent / self.step) * self.step if self.step else latent
         return expit(max(self.shift, 0.1) * latent + self._offset)
+
+    @cached_property
+    def _reshaped(self):
+        return [shape(_NOISE) for shape in self.shapes]
+
+    def _tails(self, latent):
+        """The share of each class from that latent value up."""
+        noises = (latent - self.shift) / self.spread, latent
+        if self.shapes:
+            noises = [np.interp(own, values, _NOISE) for own, values in zip(noises, self._reshaped, strict=True)]
+        return ndtr(-noises[0]), ndtr(-noises[1])
 
     def rates(self, threshold):
         latent = (logit(np.clip(threshold, 0, 1)) - self._offset) / max(self.shift, 0.1)
         if self.step:
             latent = (np.ceil(latent / self.step - 1e-9) - 0.5) * self.step
-        return ndtr((self.shift - latent) / self.spread), ndtr(-latent)
+        if self.yes_no:
+            latent = (-np.inf, self._cut, np.inf)[np.searchsorted([-1, 1], latent - self._cut - 1e-9)]
+        return self._tails(latent)
 
     @cached_property
     def threshold(self):
-        """A fixed one, a little above the middle of the two classes."""
-        return float(self.score(0.75 * self.shift + 0.01))
+        return float(self.score(self._cut))
 
     def at(self, threshold):
-        tpr, fpr = self.rates(threshold)
-        p = self.prevalence
-        tp, fp, fn, tn = p * tpr, (1 - p) * fpr, p * (1 - tpr), (1 - p) * (1 - fpr)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            precision, npv, flagged = tp / (tp + fp), tn / (tn + fn), tp + fp
-            by_chance = p * flagged + (1 - p) * (1 - flagged)
-            return {
-                "accuracy": tp + tn,
-                "balanced_accuracy": (tpr + 1 - fpr) / 2,
-                "sensitivity": tpr,
-                "specificity": 1 - fpr,
-                "precision": precision,
-                "npv": npv,
-                "f1": 2 * precision * tpr / (precision + tpr),
-                "f2": 5 * precision * tpr / (4 * precision + tpr),
-                "g_score": np.sqrt(precision * tpr),
-                "kappa": (tp + tn - by_chance) / (1 - by_chance),
-                "mcc": (tp - p * flagged) / np.sqrt(p * (1 - p) * flagged * (1 - flagged)),
-                "youden_j": tpr - fpr,
-                "lift": precision / p,
-                "flag_rate": flagged,
-                "lr_positive": tpr / fpr,
-                "lr_negative": (1 - tpr) / (1 - fpr),
-                "expected_cost": fp * FALSE_ALARM_COST + fn * MISS_COST,
-            }
+        (tpr, fpr), p = self.rates(threshold), self.prevalence
+        return formulas(p * tpr, (1 - p) * fpr, p * (1 - tpr), (1 - p) * (1 - fpr))
 
     @cached_property
     def fine(self):
         """The distinct scores in descending order, on a fine grid, with each class's share at each."""
         step = self.step or 1e-3
-        latent = np.arange(round(16 / step), round(-10 / step), -1) * step
-        tails = ndtr((self.shift - latent + step / 2) / self.spread), ndtr(step / 2 - latent)
-        return self.score(latent), *(np.diff(tail, prepend=0) for tail in tails)
+        latent = np.arange(round(16 / step), round(-16 / step), -1) * step
+        edges = latent - step / 2
+        if self.yes_no:
+            latent, edges = self._cut + np.array([1, -1]), np.array([self._cut, -np.inf])
+        return self.score(latent), *(np.diff(tail, prepend=0) for tail in self._tails(edges))
 
     @cached_property
     def of_scores(self):
@@ -100,43 +108,56 @@ class Population:
 
     @property
     def calibrated(self):
-        return self.spread == 1 and not self.step and self.shift >= 0.1
+        return self.spread == 1 and self.shift >= 0.1 and not (self.step or self.shapes or self.yes_no)
 
     @property
     def negatives(self):
         """Expected in a test set, as `positives` is."""
-        natural = self.positives * (1 - self.prevalence) / self.prevalence
-        return {"stated": self.positives, "kept": natural / 100}.get(self.design, natural)
-
-    @property
-    def smallest_cell(self):
-        tpr, fpr = self.rates(self.threshold)
-        return min(self.positives * min(tpr, 1 - tpr), self.negatives * min(fpr, 1 - fpr))
+        return self.positives if self.stated else self.positives * (1 - self.prevalence) / self.prevalence
 
     def draw(self, random):
         """The truth, the scores and the options of one test set."""
-        options = {"prevalence": self.prevalence} if self.design == "stated" else {}
-        # Three in four rows on the heavy side are dropped, so more are drawn to begin with.
-        scale = 2 if self.design.startswith("heavy") else 1
-        sizes = [self.positives, self.negatives]
-        sizes = sizes if self.design == "stated" else random.poisson(scale * np.array(sizes))
-        truth = np.repeat([True, False], sizes)
-        scores = self.score(self.latent(truth, random.normal(size=len(truth))))
-        if self.design == "kept":
-            options["sample_weight"] = np.where(truth, 1.0, 100.0)
-        elif self.design == "random":
-            options["sample_weight"] = random.lognormal(0, 0.7, len(truth))
-        elif self.design.startswith("heavy"):
-            weights = np.where((scores >= self.threshold) == (self.design == "heavy above"), 4.0, 1.0)
-            kept = random.random(len(truth)) < 1 / weights
-            truth, scores, options["sample_weight"] = truth[kept], scores[kept], weights[kept]
-        miss = MISS_COST * random.lognormal(-(self.amounts**2) / 2, self.amounts, len(truth))
-        options["costs"] = cl.Costs(fp=FALSE_ALARM_COST, fn=miss if self.amounts else MISS_COST)
+        truth, [scores], options = self.draw_models(random, 1)
         return truth, scores, options
 
-    def latent(self, truth, noise):
-        return np.where(truth, self.shift + self.spread * noise, noise)
+    def draw_models(self, random, models, correlation=0.0):
+        """With equally good models, whose noise has that correlation. Weights follow the first."""
+        if self.clusters:
+            truth, noises, columns = self.clusters.draw(random, self.prevalence, self.positives, models + 1)
+        else:
+            sizes = np.array([self.positives, self.negatives])
+            sizes = self.weights.thinned(sizes) if isinstance(self.weights, ByClass) else sizes
+            truth = np.repeat([True, False], sizes if self.stated else random.poisson(sizes))
+            noises, columns = random.normal(size=(models + bool(correlation), len(truth))), {}
+        noises = correlation**0.5 * noises[-1] + (1 - correlation) ** 0.5 * noises[:models]
+        latents, kept = self.latent(truth, noises), slice(None)
+        if self.weights:
+            kept, weighted = self.weights.draw(random, truth, latents[0])
+            columns |= weighted
+        truth, options = truth[kept], {name: column[kept] for name, column in columns.items()}
+        miss = MISS_COST * random.lognormal(-(self.amounts**2) / 2, self.amounts, len(truth))
+        options["costs"] = cl.Costs(fp=FALSE_ALARM_COST, fn=miss if self.amounts else MISS_COST)
+        if self.stated:
+            options["prevalence"] = self.prevalence
+        return truth, self.score(latents[:, kept]), options
 
+    def latent(self, truth, noise):
+        positive, negative = (shape(noise) for shape in self.shapes) if self.shapes else (noise, noise)
+        return np.where(truth, self.shift + self.spread * positive, negative)
+
+
+def unchanged(noise):
+    return noise
+
+
+def with_strays(share, distance):
+    """The shape in which that share lies this much further out, below if it is negative."""
+    return lambda noise: noise + distance * (np.sign(distance) * noise > ndtri(1 - share))
+
+
+# True recall is 0.8 at the threshold that raised the alerts.
+_ALERTS = 3 + float(ndtri(0.2))
+AUDIT = Population(500, 0.01, shift=3, cut=_ALERTS, weights=Bands({_ALERTS: 100}))
 
 POPULATIONS = {
     "20 positives, 50%": Population(20, 0.5),
@@ -149,10 +170,31 @@ POPULATIONS = {
     "100 positives, 10%, wide positives": Population(100, 0.1, shift=2, spread=2),
     "100 positives, 10%, narrow positives": Population(100, 0.1, spread=0.5),
     "300 positives, 20%, tied": Population(300, 0.2, step=1),
-    "300 of each, stated 2%": Population(300, 0.02, shift=2.5, design="stated"),
-    "500 positives, 0.5%, negatives kept 1:100": Population(500, 0.005, shift=2.5, design="kept"),
-    "300 positives, 20%, random weights": Population(300, 0.2, design="random"),
-    "300 positives, 20%, heavy below": Population(300, 0.2, design="heavy below"),
-    "300 positives, 20%, heavy above": Population(300, 0.2, design="heavy above"),
+    "300 of each, stated 2%": Population(300, 0.02, shift=2.5, stated=True),
+    "500 positives, 0.5%, negatives kept 1:100": Population(500, 0.005, shift=2.5, weights=ByClass(1, 100)),
+    "300 positives, 20%, random weights": Population(300, 0.2, weights=Lognormal(0.7)),
+    "300 positives, 20%, heavy below": Population(600, 0.2, weights=Bands({1.135: 4})),
+    "300 positives, 20%, heavy above": Population(600, 0.2, weights=Bands({1.135: 1, np.inf: 4})),
     "300 positives, 10%, heavy-tailed amounts": Population(300, 0.1, shift=2, amounts=1.5),
+    "audit": AUDIT,
+    "audit, with strata": replace(AUDIT, weights=Bands({_ALERTS: 100}, strata=True)),
+    "50 positives, 30%, lognormal weights": Population(50, 0.3, weights=Lognormal(1)),
+    "lognormal weights that follow the score": Population(4000, 0.3, weights=Lognormal(0.8, -0.5)),
+    "100 positives, 2% far too low": Population(100, 0.2, shift=3, shapes=(with_strays(0.02, -4), unchanged)),
+    "1,500 positives, 30%, yes/no scores": Population(1500, 0.3, yes_no=True),
+    "1,000 positives, 20%, narrow positives": Population(1000, 0.2, spread=0.3),
+}
+
+CLUSTERED = {
+    "30 clusters of 20": Population(180, 0.3, clusters=Clusters(30, 0.5)),
+    "100 clusters of 10": Population(300, 0.3, clusters=Clusters(100, 0.3)),
+    "200 clusters of 8, one class each": Population(480, 0.3, clusters=Clusters(200, 0.7, of_class=1)),
+    "40 clusters of 25, one class each": Population(300, 0.3, clusters=Clusters(40, 0.7, of_class=1)),
+    "50 clusters of 20, rare errors": Population(300, 0.3, shift=4.5, clusters=Clusters(50, 0.7)),
+    "50 clusters of 20, a few errors": Population(300, 0.3, shift=4.5, cut=2.5, clusters=Clusters(50, 0.7)),
+    "60 sites with their own base rate": Population(1200, 0.2, clusters=Clusters(60, 0, of_class=0.2)),
+    **{
+        f"{count} clusters of 100": Population(30 * count, 0.3, shift=2, clusters=Clusters(count, 0.05))
+        for count in (12, 20, 29)
+    },
 }

@@ -18,8 +18,8 @@ ENOUGH_CLUSTERS, ENOUGH_ERRORS = 30, 10
 
 
 def allowing_for(worst: Value, seen: Value, witnesses: Value) -> Value:
-    """Between the two, by the chance that so many witnesses all miss a kind that makes up a quarter of them."""
-    doubt = 0.75**witnesses
+    """Between the two, by the chance that so many witnesses all miss a kind that makes up a third of them."""
+    doubt = (2 / 3) ** witnesses
     return seen ** (1 - doubt) * worst**doubt
 
 
@@ -51,10 +51,13 @@ class DesignEffect(NamedTuple):
         factors = unseen = self.measured
         if np.isfinite(self.freedom).any():
             level = min(alpha, 0.25)
-            inflation = (t_score(level, (self.freedom + 1) * growth - 1) / z_score(level)) ** 2
+            freedom = np.minimum((self.freedom + 1) * growth - 1, self.witnesses * growth + 1)
+            inflation = (t_score(level, freedom) / z_score(level)) ** 2
             worst = np.maximum(self.worst, self.measured)
             factors = np.where(np.isfinite(self.freedom), np.clip(inflation * factors, 1, worst), factors)
-            unseen = allowing_for(worst, factors, self.witnesses * growth)
+            # About the size of clump that gives a negative binomial count of errors its skew.
+            clump = np.clip(factors + self.measured - 1, factors, worst)
+            unseen = allowing_for(worst, clump, self.witnesses * growth)
         return factors / growth, np.maximum(unseen, 1) / growth
 
     @property

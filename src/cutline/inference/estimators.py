@@ -35,10 +35,9 @@ class Estimator:
     def limit(self, alpha: float, side: int, growth: float) -> float:
         raise NotImplementedError
 
-    @property
-    def steps(self) -> Array:
-        """How far one unseen case of each class could move the value."""
-        return self.unseen * self.multipliers
+    def steps(self, times: Array) -> Array:
+        """How far one unseen case of each class could move the value, if it came so many `times` over."""
+        return self.unseen * times * self.multipliers
 
     @property
     def flattery(self) -> float:
@@ -89,7 +88,7 @@ class Estimator:
         """The weight of one unseen case of each class."""
         table, _ = self.scenario.as_weights(self.scored.ranking.nothing_flagged)
         restated = 1.0 if self.scenario.fixes_classes else table["weight"].sum() * np.array(self.multipliers)
-        return unseen_weights(table)[2:] / restated
+        return unseen_weights(table, skewed=False)[2:] / restated
 
 
 class _BetaEstimator(Estimator):
@@ -103,9 +102,8 @@ class _BetaEstimator(Estimator):
         low, high = self.metric.range
         return (self._interval.highest(self.scored.ranking) if self._interval.highest else high) - low
 
-    @property
-    def steps(self) -> Array:
-        return self._span * self.unseen * self._interval.leverage / self.totals.mass
+    def steps(self, times: Array) -> Array:
+        return self._span * self.unseen * times * self._interval.leverage / self.totals.mass
 
     @lazy
     def flattery(self) -> float:
@@ -118,28 +116,38 @@ class _BetaEstimator(Estimator):
         return self.value - with_alarms(ranking, self.multipliers, alarms) if negative > 1.000001 * positive else 0.0
 
     def limit(self, alpha: float, side: int, growth: float) -> float:
-        factors, unseen = self.effect.at(alpha, growth)
+        factors, times = self.effect.at(alpha, growth)
         lowest, span = self.metric.range[0], self._span
         centre = self.value - self.flattery / math.sqrt(growth) if side == LOW else self.value
-        variance, odds = self.variances @ factors / span**2, (self.steps * unseen).max() / span
+        variance, odds = self.variances @ factors / span**2, self.steps(times).max() / span
         return lowest + span * float(bounded_limit((centre - lowest) / span, variance, odds, alpha, side))
 
 
 class _GammaEstimator(Estimator):
-    @lazy
-    def steps(self) -> Array:
-        """One more confident mistake: at the longest odds under which one is still to be expected, or as seen."""
-        assert isinstance(self.metric.interval, Gamma)
-        loss = self.metric.interval.loss
-        shares = self.unseen * self.multipliers
-        chances = shares / (2 * shares + (np.array(self.totals.mass) * self.multipliers)[::-1])
-        expected = [loss(chances[:1], True)[0], loss(1 - np.maximum(chances[1:], 1e-15), False)[0]]
+    def steps(self, times: Array) -> Array:
+        """One more confident mistake, which loses at least 1, and as much as the worst of its class.
+
+        A whole cluster or a heavy row is put at the longest odds under which one is still to be expected. A single
+        light row is put at the most extreme score of either class.
+        """
+        ranking, shares = self.scored.ranking, self.unseen * self.multipliers
+        other_class = (np.array(self.totals.mass) * self.multipliers)[::-1]
+        expected = self._losses(shares * times / (2 * shares * times + other_class))
+        extreme = self._losses(np.array([float(ranking.lowest), 1 - float(ranking.highest)]))
         seen = self._spread[1] / self.multipliers + self.value
-        return shares * np.maximum(np.maximum(expected, seen), 1)
+        single = np.maximum(shares * seen, shares.min() * extreme)
+        return np.maximum(shares * times * np.maximum(expected, 1), single)
+
+    def _losses(self, chances: Array) -> Array:
+        """Of a positive and of a negative that were given these chances of their own class."""
+        assert isinstance(self.metric.interval, Gamma)
+        loss, chances = self.metric.interval.loss, np.maximum(chances, np.finfo(float).eps)
+        return np.concatenate([loss(chances[:1], True), loss(1 - chances[1:], False)])
 
     def limit(self, alpha: float, side: int, growth: float) -> float:
-        factors, unseen = self.effect.at(alpha, growth)
-        return float(fay_feuer(self.value, self.variances @ factors, (self.steps * unseen).max(), alpha, side))
+        factors, times = self.effect.at(alpha, growth)
+        largest = self.steps(times * growth).max() / growth
+        return float(fay_feuer(self.value, self.variances @ factors, largest, alpha, side))
 
 
 class _WidestGapEstimator(Estimator):
@@ -177,7 +185,7 @@ class _BinEstimator(Estimator):
         return self._noise.together
 
     def limit(self, alpha: float, side: int, growth: float) -> float:
-        return self.value + side * self._noise.reach(float(self.steps.max()), alpha, side, growth)
+        return self.value + side * self._noise.reach(float(self.steps(np.ones(2)).max()), alpha, side, growth)
 
 
 ESTIMATORS = {Beta: _BetaEstimator, Gamma: _GammaEstimator, WidestGap: _WidestGapEstimator, BinBounds: _BinEstimator}

@@ -1,7 +1,7 @@
 """What a confusion matrix says about a metric, or many matrices at once."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
@@ -29,6 +29,7 @@ EMPTY = {
 }
 
 
+@cache
 def outcomes(metric: Metric) -> Array:
     """For a proportion, what a case of each cell counts as: 1, 0, or NaN where it does not count."""
     with np.errstate(invalid="ignore"):

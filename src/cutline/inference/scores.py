@@ -109,7 +109,7 @@ class ScoreInference(Inference):
             row_variances(influences, rows, first.population, self.sizes),
             row_effect(influences, rows, first.population),
             self.sizes,
-            np.maximum(first.steps, second.steps),
+            np.maximum(first.steps(np.ones(2)), second.steps(np.ones(2))),
             # The quarter is empirical: it brings the false alarms of the test down to its level.
             max(first.flattery, second.flattery) / 4,
         )

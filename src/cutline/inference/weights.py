@@ -7,27 +7,28 @@ from cutline.counts.table import FN, FP, CountTable
 from cutline.inference.design import allowing_for
 
 
-def unseen_weights(table: CountTable) -> Array:
+def unseen_weights(table: CountTable, skewed: bool = True) -> Array:
     """For each cell."""
     if not table.weighted:
         return np.ones_like(table["cases"])
     flawless = table["cases"][FP] + table["cases"][FN] == 0
-    return unseen_by_decision(table.each(lambda cells: cells.reshape(2, 2, *cells.shape[1:])), flawless).reshape(
-        table["cases"].shape
-    )
+    by_decision = table.each(lambda cells: cells.reshape(2, 2, *cells.shape[1:]))
+    return unseen_by_decision(by_decision, flawless, skewed).reshape(table["cases"].shape)
 
 
-def unseen_by_decision(table: CountTable, flawless: Value = False) -> Array:
+def unseen_by_decision(table: CountTable, flawless: Value = False, skewed: bool = True) -> Array:
     """For sums with any number of decisions on their first axis, and the classes on their second.
 
     Rows are often sampled by their score, before their class is known. So a miss can weigh as much as the passed
-    negatives do, even where none was drawn.
+    negatives do, even where none was drawn. Without `skewed`, for a case whose value is extreme already, the weight
+    is the one that is typical of the total.
     """
     cases, weight, square = (table[name] for name in ("cases", "weight", "square"))
     lightest, heaviest = table.weight_range(cases.ndim - 1)
-    by_size = ratio(square, weight, 0)
-    # The weight that gives a sum its skew, were the weights lognormal. Of two levels it is the heavier.
-    seen = np.minimum(by_size * ratio(by_size * cases, weight, 0), heaviest)
+    seen = ratio(square, weight, 0)
+    if skewed:
+        # The weight that gives a sum its skew, were the weights lognormal. Of two levels it is the heavier.
+        seen = np.minimum(seen * ratio(seen * cases, weight, 0), heaviest)
 
     # Where one class was sampled more thinly, even its lightest rows are heavier than the other's.
     mean = ratio(weight.sum(axis=0), cases.sum(axis=0))
