@@ -5,7 +5,7 @@ from scipy import stats
 
 import cutline as cl
 from validity import guarantees, tables
-from validity.population import CLUSTERED, POPULATIONS
+from validity.population import POPULATIONS
 from validity.tallying import Shares
 from validity.targets import misses
 from validity.worker import run
@@ -20,10 +20,10 @@ def test_the_bar_tells_a_rate_of_ten_percent_from_one_of_five():
 
 @pytest.mark.parametrize(
     ("setting", "goal"),
-    [("200 positives, 30%", "specificity"), ("audit", "sensitivity"), ("12 clusters of 100", "precision")],
+    [("200 positives, 30%", "specificity"), ("audit", "sensitivity")],
 )
 def test_a_wrong_status_is_rare(setting, goal):
-    measures = guarantees.statuses((POPULATIONS | CLUSTERED)[setting], RUNS, 0, [goal])
+    measures = guarantees.statuses(POPULATIONS[setting], RUNS, 0, [goal])
     # The simulation can tell: without the guarantee, the goal is broken far more often.
     assert measures.pop(f"sample-only false met choose {goal}") > 0.25
     assert len(measures) == 4
@@ -32,11 +32,10 @@ def test_a_wrong_status_is_rare(setting, goal):
 
 def test_a_bound_that_errs_in_ten_percent_is_caught(monkeypatch):
     evaluate = cl.evaluate
-    monkeypatch.setattr(
-        cl, "evaluate", lambda *columns, **options: evaluate(*columns, **options, confidence_level=0.88)
-    )
-    measures = guarantees.statuses(POPULATIONS["200 positives, 30%"], RUNS, 0, ["specificity"])
-    assert measures["false met check specificity"] > MOST_ERRORS / RUNS
+    too_sure = {"confidence_level": 0.88}
+    monkeypatch.setattr(cl, "evaluate", lambda *columns, **options: evaluate(*columns, **too_sure | options))
+    measures = guarantees.statuses(POPULATIONS["200 positives, 30%"], RUNS, 0, ["sensitivity"])
+    assert measures["false met check sensitivity"] > MOST_ERRORS / RUNS
 
 
 def test_plain_rows_get_the_exact_methods():

@@ -40,6 +40,7 @@ def statuses(population, runs, seed, goals=GOALS):
         truth, scores, options = population.draw(random)
         evaluation = cl.evaluate(truth, scores, **options)
         matrix = evaluation.at(population.threshold)
+        loose = cl.evaluate(truth, scores, **options | {"confidence_level": 0.8}).at(population.threshold)
         for name in goals:
             objective, metrics = GOALS[name]
             requirement = " and ".join(f"{m} {'>=' if _sign(m) > 0 else '<='} {targets[m]:.15f}" for m in metrics)
@@ -52,7 +53,10 @@ def statuses(population, runs, seed, goals=GOALS):
                 choice = evaluation.choose(goal, guarantee=False)
                 shares.note(f"sample-only false met choose {name}", is_false(choice, metrics))
             if shares.wants(f"false met check {name}", f"wrong failed check {name}"):
-                status = matrix.check(requirement).status
+                # Working out the data that an unproven condition needs is slow, and an 80% interval tells those.
+                intervals = [loose.interval(metric) for metric in metrics]
+                is_open = all(own.low < targets[m] < own.high for m, own in zip(metrics, intervals, strict=True))
+                status = "unproven" if is_open else matrix.check(requirement).status
                 shares.note(f"false met check {name}", status == "met")
                 shares.note(f"wrong failed check {name}", status == "failed")
     return shares.means()

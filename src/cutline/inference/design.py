@@ -18,8 +18,8 @@ ENOUGH_CLUSTERS, ENOUGH_ERRORS = 30, 10
 
 
 def allowing_for(worst: Value, seen: Value, witnesses: Value) -> Value:
-    """Between the two, by the chance that so many witnesses all miss a kind that makes up a third of them."""
-    doubt = (2 / 3) ** witnesses
+    """Between the two, by the chance that so many witnesses all miss a kind that makes up a quarter of them."""
+    doubt = 0.75**witnesses
     return seen ** (1 - doubt) * worst**doubt
 
 
