@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio
+from cutline.basics.lazy import lazy
 from cutline.counts.class_scores import ClassScores
 
 if TYPE_CHECKING:
     from cutline.counts.sorted_scores import SortedScores
 
+_BLOCKS = 20
 _TENTHS = np.arange(1, 10) / 10
 # Steps of 1/64 in log-odds around even odds, which widen towards the smallest and the largest float.
 _LOG_ODDS = 4 * np.sinh(np.arange(-1500, 750) / 256)
 _FINE_EDGES = np.concatenate([1 / (1 + np.exp(-_LOG_ODDS)), _TENTHS, [0.0, 1.0]])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Bins:
     """The positives and the negatives are on the first axis, and the bins that hold rows ascend on the second."""
 
@@ -65,9 +67,21 @@ class Bins:
         lowest, highest = np.minimum.reduceat(self.lowest, starts, 1), np.maximum.reduceat(self.highest, starts, 1)
         return Bins(cases, weight, square, stated, lowest, highest, self.tenth[starts])
 
-    @property
+    @lazy
     def tenth_starts(self) -> Array:
-        return np.unique(self.tenth, return_index=True)[1]
+        return np.flatnonzero(np.diff(self.tenth, prepend=-1))
+
+    @lazy
+    def block_starts(self) -> Array:
+        """A block holds about as much of the two classes as any other, and lies within one tenth."""
+        blend = ratio(self.weight, self.weight.sum(axis=1, keepdims=True), 0).mean(axis=0)
+        # Rounded, so that the last digits of a sum do not move a block's edge.
+        even = np.floor((blend.cumsum() - blend / 2).round(9) * _BLOCKS)
+        return np.flatnonzero(np.diff(even + self.tenth, prepend=-1))
+
+    @lazy
+    def blocks(self) -> "Bins":
+        return self.merged(self.block_starts)
 
     def gaps(self, multipliers: tuple[float, float]) -> Array:
         """For each bin, the outcomes less the probabilities, as a share of the population."""
@@ -82,7 +96,7 @@ class Bins:
     def last(self) -> Array:
         return self.highest.max(axis=0)
 
-    @property
+    @lazy
     def means(self) -> Array:
         """Each class's mean score; 0 where it has no row."""
         return np.where(self.cases > 0, np.clip(ratio(self.stated, self.weight), self.lowest, self.highest), 0.0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.lazy import lazy
+from cutline.counts.block_sums import BlockSums, block_sums
 from cutline.counts.grid import Grid
 from cutline.counts.sample import Sample
 from cutline.counts.sorted_scores import SortedScores
@@ -47,6 +48,11 @@ class ModelScores:
     def blocks(self) -> Grid:
         """A coarse grid, whose gaps a bootstrap draws instead of rows."""
         return Grid.even(self.ranking, _BLOCKS)
+
+    @lazy
+    def by_unit(self) -> BlockSums | None:
+        """For probabilities: the sums of each cluster or stratum in each of the bins' blocks."""
+        return block_sums(self.rows, self.model, self.ranking.bins.blocks.first[1:])
 
     def table(self, cut: Array) -> CountTable:
         """At a cut from `ScoreScale.cut`."""

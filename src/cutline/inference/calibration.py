@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.basics.arrays import Array, ratio
+from cutline.basics.arrays import Array
 from cutline.counts.bins import Bins
 from cutline.counts.hull import hull
 from cutline.counts.table import CountTable
 from cutline.inference.calibration_line import logistic_line
-from cutline.inference.calibration_noise import BlockDesign, stacked
+from cutline.inference.calibration_noise import block_effect, stacked
 from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.distributions import HIGH, LOW, share_limit
 from cutline.inference.scores import ScoreInference
@@ -18,8 +18,6 @@ from cutline.inference.weights import unseen_by_decision
 from cutline.metrics.probability import brier
 
 __all__ = ["Ranges", "decomposition", "logistic_line", "ranges_of", "reliability"]
-
-_BLOCKS = 20
 
 
 class Ranges(NamedTuple):
@@ -36,7 +34,7 @@ class Ranges(NamedTuple):
 
 def ranges_of(scores: ScoreInference, of_interest: Callable[[Ranges], Array] | None = None) -> Ranges:
     """Clusters only widen limits, so they need no measuring for ranges that are not `of_interest` even without."""
-    blocks, multipliers = _blocks(scores.ranking.bins), np.array(scores.multipliers)[:, None]
+    blocks, multipliers = scores.ranking.bins.blocks, np.array(scores.multipliers)[:, None]
     first, last = _runs(len(blocks))
     inside = (first <= np.arange(len(blocks))[:, None]) & (np.arange(len(blocks))[:, None] <= last)
     mass, squares = multipliers * blocks.weight @ inside, multipliers**2 * blocks.square @ inside
@@ -57,10 +55,9 @@ def ranges_of(scores: ScoreInference, of_interest: Callable[[Ranges], Array] | N
     wanted = of_interest(ranges) if of_interest and scores.scored.clusters else np.ones(len(first), bool)
     if scores.scored.rows is None or not wanted.any():
         return ranges
-    design = BlockDesign.of(scores.scored, blocks.first[1:])
     for run in np.flatnonzero(wanted):
         residuals = np.array([[1], [0]]) - observed[run]
-        effects[run] = design.effect(multipliers * residuals * inside[:, run], inside[:, run])
+        effects[run] = block_effect(scores.scored.by_unit, multipliers * residuals * inside[:, run], inside[:, run])
     return under(effects)
 
 
@@ -68,14 +65,6 @@ def _unseen(blocks: Bins, maxima: Array) -> Array:
     """The weight of one unseen case of each class in each block."""
     sums = {"cases": blocks.cases.T, "weight": blocks.weight.T, "square": blocks.square.T}
     return unseen_by_decision(CountTable(sums, maxima), blocks.highest[1].max() < blocks.lowest[0].min()).T
-
-
-def _blocks(bins: Bins) -> Bins:
-    """Each holds about as much of the two classes as any other, and lies within one tenth of probability."""
-    blend = ratio(bins.weight, bins.weight.sum(axis=1, keepdims=True), 0).mean(axis=0)
-    # Rounded, so that the last digits of a sum do not move a block's edge.
-    even = np.unique(np.floor((blend.cumsum() - blend / 2).round(9) * _BLOCKS), return_index=True)[1]
-    return bins.merged(np.union1d(even, bins.tenth_starts))
 
 
 def _runs(blocks: int) -> Array:

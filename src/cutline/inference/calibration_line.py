@@ -9,12 +9,10 @@ import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
 from cutline.counts.class_scores import ClassScores
-from cutline.inference.calibration_noise import modelled_square, weight_ratios
+from cutline.inference.calibration_noise import block_effect, modelled_square, weight_ratios
 from cutline.inference.distributions import HIGH, LOW, special, z_score
 from cutline.inference.estimate import Estimate
 from cutline.inference.scores import ScoreInference
-from cutline.inference.variance import row_effect
-from cutline.inputs.rows import where
 from cutline.metrics.probability import brier
 
 _NEWTON_STEPS = 100
@@ -96,8 +94,9 @@ def _fit(scores: ScoreInference, with_slope: bool, exact: bool) -> tuple[float, 
         return np.array([kernel(points) for points in classes])
 
     over_rows, free = partial(_over_rows, scores), slice(0, 1 + with_slope)
-    # No slope at all is a safe start for the slope, and the scores as they are for the intercept.
-    start = np.array([0.0, 0.0 if with_slope else 1.0])
+    # The scores as they are make the best start, unless they are worse than none.
+    starts = [np.array([0.0, slope]) for slope in ((1, 0) if with_slope else (1,))]
+    start = max(starts, key=lambda line: sum(points.log_chance(line) @ points.weight for points in classes))
     fit = _newton(over_bins, start, free)
     coarse = fit is None or (with_slope and np.linalg.det(fit[1] / fit[1][0, 0]) < _WIDE_AGAINST_BINS)
     if exact or coarse:
@@ -107,32 +106,31 @@ def _fit(scores: ScoreInference, with_slope: bool, exact: bool) -> tuple[float, 
     (line, information), direction = fit, np.zeros(2)
     direction[free] = np.linalg.inv(information[free, free])[-1]
     variance = _variance(scores, over_rows if coarse else over_bins, line, direction)
+    if scores.scored.rows is not None:
+        variance *= _design_factor(scores, over_bins(lambda points: points.influence(line, direction) * points.weight))
     return float(line[int(with_slope)]), z_score(scores.scenario.alpha / 2) * math.sqrt(variance)
 
 
 def _variance(scores: ScoreInference, total: _Total, line: Array, direction: Array) -> float:
     """The larger of the sandwich, which allows for a wrong model, and the model's own, which allows for few errors."""
-    ratios, multipliers, scenario = (
-        weight_ratios(scores.scored, scores.multipliers),
-        scores.multipliers,
-        scores.scenario,
-    )
+    ratios = weight_ratios(scores.scored, scores.multipliers)
     seen, modelled, cross, square, first, mass = total(lambda points: points.spread(line, direction, ratios)).T
     variance = max(seen.sum(), modelled.sum())
-    if scenario.fixes_classes:
+    if scores.scenario.fixes_classes:
         # The classes' shares are stated, so the spread between them does not count.
         mean, sizes = ratio(first, mass, 0), mass * ratio(mass, square, 0)
         between = (2 * mean * cross - mean**2 * square) * np.maximum(1 - ratio(4, sizes, 1), 0)
         variance *= max(1 - float(ratio(between.sum(), seen.sum(), 0)), 0)
-    if (rows := scores.scored.rows) is None:
-        return variance
-    influences = []
-    for positive, multiplier in zip((True, False), multipliers, strict=True):
-        points = _Points.of(
-            positive, where(rows.positive == positive, rows.scores[scores.scored.model]), 1, 1, multiplier
-        )
-        influences.append(points.influence(line, direction) * points.weight)
-    return variance * float(row_effect(influences, rows, scenario).at(scenario.alpha / 2)[0].max())
+    return variance
+
+
+def _design_factor(scores: ScoreInference, influences: Array) -> float:
+    """From the influence of each class in each fine bin, times its weight there."""
+    bins, scenario = scores.ranking.bins, scores.scenario
+    influence = ratio(np.add.reduceat(influences, bins.block_starts, axis=1), bins.blocks.weight, 0)
+    if scenario.fixes_classes:
+        influence -= (influences.sum(axis=1) / bins.weight.sum(axis=1))[:, None]
+    return float(block_effect(scores.scored.by_unit, influence).at(scenario.alpha / 2)[0][0])
 
 
 def _newton(total: _Total, line: Array, free: slice) -> tuple[Array, Array] | None:

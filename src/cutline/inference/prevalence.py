@@ -4,8 +4,9 @@ import numpy as np
 
 from cutline.basics.arrays import Array, ratio
 from cutline.basics.finding import Finding
+from cutline.counts.block_sums import block_sums
 from cutline.counts.sorted_scores import SortedScores
-from cutline.inference.calibration_noise import BlockDesign, stacked
+from cutline.inference.calibration_noise import block_effect, stacked
 from cutline.inference.design import DesignEffect
 from cutline.inference.distributions import HIGH, LOW, clopper_pearson
 from cutline.inference.estimate import Estimate
@@ -58,12 +59,12 @@ def estimate_prevalence(labelled: ScoreInference, unlabelled: SortedScores) -> E
 
 def _design_effect(labelled: ScoreInference, cuts: Array, known: MatrixInference, pilot: float) -> DesignEffect:
     """At each of the descending `cuts`, on the flagged share that the two rates predict at the `pilot` prevalence."""
-    design, blocks = BlockDesign.of(labelled.scored, cuts[::-1]), np.arange(len(cuts) + 1)
+    pooled, blocks = block_sums(labelled.scored.rows, labelled.scored.model, cuts[::-1]), np.arange(len(cuts) + 1)
     # A class that the pilot leaves out still counts at the far end of the interval.
     shares = np.clip([[pilot], [1 - pilot]], 0.02, 0.98) / known.table.by_class("weight")[:, :1]
     rates = np.array([known.value(sensitivity), known.value(fpr)])
     flagged = [blocks >= len(cuts) - place for place in range(len(cuts))]
-    return stacked([design.effect(shares * (own - rates[:, [place]])) for place, own in enumerate(flagged)])
+    return stacked([block_effect(pooled, shares * (own - rates[:, [place]])) for place, own in enumerate(flagged)])
 
 
 def _most_precise(known: MatrixInference, flagged: Array, rows: float, pilot: float) -> int:
