@@ -32,13 +32,14 @@ def spark_environment(unavailable):
 
 
 @pytest.fixture(scope="package")
-def spark(spark_environment):
+def spark(spark_environment, tmp_path_factory):
     from pyspark.sql import SparkSession
 
     with pytest.MonkeyPatch.context() as patch:
         for name, value in spark_environment.items():
             patch.setenv(name, value)
-        session = SparkSession.builder.master("local[2]").config(map=SPARK_SETTINGS).getOrCreate()
+        settings = SPARK_SETTINGS | {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))}
+        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
         yield session
         session.stop()
 

@@ -88,6 +88,39 @@ def test_the_cache_is_freed_with_the_result(spark):
     assert cached() == before
 
 
+@pytest.mark.parametrize("has_cache", [True, False])
+@pytest.mark.parametrize("change", ["append", "overwrite"])
+def test_a_table_that_changes_gives_the_first_answer_or_an_error(spark, change, has_cache, tmp_path, monkeypatch):
+    from pyspark.errors import PySparkNotImplementedError
+
+    def refuse(_):
+        raise PySparkNotImplementedError("PERSIST TABLE is not supported")
+
+    rows, name = ROWS.select("label", "score")[:600], f"{change}_{has_cache}"
+    frame = spark.createDataFrame(rows.to_arrow())
+    frame.write.option("path", str(tmp_path / "table")).saveAsTable(name)
+    if not has_cache:
+        monkeypatch.setattr(type(frame), "persist", refuse)
+    found, expected = (cl.evaluate("label", "score", data=data, **SPAM) for data in (spark.table(name), rows))
+    assert found.roc_auc == expected.roc_auc
+    frame.selectExpr("label", "1 - score").write.insertInto(name, overwrite=change == "overwrite")
+    try:
+        answer = found.average_precision
+    except cl.InputError as error:
+        answer = str(error)
+    assert answer == pytest.approx(expected.average_precision) or "have changed" in str(answer)
+
+
+def test_a_session_in_a_zone_that_is_an_offset(spark):
+    spark.conf.set("spark.sql.session.timeZone", "GMT+8")
+    try:
+        days = "timestamp_seconds(id div 10 * 86400) as day", "unhex(hex(200 + id div 10)) as raw"
+        frame = spark.range(20).selectExpr("id % 2 as y", "id % 2 = 1 as said", *days)
+        assert cl.slices("y", "said", by=["day", "raw"], data=frame).table("recall")["rows"].to_list() == [10, 10]
+    finally:
+        spark.conf.unset("spark.sql.session.timeZone")
+
+
 @pytest.fixture
 def on_its_own_spark(spark_environment, tmp_path):
     """Runs a job of `jobs.py` in a new process, as one process can hold only one Spark."""

@@ -6,24 +6,38 @@ import pickle
 import threading
 import uuid
 import weakref
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import reduce
 from hashlib import sha256
 from itertools import chain, groupby
-from operator import itemgetter
-from typing import Any, TypeAlias
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 from pyspark import cloudpickle
+from pyspark.errors import PySparkException, PythonException
 
 from cutline.basics.errors import InputError
 from cutline.basics.progress import announce
 from cutline.engines.store import Item, New, Note, Noting, Out, Piece, Store, pickled
 
-# From a partition's Arrow batches to the key, item and note of each row that it gives.
-Stage: TypeAlias = Callable[[Iterator[Any]], Iterable[tuple[int, Any, Any]]]
 
+class SparkRow(NamedTuple):
+    key: int
+    item: Any
+    # Spark rebuilds its cache from the source, which may have changed by then. This shows whether it has.
+    checksum: int = 0
+    note: object = None
+
+
+# From a partition's Arrow batches to the rows that it gives.
+Stage: TypeAlias = Callable[[Iterator[pa.RecordBatch]], Iterable[SparkRow]]
+
+# A batch's key is its partition's number, and in the low bits its own.
+BATCH_BITS = 32
+CHECKSUMS = 2**63
 _MESSAGE_BYTES = 2**22
 _SMALL_NOTE_BYTES = 2**12
 _LARGE_NOTES_AT_ONCE = 64
@@ -37,15 +51,17 @@ class SparkStore(Store[Item]):
     def __init__(self, frame: Any, stage: Stage, noting: Noting[Any]) -> None:
         """Runs `stage` on each partition of `frame`, and keeps what it gives."""
         super().__init__()
-        self._frame = _run(frame, stage).persist()
+        self._frame = _run(frame, stage)
+        # Some hosted Sparks have no cache. Each job then reads the source again.
+        with suppress(PySparkException):
+            self._frame = self._frame.persist()
         self._release = weakref.finalize(self, _release_soon, self._frame, os.getpid())
         # Spark frees an application's cache when it ends, and a Connect client may be gone by then.
         self._release.atexit = False
         self._answers: dict[bytes, list[bytes]] = {}
-        self._size = 0
+        self._checksums: dict[int, int] = {}
         try:
             for key, note in self._notes():
-                self._size += 1
                 noting(key, _unpickled(note))
         except BaseException:
             self.close()
@@ -53,11 +69,15 @@ class SparkStore(Store[Item]):
 
     def _notes(self) -> Iterator[tuple[int, bytes]]:
         """Large notes come a few at a time, to bound the driver's memory."""
-        notes = _collected(self._frame.selectExpr("key", f"if(length(note) < {_SMALL_NOTE_BYTES}, note, null)"))
+        rows = _collected(
+            self._frame.selectExpr("key", "checksum", f"if(length(note) < {_SMALL_NOTE_BYTES}, note, null)")
+        )
+        self._checksums = {key: checksum for key, checksum, _ in rows}
+        notes = [(key, note) for key, _, note in rows]
         for place, (key, note) in enumerate(notes):
             if note is None:
                 large = [later for later, note in notes[place:] if note is None][:_LARGE_NOTES_AT_ONCE]
-                fetched = dict(_collected(self._with_keys(large).select("key", "note")))
+                fetched = dict(zip(large, self._checked(self._with_keys(large), "note", large), strict=True))
                 notes[place:] = [(later, fetched.get(later, note)) for later, note in notes[place:]]
             yield notes[place]
             notes[place] = key, b""
@@ -68,34 +88,53 @@ class SparkStore(Store[Item]):
         bounded = self._frame.where(key.between(min(keys), max(keys)))
         return bounded if len(keys) > max(keys) - min(keys) else bounded.where(key.isin(list(keys)))
 
+    def _checked(self, frame: Any, column: str, keys: Collection[int]) -> list[bytes]:
+        """A column of the rows with these keys, which must stem from the source as it was first read."""
+        rows = _collected(frame.select("key", "checksum", column))
+        if {key: checksum for key, checksum, _ in rows} != {key: self._checksums[key] for key in keys}:
+            for _, _, value in rows:
+                _unpickled(value)  # An error of its own comes first.
+            raise _changed()
+        return [value for _, _, value in rows]
+
+    def _check_total(self, checksums: Iterable[int]) -> None:
+        if sum(checksums) % CHECKSUMS != sum(self._checksums.values()) % CHECKSUMS:
+            raise _changed()
+
     def map(self, work: Callable[[int, Item], Out], keys: Collection[int]) -> list[Out]:
         if not keys:
             return []
         # Every question is a job, and several results ask the same ones.
         question = sha256(cloudpickle.dumps((work, sorted(keys)))).digest()  # type: ignore[no-untyped-call]
         if (answer := self._answers.get(question)) is None:
-            chosen = self._with_keys(keys).select("key", "item")
-            done = _run(chosen, lambda batches: ((key, work(key, item), None) for key, item in _items(batches)))
-            answer = [result for _, result in _collected(done.select("key", "item"))]
+            chosen = self._with_keys(keys).drop("note")
+            done = _run(chosen, lambda given: (row._replace(item=work(row.key, row.item)) for row in _rows(given)))
+            answer = self._checked(done, "item", keys)
             if sum(map(len, chain(answer, *self._answers.values()))) < _REMEMBERED_BYTES:
                 self._answers[question] = answer
         return [_unpickled(result) for result in answer]
 
     def fold(self, count: Callable[[Item], Out], add: Callable[[Out, Out], Out]) -> Out:
         def summing(each: Callable[[Any], Out]) -> Stage:
-            def stage(batches: Iterator[Any]) -> Iterator[tuple[int, Out, None]]:
-                items = _items(batches)
-                for key, first in items:
-                    yield key, reduce(add, (each(item) for _, item in items), each(first)), None
+            def both(total: SparkRow, row: SparkRow) -> SparkRow:
+                return SparkRow(total.key, add(total.item, each(row.item)), (total.checksum + row.checksum) % CHECKSUMS)
+
+            def stage(batches: Iterator[pa.RecordBatch]) -> Iterator[SparkRow]:
+                rows = _rows(batches)
+                for first in rows:
+                    yield reduce(both, rows, first._replace(item=each(first.item)))
 
             return stage
 
         announce("Counting on Spark")
-        sums, left = _run(self._frame.select("key", "item"), summing(count)), self._size
+        sums, left = _run(self._frame.drop("note"), summing(count)), len(self._checksums)
         while left > _ADDED_BY_ONE_TASK:
             left = math.ceil(left / _ADDED_BY_ONE_TASK)
             sums = _run(sums.repartition(left, "key"), summing(lambda total: total))
-        return reduce(add, (_unpickled(total) for _, total in _collected(sums.select("key", "item"))))
+        rows = _collected(sums.select("key", "checksum", "item"))
+        totals = [_unpickled(total) for _, _, total in rows]
+        self._check_total(checksum for _, checksum, _ in rows)
+        return reduce(add, totals)
 
     def regroup(
         self,
@@ -104,24 +143,56 @@ class SparkStore(Store[Item]):
         keys: int,
         noting: Noting[Note],
     ) -> Store[New]:
-        def scatter(batches: Iterator[Any]) -> Iterator[tuple[int, Piece, None]]:
-            return ((key, piece, None) for _, item in _items(batches) for key, piece in split(item))
+        known = _by_partition(self._checksums.items())
 
-        def gather(batches: Iterator[Any]) -> Iterator[tuple[int, New, Note]]:
-            for key, pieces in groupby(_items(batches), itemgetter(0)):
-                yield key, *merge(key, map(itemgetter(1), pieces))
+        def scatter(batches: Iterator[pa.RecordBatch]) -> Iterator[SparkRow]:
+            seen = []
+            for row in _rows(batches):
+                seen.append((row.key, row.checksum))
+                origin = known.get(row.key >> BATCH_BITS, 0)
+                yield from (SparkRow(key, piece, origin) for key, piece in split(row.item))
+            if not _by_partition(seen).items() <= known.items():
+                yield from (SparkRow(key, _changed()) for key in range(keys))
+
+        def gather(batches: Iterator[pa.RecordBatch]) -> Iterator[SparkRow]:
+            """An item's checksum is of the partitions that it stems from, which shows if one has gone."""
+
+            def pieces(rows: Iterable[SparkRow]) -> Iterator[Piece]:
+                for row in rows:
+                    origins.add(row.checksum)
+                    yield row.item
+
+            for key, rows in groupby(_rows(batches), attrgetter("key")):
+                origins: set[int] = set()
+                item, note = merge(key, pieces(rows))
+                yield SparkRow(key, item, sum(origins) % CHECKSUMS, note)
 
         announce("Sorting on Spark")
-        pieces = _run(self._frame.select("key", "item"), scatter)
-        return SparkStore(pieces.repartition(keys, "key").sortWithinPartitions("key"), gather, noting)
+        self._check_total(row[1] for row in _collected(self._frame.selectExpr("key", "checksum", "null")))
+        scattered = _run(self._frame.drop("note"), scatter)
+        return SparkStore(scattered.repartition(keys, "key").sortWithinPartitions("key"), gather, noting)
 
     def close(self) -> None:
         if self._release.detach():
             _release(self._frame)
 
     def _pickled(self, key: int) -> bytes:
-        [(_, item)] = _collected(self._with_keys([key]).select("key", "item"))
-        return item
+        return self._checked(self._with_keys([key]), "item", [key])[0]
+
+
+def _changed() -> InputError:
+    return InputError(
+        "The rows on Spark have changed since they were first read, so old and new counts would mix. Evaluate them "
+        "again, or evaluate a snapshot, such as one version of the table or frame.localCheckpoint()."
+    )
+
+
+def _by_partition(checksums: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """These sums do not depend on how a partition's rows are cut into batches."""
+    sums: Counter[int] = Counter()
+    for key, checksum in checksums:
+        sums[key >> BATCH_BITS] += checksum
+    return {partition: total % CHECKSUMS for partition, total in sums.items()}
 
 
 def _release(frame: Any) -> None:
@@ -140,16 +211,16 @@ def _run(frame: Any, stage: Stage) -> Any:
     # Spark shares one cache between equal plans, which would serve old rows and be freed by either owner.
     unique = uuid.uuid4().int
     return frame.mapInArrow(
-        lambda batches: _as_arrow(stage(iter(batches)), unique), "key long, item binary, note binary"
+        lambda batches: _as_arrow(stage(iter(batches)), unique), "key long, item binary, checksum long, note binary"
     )
 
 
-def _as_arrow(rows: Iterable[tuple[int, Any, Any]], unique: int) -> Iterator[Any]:
-    schema = pa.schema({"key": pa.int64(), "item": pa.binary(), "note": pa.binary()})
+def _as_arrow(rows: Iterable[SparkRow], unique: int) -> Iterator[pa.RecordBatch]:
+    schema = pa.schema({"key": pa.int64(), "item": pa.binary(), "checksum": pa.int64(), "note": pa.binary()})
     held: list[dict[str, Any]] = []
     size = 0
-    for key, item, note in _with_errors(rows):
-        held.append({"key": key, "item": pickled(item), "note": pickled(note)})
+    for key, item, checksum, note in _with_errors(rows):
+        held.append({"key": key, "item": pickled(item), "checksum": checksum, "note": pickled(note)})
         size += len(held[-1]["item"])
         if size > _MESSAGE_BYTES:
             yield pa.RecordBatch.from_pylist(held, schema)
@@ -166,14 +237,14 @@ class LocatedError(InputError):
         self.error, self.key = error, key
 
 
-def _with_errors(rows: Iterable[tuple[int, Any, Any]]) -> Iterator[tuple[int, Any, Any]]:
+def _with_errors(rows: Iterable[SparkRow]) -> Iterator[SparkRow]:
     """Bad input travels as a row. Raised, it would be tried again and then wrapped in Spark's own error."""
     try:
         yield from rows
     except LocatedError as located:
-        yield located.key, located.error, located.error
+        yield SparkRow(located.key, located.error, note=located.error)
     except InputError as error:
-        yield 0, error, error
+        yield SparkRow(0, error, note=error)
 
 
 def _unpickled(value: Any) -> Any:
@@ -182,16 +253,14 @@ def _unpickled(value: Any) -> Any:
     return loaded
 
 
-def _items(batches: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+def _rows(batches: Iterable[pa.RecordBatch]) -> Iterator[SparkRow]:
     for batch in batches:
-        for key, item in zip(batch["key"].to_pylist(), batch["item"], strict=True):
-            yield key, _unpickled(item.as_buffer())
+        for key, item, checksum in zip(batch["key"], batch["item"], batch["checksum"], strict=True):
+            yield SparkRow(key.as_py(), _unpickled(item.as_buffer()), checksum.as_py())
 
 
-def _collected(frame: Any) -> list[tuple[int, Any]]:
-    """The rows of a key and one more column, in the order of their keys."""
-    from pyspark.errors import PythonException
-
+def _collected(frame: Any) -> list[tuple[int, int, bytes]]:
+    """The rows of a key, a checksum and one more column, in the order of their keys."""
     try:
         return sorted(map(tuple, frame.collect()), key=itemgetter(0))
     except PythonException as error:

@@ -13,8 +13,9 @@ from pyspark.sql import SparkSession
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import printable, quoted
-from cutline.engines.spark import LocatedError, SparkStore
+from cutline.engines.spark import BATCH_BITS, CHECKSUMS, LocatedError, SparkRow, SparkStore
 from cutline.engines.store import New, Note, Noting, Store, pickled
+from cutline.inputs.arrow import as_frame
 from cutline.inputs.frames import check_column
 from cutline.inputs.sources import batches_of
 
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
 Make = Callable[[int, pl.DataFrame], tuple[New, Note]]
 
 _BATCHES_PER_SHARE = 4
-# A batch's key is its partition's number, and in the low bits its own.
-_BATCH_BITS = 32
 
 
 def keep_frame(frame: Any, names: Sequence[str], rows: int, make: Make[New, Note], noting: Noting[Note]) -> Store[New]:
@@ -34,12 +33,12 @@ def keep_frame(frame: Any, names: Sequence[str], rows: int, make: Make[New, Note
     for name in names:
         check_column(name, frame.columns)
 
-    def stage(batches: Iterator[Any]) -> Iterator[tuple[int, New, Note]]:
+    def stage(batches: Iterator[pa.RecordBatch]) -> Iterator[SparkRow]:
         from pyspark import TaskContext
 
         context = TaskContext.get()
         assert context is not None
-        frames = (pl.DataFrame(pa.table(batch).rename_columns(list(names))) for batch in batches)
+        frames = (as_frame(batch.rename_columns(list(names))) for batch in batches)
         return _made(context.partitionId(), batches_of(frames, rows), make)
 
     return SparkStore(_picked(frame, names), stage, noting)
@@ -55,7 +54,7 @@ def keep_files(session: Any, files: "FileTable", rows: int, make: Make[New, Note
     """The executors run cutline's own readers, so values and errors are those of any other engine."""
     shares = [pickled(share) for share in files.shares(_BATCHES_PER_SHARE * rows)]
 
-    def stage(batches: Iterator[Any]) -> Iterator[tuple[int, New, Note]]:
+    def stage(batches: Iterator[pa.RecordBatch]) -> Iterator[SparkRow]:
         for batch in batches:
             for number in batch["id"].to_pylist():
                 yield from _made(number, batches_of(pickle.loads(shares[number]).batches(), rows), make)
@@ -63,11 +62,14 @@ def keep_files(session: Any, files: "FileTable", rows: int, make: Make[New, Note
     return SparkStore(session.range(0, len(shares), 1, len(shares)), stage, noting)
 
 
-def _made(partition: int, frames: Iterable[pl.DataFrame], make: Make[New, Note]) -> Iterator[tuple[int, New, Note]]:
-    key = partition << _BATCH_BITS
+def _made(partition: int, frames: Iterable[pl.DataFrame], make: Make[New, Note]) -> Iterator[SparkRow]:
+    key = partition << BATCH_BITS
     try:
         for frame in frames:
-            yield key, *make(key, frame)
+            item, note = make(key, frame)
+            # The hash of a category is that of its code, which differs between processes.
+            hashes = frame.cast({pl.Categorical: pl.String}).hash_rows().to_numpy()
+            yield SparkRow(key, item, int(hashes.sum()) % CHECKSUMS, note)
             key += 1
     except InputError as error:
         raise LocatedError(error, key) from None

@@ -1,14 +1,12 @@
 """A column of labels as small codes and its distinct values, so that rules run once per value, not per row."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import TooManyValuesError
-from cutline.basics.threads import in_chunks
-from cutline.inputs.labels import is_missing
+from cutline.basics.threads import in_chunks, polars_would_hang
+from cutline.inputs.labels import Label, as_labels, is_missing
 from cutline.inputs.vectors import Categorical, Vector
 
 _GLANCE = 4096
@@ -24,13 +22,17 @@ def as_categorical(vector: Vector, title: str, most: int) -> Categorical:
     elif vector.dtype.kind == "b":
         return Categorical(vector.view(np.uint8), [False, True])
     elif vector.dtype.kind == "O":
-        seen: dict[Any, int] = {}
-        codes = [seen.setdefault(None if is_missing(item) else item, len(seen)) for item in vector.tolist()]
-        coded = Categorical(np.array(codes, np.intp), [v.item() if isinstance(v, np.generic) else v for v in seen])
+        coded = from_items(vector.tolist())
     else:
         coded = _from_array(vector, title, most)
     check_distinct(len(coded.values) - (None in coded.values), title, most)
     return coded
+
+
+def from_items(items: list[Label]) -> Categorical:
+    seen: dict[Label, int] = {}
+    codes = [seen.setdefault(None if is_missing(item) else item, len(seen)) for item in items]
+    return Categorical(np.array(codes, np.intp), as_labels(seen))
 
 
 def check_distinct(distinct: int, title: str, most: int) -> None:
@@ -110,7 +112,7 @@ def _as_pair(array: Array, values: Array) -> Categorical | None:
 
 def _look_up(words: Array, known: Array) -> tuple[Array, Array]:
     """Each row's place among the `known` rows, by a hash, and the rows that are none of them."""
-    mix: Any = np.random.default_rng(0).integers(1, np.iinfo(words.dtype).max, words.shape[1], words.dtype) | 1
+    mix = np.random.default_rng(0).integers(1, 2**32, words.shape[1], np.uint32) | 1
 
     def slot(rows: Array) -> Array:
         mixed = rows[:, 0] * mix[0] if len(mix) == 1 else np.einsum("ij,j->i", rows, mix)
@@ -128,9 +130,9 @@ def _look_up(words: Array, known: Array) -> tuple[Array, Array]:
     return codes, np.concatenate(in_chunks(unknown, len(words), 2**17 // words.shape[1] + 1))
 
 
-def _with_rest(codes: Array, values: list[Any], others: Array, rest: Categorical) -> Categorical:
+def _with_rest(codes: Array, values: list[Label], others: Array, rest: Categorical) -> Categorical:
     """`rest` are the rows `others`. Equal values get one code."""
-    index: dict[Any, int] = {}
+    index: dict[Label, int] = {}
     merged = np.array([index.setdefault(value, len(index)) for value in values], codes.dtype)
     codes = codes if len(index) == len(values) else merged.take(codes)
     codes[others] = np.array([index.setdefault(value, len(index)) for value in rest.values], int)[rest.codes]
@@ -145,6 +147,8 @@ def _by_hash(text: Array, likely: Array, title: str, most: int) -> Categorical:
 
 
 def _from_series(series: pl.Series, title: str, most: int) -> Categorical:
+    if polars_would_hang():
+        return from_items(series.to_list())
     if series.dtype.is_float():
         series = series.fill_nan(None)
     if series.null_count() == len(series):
@@ -166,10 +170,10 @@ def _pair_in(series: pl.Series) -> Categorical | None:
     """If it holds at most two values. A long column of more shows that in a glance."""
     if len(series) > 4 * _GLANCE and _pair_in(series.gather_every(len(series) // 256)) is None:
         return None
-    is_first = (series == series[0]).to_numpy()
+    is_first = (series == series[:1]).to_numpy()
     if is_first[other := int(is_first.argmin())]:
         return Categorical(np.zeros(len(series), np.uint8), [series[0]])
-    if np.count_nonzero(is_first) + int((series == series[other]).sum()) < len(series):
+    if np.count_nonzero(is_first) + int((series == series[other : other + 1]).sum()) < len(series):
         return None
     return Categorical(is_first.view(np.uint8), [series[other], series[0]])
 

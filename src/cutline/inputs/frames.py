@@ -30,6 +30,11 @@ def _is_arrow_table(given: object) -> bool:
     return arrow is not None and isinstance(given, arrow.Table | arrow.RecordBatch)
 
 
+def is_batch_reader(given: object) -> bool:
+    arrow = libraries.get_pyarrow()
+    return arrow is not None and isinstance(given, arrow.RecordBatchReader)
+
+
 def is_spark(given: object) -> bool:
     return libraries.is_pyspark_dataframe(given) or libraries.is_pyspark_connect_dataframe(given)
 
@@ -38,8 +43,8 @@ def column_names(frame: Any) -> list[Hashable]:
     if isinstance(frame, Mapping):
         return list(frame)
     # These may repeat a name, which narwhals refuses even if nobody asks for that column.
-    if _is_arrow_table(frame):
-        return list(frame.column_names)
+    if _is_arrow_table(frame) or is_batch_reader(frame):
+        return list(frame.schema.names)
     if libraries.is_pandas_like_dataframe(frame) or libraries.is_duckdb_relation(frame) or is_spark(frame):
         return list(frame.columns)
     try:

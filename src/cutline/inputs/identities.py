@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
-from cutline.basics.threads import check_not_forked
-from cutline.inputs.labels import is_missing, plain_name
+from cutline.basics.threads import polars_would_hang
+from cutline.inputs.coding import from_items
+from cutline.inputs.labels import Label, in_order, is_missing, plain_name, tidy
 from cutline.inputs.numbers import Numbers, as_numbers
 from cutline.inputs.vectors import Categorical, Vector
 
@@ -14,11 +15,12 @@ _MAY_NEED_CLEANING = r"[^ -~]|^ | $|  |^$"
 
 def as_identities(vector: Vector) -> Numbers:
     """Codes from 0, in the values' own order."""
-    check_not_forked()
-    if isinstance(vector, Categorical):
-        return as_identities(np.fromiter(vector.values, object)).take(vector.codes)
     if isinstance(vector, np.ndarray) and vector.dtype.kind == "O":
-        vector = pl.Series([None if is_missing(item) else str(item) for item in vector], dtype=pl.String)
+        vector = from_items(vector.tolist())
+    elif polars_would_hang() and not isinstance(vector, Categorical):
+        vector = from_items(pl.Series(vector).to_list())
+    if isinstance(vector, Categorical):
+        return _ranked(vector.values).take(vector.codes)
     series = pl.Series(vector)
     if series.dtype.is_float():
         series = series.fill_nan(None)
@@ -28,3 +30,15 @@ def as_identities(vector: Vector) -> Numbers:
         if changed := {name: plain or None for name in odd if (plain := plain_name(name)) != name or not name}:
             series = series.replace(changed)
     return as_numbers(series.rank("dense") - 1, "")
+
+
+def _ranked(values: list[Label]) -> Numbers:
+    """Values of mixed types are told apart by their text."""
+    keys = [plain_name(value) if isinstance(value, str) else value for value in values]
+    keys = [None if is_missing(key) else key for key in keys]
+    if len({type(key) for key in keys if key is not None}) > 1:
+        keys = [None if key is None else str(tidy(key)) for key in keys]
+    distinct = set(keys) - {None}
+    ordered = sorted(distinct, key=str) if all(isinstance(key, str) for key in distinct) else in_order(distinct)
+    rank = {key: place for place, key in enumerate(ordered)}
+    return Numbers(np.array([rank.get(key, 0) for key in keys], np.intp), np.array([key is None for key in keys], bool))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -115,7 +116,12 @@ class Matcher:
 
 
 def in_order(labels: Iterable[Label]) -> list[Label]:
-    """Numbers by value, then text with its digits read as numbers, then None."""
+    """Numbers by value, then text with its digits read as numbers, then None. Dates and the like keep their order."""
+    labels = list(labels)
+    present: list[Any] = [label for label in labels if label is not None]
+    if len(set(map(type, present))) == 1 and not isinstance(present[0], str | tuple):
+        with suppress(TypeError):
+            return sorted(present) + [None] * (len(labels) - len(present))
     return sorted(labels, key=_order_key)
 
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal, get_args
 
 import polars as pl
@@ -12,7 +13,8 @@ from narwhals.dependencies import is_duckdb_relation
 from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import listed, quoted
-from cutline.inputs.frames import ArrowStream, check_column, column_names, is_frame
+from cutline.inputs.arrow import as_frame
+from cutline.inputs.frames import ArrowStream, check_column, column_names, is_batch_reader, is_frame
 
 Engine = Literal["auto", "memory", "stream", "spark"]
 FilePath = str | os.PathLike[str]
@@ -62,23 +64,28 @@ def as_files(data: Any) -> Files | None:
 
 
 def as_lazy(data: object) -> object | None:
-    """A Polars lazy frame or a DuckDB relation, if the data is one of these or any other Arrow stream."""
-    if isinstance(data, pl.LazyFrame) or is_duckdb_relation(data):
+    """A source that `lazy_frames` can read, if the data is a lazy query or an Arrow stream."""
+    if isinstance(data, pl.LazyFrame) or is_duckdb_relation(data) or is_batch_reader(data):
         return data
     return pl.scan_arrow_c_stream(data) if not is_frame(data) and isinstance(data, ArrowStream) else None
 
 
 def lazy_frames(data: Any, names: Sequence[str]) -> Generator[pl.DataFrame, None, None]:
-    """Those columns of a lazy frame or a relation, in pieces. The first is empty, and gives their types."""
+    """Those columns, in pieces. The first is empty, and gives their types."""
     present = column_names(data)
     for name in names:
         check_column(name, present)
     # By position, so that no name is read as a pattern or as SQL.
     places = [present.index(name) for name in names]
+    if is_batch_reader(data):
+        yield from (as_frame(batch.select(places)) for batch in chain([data.schema.empty_table()], data))
+        return
     if isinstance(data, pl.LazyFrame):
         columns = data.select(pl.nth(places))
     else:
-        picked = data.project(", ".join(f"#{place + 1} as c{place}" for place in places))
+        # Polars cannot take DuckDB's intervals.
+        casts = ["::varchar" if str(data.types[place]) == "INTERVAL" else "" for place in places]
+        picked = data.project(", ".join(f"#{p + 1}{cast} as c{p}" for p, cast in zip(places, casts, strict=True)))
         columns = pl.scan_arrow_c_stream(picked).rename({f"c{p}": n for p, n in zip(places, names, strict=True)})
     yield pl.DataFrame(schema=columns.collect_schema())
     try:

@@ -13,6 +13,7 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.threads import check_not_forked
 from cutline.basics.wording import quoted
+from cutline.inputs.arrow import as_series, without_extension
 from cutline.inputs.frames import ArrowArray, ArrowStream, columns_of, is_frame
 from cutline.inputs.labels import Label
 
@@ -52,20 +53,13 @@ def as_vector(column: Any, title: str) -> Vector:
         if len(columns := list(columns_of(column).values())) == 1:
             return as_vector(columns[0], title)
     elif isinstance(column, ArrowArray | ArrowStream):
-        return _from_arrow(column, title)
+        return _from_polars(as_series(column), title)
     if hasattr(column, "__array__"):
         return _from_numpy(np.asarray(column), title)
     if isinstance(column, Mapping | Set | bytes) or not isinstance(column, Iterable):
         kind = type(column).__name__
         raise InputError(f"{title} must be a list, an array, a column or a column's name as text, but is {kind}.")
     return _from_list(list(column), title)
-
-
-def _from_arrow(column: Any, title: str) -> Vector:
-    """A stream of record batches comes as records, which may have a single field."""
-    series = pl.Series(column)
-    one_field = isinstance(series.dtype, pl.Struct) and len(series.dtype.fields) == 1
-    return _from_polars(series.struct[0] if one_field else series, title)
 
 
 def _from_numpy(array: Array, title: str) -> Vector:
@@ -86,11 +80,12 @@ def _from_numpy(array: Array, title: str) -> Vector:
         is_date = array.dtype.kind == "M" and np.datetime_data(array.dtype)[0] in "YMWD"
         return array.astype(f"{array.dtype.kind}8[{'D' if is_date else 'us'}]")
     if array.dtype.kind == "S":
-        return np.strings.decode(array, "utf-8", "replace")
+        return np.strings.decode(array, "utf-8", "backslashreplace")
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def _from_polars(series: pl.Series, title: str) -> Vector:
+    series = without_extension(series)
     if series.dtype.is_nested() or series.dtype == pl.Object:
         return _from_objects(series.to_list(), title)
     plain = series.dtype == pl.Boolean or series.dtype.is_float() or series.dtype.is_integer()
@@ -111,7 +106,7 @@ def _from_pandas(series: Any, title: str) -> Vector:
             else Categorical(np.where(codes < 0, len(values), codes), [*values, None])
         )
     if getattr(series.dtype, "storage", None) == "pyarrow":
-        return _from_polars(pl.Series(series), title)
+        return _from_polars(as_series(libraries.get_pyarrow().array(series)), title)
     if hasattr(series.dtype, "numpy_dtype"):
         filled = series.to_numpy(series.dtype.numpy_dtype, na_value=0)
         return _from_numpy(np.ma.array(filled, mask=series.isna()) if series.hasnans else filled, title)

@@ -128,7 +128,7 @@ def groupings(by: Any, with_data: bool) -> dict[str, Any]:
     if (
         isinstance(by, list | tuple)
         and by
-        and all(hasattr(c, "__len__") and not isinstance(c, str | tuple) for c in by)
+        and all(hasattr(c, "__len__") and not isinstance(c, str | bytes | tuple) for c in by)
     ):
         return {f"group {place}": column for place, column in enumerate(by, 1)}
     if isinstance(by, Mapping) or is_frame(by) or (with_data and isinstance(by, list | tuple)):
