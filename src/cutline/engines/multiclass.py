@@ -75,5 +75,6 @@ def _with_probabilities(batch: Batch, schema: Schema) -> tuple[ClassSample, int]
         table = table if kept is None else table.compress(kept, axis=1)
         likeliest[Key("prediction", name)] = table.argmax(axis=0)
         probabilities[name] = softmax(table) if schema.logits else table
-    cells = ContingencyTable(rows.keys | likeliest, {"cases": np.ones(len(rows))} | rows.sums, rows.heaviest)
+    sums = {"cases": np.ones(len(rows))} | {name: terms.copy() for name, terms in rows.sums.items()}
+    cells = ContingencyTable(rows.keys | likeliest, sums, rows.heaviest)
     return ClassSample(cells, probabilities), dropped

@@ -9,6 +9,7 @@ import numpy as np
 from cutline.basics import limits
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError, NotANumberError, TooManyValuesError
+from cutline.basics.lazy import lazy
 from cutline.basics.wording import counted
 from cutline.inputs.coding import as_categorical
 from cutline.inputs.frames import column_of
@@ -26,6 +27,7 @@ class Batch:
     labels: dict[Key, Categorical]
     numbers: dict[Key, Numbers]
 
+    @lazy
     def weightless(self) -> Array | None:
         """The rows whose weight or frequency is 0, if there are any. Their labels name no class."""
         zeros = []

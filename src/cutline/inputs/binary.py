@@ -109,7 +109,9 @@ def _positive_class(counts: Counter[Label], request: Request, title: str, findin
     if wanted is None:
         if is_default_pair({understood(label) for label in counts}):
             known = Matcher(request.labels or counts).find(1)
-            return known if known is not None else True if any(label is False for label in counts) else 1
+            if known is not None:
+                return known
+            return True if any(label is False for label in counts) else 1
         rarest = min(in_order(counts), key=lambda label: counts[label])
         raise InputError(
             f"{title} has the class{'es' if len(counts) > 1 else ''} {with_counts(counts)}. "

@@ -87,9 +87,10 @@ def _likely_values(array: Array) -> Array:
     if array.dtype.kind == "U":
         return np.array(sorted(set(array[:: 1 + len(array) // _GLANCE].tolist())), array.dtype)
     glance = array[:: 1 + len(array) // 256]
-    low, high = glance.min(), glance.max()
+    low, high = glance.item(glance.argmin()), glance.item(glance.argmax())
     # A rare class may not show in a glance, and 0 beside 1 is the usual pair.
-    return np.array([0, 1] if low == high == 0 else [low, high] if low != high else [low], array.dtype)
+    high = 1 if low == high == 0 else high
+    return np.array([low] if low == high else [low, high], array.dtype)
 
 
 def _as_pair(array: Array, values: Array) -> Categorical | None:
@@ -100,7 +101,7 @@ def _as_pair(array: Array, values: Array) -> Categorical | None:
     def covered(part: slice) -> int:
         if bits:
             second[part] = array[part]
-            return (part.stop - part.start) * (0 <= int(np.bitwise_or.reduce(array[part])) <= 1)
+            return part.stop - part.start if 0 <= int(np.bitwise_or.reduce(array[part])) <= 1 else 0
         found = np.count_nonzero(np.equal(array[part], values[-1], out=second[part]))
         return int(found + (np.count_nonzero(array[part] == values[0]) if len(values) == 2 else 0))
 

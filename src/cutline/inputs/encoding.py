@@ -20,7 +20,7 @@ def absent_rows(batch: Batch, schema: Schema) -> dict[Key, Array]:
         coded = batch.labels[key]
         unknown = [value not in places for value in coded.values]
         if any(unknown) and (rows := recode(coded, np.array(unknown))).any():
-            absent[key] = rows if (weightless := batch.weightless()) is None else rows & ~weightless
+            absent[key] = rows if (weightless := batch.weightless) is None else rows & ~weightless
     return absent
 
 
@@ -28,7 +28,7 @@ def select_rows(batch: Batch, schema: Schema) -> tuple[Array | None, int]:
     """The rows that count, unless all do, and how many are dropped for a missing value."""
     absent = list(absent_rows(batch, schema).values())
     dropped = int(np.count_nonzero(np.logical_or.reduce(absent))) if absent else 0
-    if (weightless := batch.weightless()) is not None:
+    if (weightless := batch.weightless) is not None:
         absent.append(weightless)
     return ~np.logical_or.reduce(absent) if absent else None, dropped
 
@@ -47,11 +47,12 @@ def identities(batch: Batch) -> dict[Key, Array]:
 
 
 def weigh(batch: Batch) -> Sums:
+    """The weights may be the caller's own array."""
     sums: Sums = {}
     if FREQUENCY in batch.numbers:
         sums["cases"] = batch.numbers[FREQUENCY].values.astype(float)
     if WEIGHT in batch.numbers:
-        weight = batch.numbers[WEIGHT].values.astype(float)
+        weight = batch.numbers[WEIGHT].values.astype(float, copy=False)
         sums["weight"] = weight * sums["cases"] if sums else weight
         sums["square"] = sums["weight"] * weight
     return sums

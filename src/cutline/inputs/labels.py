@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from cutline.basics.lazy import lazy
 from cutline.basics.typed import NUMBER
 from cutline.basics.wording import counted, listed, quoted
 
@@ -74,8 +75,9 @@ def folded(value: Label) -> Label:
 def missing_labels(values: Collection[Label], named: Collection[Label]) -> set[Label]:
     """The values of one column that stand for "no label"; `named` are those that the user listed."""
     words = {tidy(name) for name in named} | {understood(name) for name in named}
-    missing = {value for value in values if is_missing(value) or tidy(value) in words}
-    suspects = {value for value in values if looks_missing(value)}
+    missing = {value for value in values if is_missing(value) or (words and tidy(value) in words)}
+    if not (suspects := set(filter(looks_missing, values))):
+        return missing
     others = [understood(value) for value in values if value not in missing and value not in suspects]
     numeric = all(not isinstance(value, str) or _NUMERIC.fullmatch(value) for value in others)
     return missing | suspects if others and numeric else missing
@@ -83,9 +85,10 @@ def missing_labels(values: Collection[Label], named: Collection[Label]) -> set[L
 
 def spellings(values: Collection[Label], from_file: bool) -> dict[Label, Label]:
     """Each value's label. In a file 1 and 1.0, or TRUE and true, are one label, and text is trimmed."""
-    plain = {value: understood(value) for value in values}
-    if from_file and not any(isinstance(label, str) for label in plain.values()):
-        return plain
+    if from_file:
+        plain = {value: understood(value) for value in values}
+        if not any(isinstance(label, str) for label in plain.values()):
+            return plain
     return {value: tidy(value) if from_file or not isinstance(value, str) else value for value in values}
 
 
@@ -98,20 +101,27 @@ class Matcher:
     """Finds the class that a typed or predicted label names: exactly, trimmed, or in another letter case."""
 
     def __init__(self, classes: Iterable[Label]) -> None:
-        self._tables: list[dict[Label, list[Label]]] = [{}, {}, {}]
-        for label in classes:
-            for table, key in zip(self._tables, self._keys(label), strict=True):
+        self._exact = {label: label for label in classes}
+
+    @lazy
+    def _loose(self) -> dict[tuple[int, Label], list[Label]]:
+        table: dict[tuple[int, Label], list[Label]] = {}
+        for label in self._exact:
+            for key in self._keys(label):
                 table.setdefault(key, []).append(label)
+        return table
 
     @staticmethod
-    def _keys(label: Label) -> tuple[Label, ...]:
-        return label, str(tidy(label)), folded(label)
+    def _keys(label: Label) -> Iterable[tuple[int, Label]]:
+        return enumerate([str(tidy(label)), folded(label)])
 
     def find(self, label: Label) -> Label:
         """The class, or None if there is none or more than one."""
-        for table, key in zip(self._tables, self._keys(label), strict=True):
-            if len(found := table.get(key, ())) == 1:
-                return next(iter(found))
+        if label in self._exact:
+            return self._exact[label]
+        for key in self._keys(label):
+            if len(found := self._loose.get(key, [])) == 1:
+                return found[0]
         return None
 
 

@@ -18,7 +18,7 @@ from cutline.inputs.vectors import Categorical
 def count_gaps(schema: Schema, batch: Batch) -> Counter[str | None]:
     """Each model's unanswered rows that could otherwise count, and under None the rows without a truth."""
     absent = absent_rows(batch, schema)
-    weightless = batch.weightless()
+    weightless = batch.weightless
     weighty = np.ones(batch.rows, bool) if weightless is None else ~weightless
     gaps: Counter[str | None] = Counter({None: int(np.count_nonzero(weighty & absent.get(TRUTH, False)))})
     usable = weighty & ~_any_of(absent, [key for key in absent if key.role not in ("score", "prediction")], batch)

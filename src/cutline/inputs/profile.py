@@ -142,7 +142,7 @@ def _note_numbers(found: ColumnProfile, key: Key, numbers: Numbers, named: set[L
 
 def counted_rows(batch: Batch, excused: Collection[Key] = ()) -> Array | None:
     """Those with a truth, some weight, and all numbers but the `excused`. None if all are."""
-    absent = [] if (weightless := batch.weightless()) is None else [weightless]
+    absent = [] if (weightless := batch.weightless) is None else [weightless]
     for key, numbers in batch.numbers.items():
         if numbers.missing is not None and key.role != "group" and key not in excused:
             absent.append(numbers.missing)

@@ -44,9 +44,10 @@ class Rows:
         )
 
     def copy(self) -> "Rows":
-        """With its own classes, scores and clusters; the sums are never the caller's."""
+        """With its own classes, scores and weights. The rest is never the caller's."""
         scores = {name: scores.copy() for name, scores in self.scores.items()}
-        return Rows(self.positive.copy(), scores, self.sums, self.cluster, self.group, self.stratum)
+        sums = {name: terms.copy() if name == "weight" else terms for name, terms in self.sums.items()}
+        return Rows(self.positive.copy(), scores, sums, self.cluster, self.group, self.stratum)
 
 
 def where(mask: Array, values: Array) -> Array:
