@@ -135,8 +135,8 @@ def test_small_files_of_different_types_share_a_batch(tmp_path, spill, monkeypat
 
 def test_a_thousand_groups_take_no_more_passes_than_two(spill, monkeypatch):
     monkeypatch.setattr(sizes, "RANGE_CELLS", 2 * RANGE_ROWS)
-    reads, each = Counter(), DiskStore._each
-    monkeypatch.setattr(DiskStore, "_each", lambda store, key: reads.update([groups]) or each(store, key))
+    reads, each = Counter(), DiskStore.each
+    monkeypatch.setattr(DiskStore, "each", lambda store, key: reads.update([groups]) or each(store, key))
     for groups in (2, 1000):
         frame = ROWS.with_columns(group=pl.int_range(len(ROWS)) % groups)
         found, expected = (cl.slices("label", "score", by="group", data=data, **SPAM) for data in (frame.lazy(), frame))
@@ -151,8 +151,8 @@ def test_the_source_is_read_once(path, spill):
 
 
 def test_progress_is_announced(spill, monkeypatch):
-    steps, append = [], DiskStore._append
-    monkeypatch.setattr(DiskStore, "_append", lambda *given: steps.append(current_step()) or append(*given))
+    steps, append = [], DiskStore.append
+    monkeypatch.setattr(DiskStore, "append", lambda *given: steps.append(current_step()) or append(*given))
     cl.evaluate("label", "score", data=ROWS.lazy(), **SPAM)
     assert {step.partition(":")[0] for step in steps} == {"Reading", "Splitting by score", "Sorting"}
 

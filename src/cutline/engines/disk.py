@@ -12,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import reduce
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from cutline.basics.errors import InputError
 from cutline.basics.progress import announce
@@ -32,7 +32,7 @@ class DiskStore(Store[Item]):
         with _spilling():
             self._folder = Path(tempfile.mkdtemp(prefix="cutline-"))
         self._remove = weakref.finalize(self, _remove, self._folder, os.getpid())
-        self._keys: list[int] = []
+        self.stored_keys: list[int] = []
 
     @staticmethod
     def of(
@@ -42,13 +42,13 @@ class DiskStore(Store[Item]):
 
         def keep(keyed: tuple[int, Given]) -> tuple[int, Note]:
             item, note = make(*keyed)
-            store._append(keyed[0], item)
+            store.append(keyed[0], item)
             return keyed[0], note
 
         try:
             with _in_order(keep, given) as notes:
                 for key, note in notes:
-                    store._keys.append(key)
+                    store.stored_keys.append(key)
                     noting(key, note)
         except BaseException:
             store.close()
@@ -60,7 +60,7 @@ class DiskStore(Store[Item]):
             return list(results)
 
     def fold(self, count: Callable[[Item], Out], add: Callable[[Out, Out], Out]) -> Out:
-        with _in_order(lambda key: count(self._load(key)), self._shown("Counting")) as results:
+        with _in_order(lambda key: count(self._load(key)), self.shown("Counting")) as results:
             return reduce(add, results)
 
     def regroup(
@@ -76,45 +76,45 @@ class DiskStore(Store[Item]):
             def scatter(own: int) -> None:
                 for key, piece in split(self._load(own)):
                     with locks[key]:
-                        pieces._append(key, piece)
+                        pieces.append(key, piece)
 
             def gather(key: int, _: None) -> tuple[New, Note]:
-                merged = merge(key, pieces._each(key))
-                pieces._path(key).unlink()
+                merged = merge(key, pieces.each(key))
+                pieces.path(key).unlink()
                 return merged
 
-            with _in_order(scatter, self._shown("Splitting by score")) as done:
+            with _in_order(scatter, self.shown("Splitting by score")) as done:
                 deque(done, maxlen=0)
-            pieces._keys = [key for key in range(keys) if pieces._path(key).exists()]
-            return self.of(((key, None) for key in pieces._shown("Sorting")), gather, noting)
+            pieces.stored_keys = [key for key in range(keys) if pieces.path(key).exists()]
+            return self.of(((key, None) for key in pieces.shown("Sorting")), gather, noting)
 
     def close(self) -> None:
         self._remove()
 
-    def _shown(self, step: str) -> Iterator[int]:
-        for done, key in enumerate(self._keys):
-            announce(f"{step}: {done / len(self._keys):.0%}")
+    def shown(self, step: str) -> Iterator[int]:
+        for done, key in enumerate(self.stored_keys):
+            announce(f"{step}: {done / len(self.stored_keys):.0%}")
             yield key
 
-    def _path(self, key: int) -> Path:
+    def path(self, key: int) -> Path:
         return self._folder / str(key)
 
-    def _append(self, key: int, item: Item) -> None:
-        with _spilling(), self._path(key).open("ab") as file:
+    def append(self, key: int, item: Item) -> None:
+        with _spilling(), self.path(key).open("ab") as file:
             pickle.dump(item, file, pickle.HIGHEST_PROTOCOL)
 
-    def _each(self, key: int) -> Iterator[Item]:
-        with _spilling(), self._path(key).open("rb") as file:
+    def each(self, key: int) -> Iterator[Item]:
+        with _spilling(), self.path(key).open("rb") as file:
             while file.peek(1):
                 yield pickle.load(file)
 
     def _load(self, key: int) -> Item:
-        [item] = self._each(key)
+        [item] = self.each(key)
         return item
 
     def _pickled(self, key: int) -> bytes:
         with _spilling():
-            return self._path(key).read_bytes()
+            return self.path(key).read_bytes()
 
 
 def _remove(folder: Path, owner: int) -> None:
@@ -135,7 +135,7 @@ def _spilling() -> Iterator[None]:
 
 
 @contextmanager
-def _in_order(work: Callable[[Any], Out], items: Iterable[Any]) -> Iterator[Iterator[Out]]:
+def _in_order(work: Callable[[Given], Out], items: Iterable[Given]) -> Iterator[Iterator[Out]]:
     """The results of `work`, which runs only a few items ahead, and has stopped when the context ends."""
     threads = min(CORES, sizes.MOST_THREADS)
     pool = ThreadPoolExecutor(threads)

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 import pyarrow as pa
 from pyspark import cloudpickle
 from pyspark.errors import PySparkException, PythonException
+from pyspark.sql import DataFrame
 
 from cutline.basics.errors import InputError
 from cutline.basics.progress import announce
@@ -48,7 +49,7 @@ _ADDED_BY_ONE_TASK = 32
 class SparkStore(Store[Item]):
     remote = True
 
-    def __init__(self, frame: Any, stage: Stage, noting: Noting[Any]) -> None:
+    def __init__(self, frame: DataFrame, stage: Stage, noting: Noting[Note]) -> None:
         """Runs `stage` on each partition of `frame`, and keeps what it gives."""
         super().__init__()
         self._frame = _run(frame, stage)
@@ -82,13 +83,13 @@ class SparkStore(Store[Item]):
             yield notes[place]
             notes[place] = key, b""
 
-    def _with_keys(self, keys: Collection[int]) -> Any:
+    def _with_keys(self, keys: Collection[int]) -> DataFrame:
         # The bounds let Spark skip cached rows without opening them.
         key = self._frame["key"]
         bounded = self._frame.where(key.between(min(keys), max(keys)))
         return bounded if len(keys) > max(keys) - min(keys) else bounded.where(key.isin(list(keys)))
 
-    def _checked(self, frame: Any, column: str, keys: Collection[int]) -> list[bytes]:
+    def _checked(self, frame: DataFrame, column: str, keys: Collection[int]) -> list[bytes]:
         """A column of the rows with these keys, which must stem from the source as it was first read."""
         rows = _collected(frame.select("key", "checksum", column))
         if {key: checksum for key, checksum, _ in rows} != {key: self._checksums[key] for key in keys}:
@@ -195,19 +196,19 @@ def _by_partition(checksums: Iterable[tuple[int, int]]) -> dict[int, int]:
     return {partition: total % CHECKSUMS for partition, total in sums.items()}
 
 
-def _release(frame: Any) -> None:
+def _release(frame: DataFrame) -> None:
     # The session may have been stopped, and the cache with it. Each kind of client has its own error for that.
     with suppress(Exception):
         frame.unpersist()
 
 
-def _release_soon(frame: Any, owner: int) -> None:
+def _release_soon(frame: DataFrame, owner: int) -> None:
     """Garbage may be collected in the middle of another call to Spark, so this one needs its own thread."""
     if os.getpid() == owner:
         threading.Thread(target=_release, args=[frame], name="cutline-release", daemon=True).start()
 
 
-def _run(frame: Any, stage: Stage) -> Any:
+def _run(frame: DataFrame, stage: Stage) -> DataFrame:
     # Spark shares one cache between equal plans, which would serve old rows and be freed by either owner.
     unique = uuid.uuid4().int
     return frame.mapInArrow(
@@ -217,11 +218,12 @@ def _run(frame: Any, stage: Stage) -> Any:
 
 def _as_arrow(rows: Iterable[SparkRow], unique: int) -> Iterator[pa.RecordBatch]:
     schema = pa.schema({"key": pa.int64(), "item": pa.binary(), "checksum": pa.int64(), "note": pa.binary()})
-    held: list[dict[str, Any]] = []
+    held: list[dict[str, int | bytes]] = []
     size = 0
     for key, item, checksum, note in _with_errors(rows):
-        held.append({"key": key, "item": pickled(item), "checksum": checksum, "note": pickled(note)})
-        size += len(held[-1]["item"])
+        stored = pickled(item)
+        held.append({"key": key, "item": stored, "checksum": checksum, "note": pickled(note)})
+        size += len(stored)
         if size > _MESSAGE_BYTES:
             yield pa.RecordBatch.from_pylist(held, schema)
             held, size = [], 0
@@ -247,7 +249,7 @@ def _with_errors(rows: Iterable[SparkRow]) -> Iterator[SparkRow]:
         yield SparkRow(0, error, note=error)
 
 
-def _unpickled(value: Any) -> Any:
+def _unpickled(value: bytes) -> Any:
     if isinstance(loaded := pickle.loads(value), InputError):
         raise loaded
     return loaded
@@ -259,7 +261,7 @@ def _rows(batches: Iterable[pa.RecordBatch]) -> Iterator[SparkRow]:
             yield SparkRow(key.as_py(), _unpickled(item.as_buffer()), checksum.as_py())
 
 
-def _collected(frame: Any) -> list[tuple[int, int, bytes]]:
+def _collected(frame: DataFrame) -> list[tuple[int, int, bytes]]:
     """The rows of a key, a checksum and one more column, in the order of their keys."""
     try:
         return sorted(map(tuple, frame.collect()), key=itemgetter(0))

@@ -5,11 +5,11 @@ import pickle
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 import pyarrow as pa
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import printable, quoted
@@ -27,7 +27,9 @@ Make = Callable[[int, pl.DataFrame], tuple[New, Note]]
 _BATCHES_PER_SHARE = 4
 
 
-def keep_frame(frame: Any, names: Sequence[str], rows: int, make: Make[New, Note], noting: Noting[Note]) -> Store[New]:
+def keep_frame(
+    frame: DataFrame, names: Sequence[str], rows: int, make: Make[New, Note], noting: Noting[Note]
+) -> Store[New]:
     if frame.isStreaming:
         raise InputError("A streaming DataFrame never ends, so it cannot be evaluated. Use foreachBatch.")
     for name in names:
@@ -44,13 +46,15 @@ def keep_frame(frame: Any, names: Sequence[str], rows: int, make: Make[New, Note
     return SparkStore(_picked(frame, names), stage, noting)
 
 
-def _picked(frame: Any, names: Sequence[str]) -> Any:
+def _picked(frame: DataFrame, names: Sequence[str]) -> DataFrame:
     """Picked and named by position, as Spark gives dots a meaning and ignores letter case."""
     present = list(frame.columns)
     return frame.toDF(*(f"c{place}" for place in range(len(present)))).select(*(f"c{present.index(n)}" for n in names))
 
 
-def keep_files(session: Any, files: "FileTable", rows: int, make: Make[New, Note], noting: Noting[Note]) -> Store[New]:
+def keep_files(
+    session: SparkSession, files: "FileTable", rows: int, make: Make[New, Note], noting: Noting[Note]
+) -> Store[New]:
     """The executors run cutline's own readers, so values and errors are those of any other engine."""
     shares = [pickled(share) for share in files.shares(_BATCHES_PER_SHARE * rows)]
 
@@ -75,7 +79,7 @@ def _made(partition: int, frames: Iterable[pl.DataFrame], make: Make[New, Note])
         raise LocatedError(error, key) from None
 
 
-def read_urls(session: Any, urls: Sequence[str]) -> Any:
+def read_urls(session: SparkSession, urls: Sequence[str]) -> DataFrame:
     """Files that only Spark can reach, such as those on HDFS or S3."""
     try:
         frame = session.read.parquet(*urls)
@@ -88,7 +92,7 @@ def read_urls(session: Any, urls: Sequence[str]) -> Any:
     return frame
 
 
-def start_session(master: str | None) -> Any:
+def start_session(master: str | None) -> SparkSession:
     """The Spark that `master` or the environment names, or else a local one."""
     builder = SparkSession.builder
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ

@@ -3,7 +3,7 @@
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any, Generic, NoReturn, TypeAlias, TypeVar
+from typing import Generic, NoReturn, TypeAlias, TypeVar
 
 from cutline.engines import sizes
 
@@ -65,5 +65,5 @@ class Store(ABC, Generic[Item]):
         raise TypeError("A result beyond memory rests on temporary data, so it cannot be pickled. Keep its to_dict().")
 
 
-def pickled(value: Any) -> bytes:
+def pickled(value: object) -> bytes:
     return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)

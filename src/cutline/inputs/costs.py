@@ -22,7 +22,7 @@ _SCALED = re.compile(rf"{_FACTOR}\s*\*\s*(\S.*)|(\S.*?)\s*\*\s*{_FACTOR}")
 class RowCost:
     """A cost that differs by row: `factor` times a column, given by its name or its values."""
 
-    column: Any
+    column: object
     factor: float = 1.0
 
     def __repr__(self) -> str:
@@ -82,7 +82,7 @@ class Costs:
         return ", ".join(f"{cell}={cost}" for cell, cost in self.to_dict().items() if cost != 0) or "all 0"
 
 
-def _cost(given: Any, cell: str) -> Any:
+def _cost(given: object, cell: str) -> float | RowCost:
     what = f"The cost {cell}"
     if isinstance(given, str) and not re.fullmatch(_FACTOR, given.strip()[:400]):
         return _column_cost(given.strip(), what)
@@ -91,7 +91,7 @@ def _cost(given: Any, cell: str) -> Any:
     return given if isinstance(given, RowCost) else RowCost(given)
 
 
-def _finite(given: Any, what: str) -> float:
+def _finite(given: object, what: str) -> float:
     value = number(given, what)
     if not math.isfinite(value) or abs(value) > 1e100:
         raise InputError(f"{what} must be a finite number below 1e100, but is {quoted(given)}.")
@@ -106,7 +106,7 @@ def _column_cost(text: str, what: str) -> RowCost:
     return RowCost(text[1:].strip(), -1) if text.startswith("-") else RowCost(text)
 
 
-def as_costs(given: Any) -> Costs | None:
+def as_costs(given: object) -> Costs | None:
     if given is None or isinstance(given, Costs):
         return given
     if isinstance(given, dict) and set(given) <= set(CELLS):

@@ -1,6 +1,6 @@
 """Other people's frames. narwhals tells them apart, and imports none of their libraries."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import narwhals as nw
@@ -53,7 +53,7 @@ def column_names(frame: Any) -> list[Hashable]:
         raise InputError(f"data must be a data frame, a lazy frame or a path, but is {type(frame).__name__}.") from None
 
 
-def check_column(name: Hashable, names: list[Hashable]) -> None:
+def check_column(name: Hashable, names: Sequence[Hashable]) -> None:
     if names.count(name) > 1:
         raise InputError(f"The data has the column {quoted(name)} twice. Rename one of them.", value=name)
     if name not in names:

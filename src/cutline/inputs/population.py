@@ -35,11 +35,11 @@ class Population:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def stated(self, priors: Any, costs: Any) -> "Population":
+    def stated(self, priors: object, costs: object) -> "Population":
         return replace(self, priors=as_priors(priors, self.labels), costs=as_cost_matrix(costs, self.labels))
 
 
-def as_priors(given: Any, labels: Sequence[Label]) -> Array | None:
+def as_priors(given: object, labels: Sequence[Label]) -> Array | None:
     if given is None:
         return None
     shares = _in_order(given, labels, "The priors", None)
@@ -49,7 +49,7 @@ def as_priors(given: Any, labels: Sequence[Label]) -> Array | None:
     return priors / priors.sum()
 
 
-def as_cost_matrix(given: Any, labels: Sequence[Label]) -> Array | None:
+def as_cost_matrix(given: object, labels: Sequence[Label]) -> Array | None:
     if given is None:
         return None
     costs = _square(given, labels, "The costs", complete=True)
@@ -69,7 +69,7 @@ def typed_matrix(given: Any, labels: Any) -> tuple[Array, Population]:
     return _as_counts(given, labels), Population(tuple(labels), ordered)
 
 
-def _as_counts(given: Any, labels: Sequence[Label]) -> Array:
+def _as_counts(given: object, labels: Sequence[Label]) -> Array:
     counts = _square(given, labels, "The counts", complete=False)
     if (broken := ~((counts >= 0) & (counts <= 1e15) & (counts == np.floor(counts)))).any():
         truth, predicted = np.argwhere(broken)[0]
@@ -83,7 +83,7 @@ def _as_counts(given: Any, labels: Sequence[Label]) -> Array:
     return counts
 
 
-def _labels_of(matrix: Any) -> list[Any] | None:
+def _labels_of(matrix: object) -> list[Label] | None:
     """Those that a matrix carries itself, as a dictionary of dictionaries or a pandas cross-table does."""
     rows = _by_label(matrix)
     if not isinstance(rows, Mapping):
@@ -100,7 +100,7 @@ def _by_label(given: Any) -> Any:
     return given.to_dict() if given.ndim == 1 else {label: row.to_dict() for label, row in given.iterrows()}
 
 
-def _square(given: Any, labels: Sequence[Label], what: str, complete: bool) -> Array:
+def _square(given: object, labels: Sequence[Label], what: str, complete: bool) -> Array:
     """Unless it must be `complete`, what a dictionary leaves out is 0. On the diagonal it always is."""
     if isinstance(given, np.ndarray) and given.dtype.kind in "iuf" and given.shape == (len(labels),) * 2:
         return np.array(given, float)
@@ -115,7 +115,7 @@ def _square(given: Any, labels: Sequence[Label], what: str, complete: bool) -> A
     return np.array(table, float)
 
 
-def _in_order(given: Any, labels: Sequence[Label], what: str, absent: Any) -> list[Any]:
+def _in_order(given: Any, labels: Sequence[Label], what: str, absent: object) -> list[Any]:
     """One entry for each label, from a dictionary by label or a sequence in the labels' order."""
     given = _by_label(given)
     if isinstance(given, Mapping):

@@ -58,7 +58,7 @@ class Request:
     strata: object = None
     pos_label: Label = None
     labels: Any = None
-    label_map: Mapping[Any, Any] | None = None
+    label_map: Mapping[Any, Label] | None = None
     unmatched: str = "error"
     one_vs_rest: bool = False
     drop_missing: bool = False

@@ -30,7 +30,6 @@ class Files:
         engine: "memory", "stream" or "spark". By default, files are streamed if they are too large for memory.
         master: The Spark to run on.
 
-    >>> import cutline as cl
     >>> from cutline.inputs.sources import Files
     >>> Files("logs/*.parquet", engine="stream")
     Files(paths=('logs/*.parquet',), engine='stream', master=None)

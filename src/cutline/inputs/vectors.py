@@ -113,7 +113,7 @@ def _from_pandas(series: Any, title: str) -> Vector:
     return _from_list(series.to_numpy(object, na_value=None).tolist(), title)
 
 
-def _from_list(items: list[Any], title: str) -> Vector:
+def _from_list(items: list[object], title: str) -> Vector:
     if items and type(items[0]) in (bool, int, float, str):
         # Polars refuses mixed types, which are sorted out one by one.
         with suppress(TypeError, OverflowError, ValueError):
@@ -121,7 +121,7 @@ def _from_list(items: list[Any], title: str) -> Vector:
     return _from_objects(items, title)
 
 
-def _from_objects(items: list[Any], title: str) -> Vector:
+def _from_objects(items: list[object], title: str) -> Vector:
     kinds = set(map(type, items))
     if len(kinds) == 1 and isinstance(items[0], np.generic):
         return _from_numpy(np.array(items), title)
