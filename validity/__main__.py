@@ -21,6 +21,7 @@ STUDIES = (
     "caution",
     "comparisons",
     "clusters",
+    "held_out",
     "calibration",
     "multiclass",
     "exact",

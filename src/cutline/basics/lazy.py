@@ -12,7 +12,7 @@ class lazy(Generic[Out]):
     def __init__(self, compute: Callable[[Any], Out]) -> None:
         self._compute, self._name = compute, compute.__name__
 
-    def __get__(self, owner: Any, kind: Any = None) -> Out:
+    def __get__(self, owner: object, kind: type | None = None) -> Out:
         if owner is None:
             return self  # type: ignore[return-value]
         value = owner.__dict__[self._name] = self._compute(owner)

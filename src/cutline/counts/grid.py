@@ -35,11 +35,11 @@ class Grid:
         """About `points` thresholds spread over each class's ranks, and more towards both ends."""
         ends = cls.ends(ranking)
         grid = ends.refined(np.flatnonzero(ends.splittable), points)
-        while len(gaps := grid._coarse_gaps(points)):
+        while len(gaps := grid.coarse_gaps(points)):
             grid = grid.refined(gaps, 8)
         return grid
 
-    def _coarse_gaps(self, points: int) -> Array:
+    def coarse_gaps(self, points: int) -> Array:
         """Gaps that hide too much of a class, or much of what is left of it at either end."""
         cases = self.table["cases"]
         hidden = np.diff(cases[:2], axis=1)

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, Value
 from cutline.basics.lazy import lazy
 from cutline.basics.threads import in_chunks, in_parallel
 from cutline.counts.class_scores import ClassScores, neighbours
@@ -56,8 +55,8 @@ class MemoryScores(SortedScores):
             sums = {name: where(mask, terms) for name, terms in carried.items()}
             return ClassScores.of(where(mask, scores), sums), class_maxima(sums)
 
-        (high, high_peaks), (low, low_peaks) = in_parallel(one_class, masks, len(scores))
-        return MemoryScores(high, low, np.array([high_peaks, low_peaks]).T)
+        (high, high_maxima), (low, low_maxima) = in_parallel(one_class, masks, len(scores))
+        return MemoryScores(high, low, np.array([high_maxima, low_maxima]).T)
 
     @lazy
     def _parts(self) -> list[ScorePartition]:
@@ -92,7 +91,7 @@ class _SortedOnDemand(SortedScores):
         self.maxima = UNIT_MAXIMA
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.dtype[np.generic]:
         return self._classes[0].scores.dtype
 
     @lazy
@@ -105,11 +104,11 @@ class _SortedOnDemand(SortedScores):
         return self._sorted.edges
 
     @lazy
-    def lowest(self) -> Any:
+    def lowest(self) -> Value:
         return min(own.scores.min() for own in self._classes)
 
     @lazy
-    def highest(self) -> Any:
+    def highest(self) -> Value:
         return max(own.scores.max() for own in self._classes)
 
     def map(self, kernel: Callable[[ScorePartition], Out], only: Collection[int] | None = None) -> list[Out]:

@@ -41,7 +41,7 @@ class ScorePartition:
         return len(steps.scores) + len(self.negatives.scores if starts is None else starts) - int(shared)
 
     def sweep(self, maxima: Array) -> tuple[Array, CountTable]:
-        """Every distinct score in ascending order, with its tally."""
+        """Every distinct score in ascending order, with its counts."""
         scores = np.concatenate([side.scores for side in self.sides])
         order = scores.argsort(kind="stable")  # Merges the two sorted runs.
         scores, positive = scores.take(order), order < len(self.positives.scores)

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, Value
 from cutline.basics.lazy import lazy
 from cutline.counts.bins import Bins
 from cutline.counts.class_scores import ClassScores
@@ -24,8 +24,8 @@ class SortedScores(ABC):
     maxima: Array
     # Ascending, in the scores' type: the lowest score that each part after the first may hold.
     edges: Array
-    lowest: Any
-    highest: Any
+    lowest: Value
+    highest: Value
     # Whether a table with a row for every distinct score can be held.
     fits_in_memory: bool
 
@@ -42,7 +42,7 @@ class SortedScores(ABC):
         return [out for pair in both for out in pair]
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> np.dtype[np.generic]:
         return self.edges.dtype
 
     def total(self, name: str) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from cutline.basics import limits
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, Value
 from cutline.counts.class_scores import ClassScores
 from cutline.counts.partition import ScorePartition
 from cutline.counts.sample import split_groups
@@ -26,7 +26,7 @@ ScoreBlock: TypeAlias = dict[int, ScorePartition]
 
 
 class Run(NamedTuple):
-    """Sorted rows, with the peaks that they had before any pooling."""
+    """Sorted rows, with the maxima that they had before any pooling."""
 
     part: ScorePartition
     maxima: Array
@@ -51,8 +51,8 @@ class PartitionStats(NamedTuple):
 
     totals: tuple[Sums, Sums]
     maxima: Array
-    lowest: Any
-    highest: Any
+    lowest: Value
+    highest: Value
     entries: int
 
     @classmethod

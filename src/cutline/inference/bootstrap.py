@@ -18,7 +18,7 @@ def multipliers(sizes: Array, random: np.random.Generator, replicates: int = REP
 
 
 def redrawn(sweep: CountTable, random: np.random.Generator, effect: Array, by_cost: bool = False) -> CountTable:
-    """Replicates, on a middle axis, of a tally along a grid from flagging nothing to flagging everything."""
+    """Replicates, on a middle axis, of a table along a grid from flagging nothing to flagging everything."""
     blocks = sweep.each(lambda cells: np.abs(np.diff(cells, axis=1)))
     sizes = blocks["weight"][:2] * ratio(blocks["weight"][:2], blocks["square"][:2], 0)
     if by_cost:

@@ -10,11 +10,13 @@ from cutline.basics.finding import Finding
 from cutline.basics.wording import figure, p_text, percent
 
 
-def json_number(value: Any) -> Any:
+def json_number(value: object) -> object:
     """Strict JSON has neither NaN nor infinities."""
-    if not isinstance(value, float) or math.isfinite(value):
-        return float(value) if isinstance(value, float) else value
-    return None if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if not isinstance(value, float):
+        return value
+    if math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    return None if math.isnan(value) else float(value)
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import reduce
 
 import numpy as np
 
@@ -58,7 +57,8 @@ class Estimator:
 
     @lazy
     def totals(self) -> Totals:
-        return totals_of(self.scored.ranking, self.population, self.value)
+        totals = totals_of(self.scored.ranking, self.population, self.value)
+        return totals._replace(anchor=self.metric.anchor(self.scored.ranking)) if self.metric.anchor else totals
 
     @lazy
     def _spread(self) -> tuple[Array, Array]:
@@ -78,9 +78,8 @@ class Estimator:
     def effect(self) -> DesignEffect:
         if (rows := self.scored.rows) is None or math.isinf(self.value):
             return INDEPENDENT
-        if self.metric.influence is None:
-            effects = [Estimator(like, self.scored, self.scenario).effect for like in self.metric.varies_like]
-            return reduce(DesignEffect.covering, effects)
+        if self.metric.varies_like:
+            return Estimator(self.metric.varies_like, self.scored, self.scenario).effect
         return row_effect(row_influences(self.metric, rows, self.scored.model, self.totals), rows, self.population)
 
     @lazy

@@ -75,16 +75,14 @@ class MatrixInference(Inference):
         """Whether it is a binomial share of rows of both classes."""
         return metric.among not in CLASSES and self._is_proportion(metric) and self._sample.equally_weighted
 
-    def class_sizes(self, proof: bool) -> Array:
-        """How many equally weighted cases each class is worth."""
-        return self.table.kish_sizes
-
     def method(self, metric: Metric) -> str:
         if self._is_proportion(metric):
             name = "clopper-pearson" if self._sample.equally_weighted else "beta"
         else:
             name = "gamma" if metric.priced and self.scenario.costs_vary else "dirichlet"
-        return name + (", clustered" if self.table.clusters else ", stratified" if self.table.strata else "")
+        if self.table.clusters or self.table.strata:
+            return f"{name}, {'clustered' if self.table.clusters else 'stratified'}"
+        return name
 
     def _formula(self, metric: Metric, cells: Array) -> Value:
         # Products of four sums of weights must not overflow.

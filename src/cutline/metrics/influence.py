@@ -18,6 +18,8 @@ class Totals(NamedTuple):
     multipliers: Pair
     # The weight that the jackknife takes away: one case's, or 0 where weights differ.
     case_weight: Pair
+    # What the metric's `anchor` gives.
+    anchor: float = 0.0
 
 
 class Influence(NamedTuple):

@@ -136,7 +136,7 @@ def mann_whitney_u(ranking: SortedScores, multipliers: Pair) -> float:
     kind="ranking",
     by_chance=0.0,
     interval=WidestGap("youden_j"),
-    varies_like=(roc_auc,),
+    varies_like=roc_auc,
     moves_with_prevalence=False,
     answers="What is the widest gap between the two classes' cumulative shares?",
     blind_to="Every threshold but one, and the direction of the scores.",

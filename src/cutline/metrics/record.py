@@ -48,8 +48,10 @@ class Metric:
     # The rest is for metrics of scores.
     interval: Interval | None = None
     influence: InfluenceOf | None = None
-    # Without an influence of its own: the metrics whose largest design effect it takes.
-    varies_like: tuple["Metric", ...] = ()
+    # One more figure of all the rows, if its influence needs that.
+    anchor: Callable[[SortedScores], float] | None = None
+    # Without an influence of its own: the metric whose design effect it takes.
+    varies_like: "Metric | None" = None
     # Why these scores leave it undefined, beyond what its kind needs; or "".
     undefined: Callable[[SortedScores], str] | None = None
     # A normal deviate against there being no signal, from the scores, the value and the design effect.
