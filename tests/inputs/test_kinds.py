@@ -45,6 +45,8 @@ def small_batches(monkeypatch):
         ([0, 1, 0, 1], [0, 1, 1, None], {"unmatched": "wrong"}, "labels", "binary"),
         (["a", "b", "a", "b"], [0, 1, 1, 1], {"pos_label": "a"}, "scores", "binary"),
         ([0, 1, 0, 7], [0, 1, 5, None], {"drop_missing": True}, "scores", "binary"),
+        (["01", "02", "01", "02"], ["01", "02", "02", "02"], {"pos_label": "01"}, "labels", "binary"),
+        (["01", "02", "03", "02"], ["01", "02", "02", "02"], {}, "labels", "multiclass"),
         ([0, 1, 2, 1], [0.0, 1.0, 2.0, 2.0], {}, "labels", "multiclass"),
         (["a", "b", "c", "b"], ["a", "b", "b", "b"], {}, "labels", "multiclass"),
     ],
@@ -64,6 +66,16 @@ def test_every_source_counts_alike(tmp_path_factory, pairs, kind):
         compared = cl.compare("y", ["m", "wrong"], data=data, pos_label=1)
         assert (compared["m"].tp, compared["m"].fp) == (pairs.count((1, 1)), pairs.count((2, 1)))
         assert compared["wrong"].accuracy == 0
+
+
+def test_half_stars_are_classes():
+    assert cl.slices([0.5, 1.0, 1.5, 1.5], [0.5, 1.0, 1.5, 1.0], by=[1] * 4)[1].accuracy == 0.75
+
+
+@pytest.mark.parametrize("data", [pl.Series([1]), pd.Series([1]), np.ones(3)])
+def test_one_column_is_no_table(data):
+    with pytest.raises(cl.InputError, match="must be a data frame"):
+        cl.evaluate("y", "s", data=data)
 
 
 def test_a_word_among_scores_is_named():

@@ -15,7 +15,7 @@ from cutline.inputs.coding import as_categorical
 from cutline.inputs.frames import column_of
 from cutline.inputs.identities import as_identities
 from cutline.inputs.numbers import Numbers, as_numbers, holds_text, without_codes
-from cutline.inputs.request import FREQUENCY, IDENTITY_ROLES, WEIGHT, Key, Request
+from cutline.inputs.request import FREQUENCY, IDENTITY_ROLES, TRUTH, WEIGHT, Key, Request
 from cutline.inputs.vectors import Categorical, Vector, as_vector, check_alignment, widened
 
 MOST_DISTINCT = {"truth": limits.CLASSES, "prediction": limits.DISTINCT_PREDICTIONS, "group": limits.GROUPS}
@@ -75,13 +75,13 @@ def load(request: Request, frame: object = None) -> Batch:
         elif key.role in IDENTITY_ROLES:
             batch.numbers[key] = as_identities(vector)
         elif key.role == "score" and request.undecided:
-            _load_either(batch, key, vector, title)
+            _load_either(batch, key, vector, title, request)
         else:
             batch.numbers[key] = as_numbers(vector, title)
     return batch
 
 
-def _load_either(batch: Batch, key: Key, vector: Vector, title: str) -> None:
+def _load_either(batch: Batch, key: Key, vector: Vector, title: str, request: Request) -> None:
     """As scores and as predicted labels, as far as the values allow each."""
     as_labels = Key("prediction", key.name)
     if text := holds_text(vector):
@@ -92,7 +92,8 @@ def _load_either(batch: Batch, key: Key, vector: Vector, title: str) -> None:
     except NotANumberError:
         if as_labels not in batch.labels:
             raise
-    if not text and not batch.numbers[key].starts_with_fractions():
+    many_classes = request.task is None and len(batch.labels[TRUTH].values) > 2
+    if not text and (many_classes or not batch.numbers[key].starts_with_fractions()):
         with suppress(TooManyValuesError):
             batch.labels[as_labels] = as_categorical(vector, title, limits.CLASSES)
 

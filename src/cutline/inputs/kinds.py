@@ -1,5 +1,6 @@
 """Whether each model holds scores or predicted labels, and whether the task has two classes or many."""
 
+from collections.abc import Iterable
 from numbers import Real
 
 from cutline.basics.errors import InputError
@@ -22,7 +23,7 @@ def decide_kinds(found: ColumnProfile, request: Request) -> dict[str, ModelKind]
 
 
 def _holds_labels(name: str, found: ColumnProfile, request: Request) -> bool:
-    """Text and booleans are labels, and so are whole numbers that the truth has all of."""
+    """Text and booleans are labels. So are numbers that the truth has all of, if whole or of many classes."""
     as_scores, as_labels = Key("score", name), Key("prediction", name)
     if as_labels in found.ruled_out:
         if as_scores in found.ruled_out:
@@ -37,11 +38,13 @@ def _holds_labels(name: str, found: ColumnProfile, request: Request) -> bool:
         return True
     classes = _classes(found, request)
     known = Matcher([*classes, *(key for key in request.label_map or () if folded(key) not in classes)])
-    if not all(_is_whole(answer) and known.find(answer) is not None for answer in answers):
+    if any(known.find(answer) is None for answer in answers):
+        return False
+    if request.task is None and _has_many_classes(classes, request):
+        return True
+    if not all(map(_is_whole, answers)):
         return False
     if as_scores not in found.floats:
-        return True
-    if _has_many_classes(classes, request) and request.task is None:
         return True
     # Floats such as 0.0 and 1.0 give the same decisions as scores, unless the lesser number is the positive class.
     positive = 1 if request.pos_label is None else folded(request.pos_label)
@@ -69,7 +72,7 @@ def decide_task(kinds: dict[str, ModelKind], found: ColumnProfile, request: Requ
 def reversed_scores(kinds: dict[str, ModelKind], request: Request) -> frozenset[str]:
     """Of all models those with scores, or else just the ones that are named."""
     scored = frozenset(name for name in request.reversed if kinds[name] == "scores")
-    if scored != request.reversed and not (scored and request.lower_is_positive is True):
+    if scored != request.reversed and not (scored and not isinstance(request.lower_is_positive, Iterable)):
         raise InputError(
             f"{option('lower_is_positive')} is for scores, and these are predicted labels. "
             "If they are scores, pass predicted=False."

@@ -19,6 +19,9 @@ _MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "nan", "null"})
 _BOOLEANS = {"true": True, "false": False}
 # No leading zeros: 007 is a code, and stays text.
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,30}))(?:[.,]0*)?(?:[eE][+-]?0+)?")
+# A column that holds nothing but such codes may be read as numbers, which must still find their classes.
+_PADDED = re.compile(r"0[0-9]{1,18}")
+_AS_NUMBER = -1
 _NUMERIC = re.compile(NUMBER)
 
 
@@ -109,6 +112,8 @@ class Matcher:
         for label in self._exact:
             for key in self._keys(label):
                 table.setdefault(key, []).append(label)
+            if isinstance(label, str) and _PADDED.fullmatch(label):
+                table.setdefault((_AS_NUMBER, int(label)), []).append(label)
         return table
 
     @staticmethod
@@ -119,7 +124,7 @@ class Matcher:
         """The class, or None if there is none or more than one."""
         if label in self._exact:
             return self._exact[label]
-        for key in self._keys(label):
+        for key in (*self._keys(label), (_AS_NUMBER, label)):
             if len(found := self._loose.get(key, [])) == 1:
                 return found[0]
         return None

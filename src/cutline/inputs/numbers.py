@@ -147,7 +147,7 @@ def holds_text(vector: Vector) -> bool:
     """Whether it holds anything but the numbers of a numeric type."""
     if isinstance(vector, pl.Series):
         return not vector.dtype.is_numeric()
-    return isinstance(vector, Categorical) or vector.dtype.kind not in "iuf"
+    return isinstance(vector, Categorical) or vector.dtype.kind not in "iufc"
 
 
 def without_codes(vector: Vector, missing: Collection[Label]) -> Vector:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal, get_args
@@ -66,7 +67,10 @@ def as_lazy(data: object) -> object | None:
     """A source that `lazy_frames` can read, if the data is a lazy query or an Arrow stream."""
     if isinstance(data, pl.LazyFrame) or is_duckdb_relation(data) or is_batch_reader(data):
         return data
-    return pl.scan_arrow_c_stream(data) if not is_frame(data) and isinstance(data, ArrowStream) else None
+    if not is_frame(data) and isinstance(data, ArrowStream):
+        with suppress(ValueError):  # It is a single column.
+            return pl.scan_arrow_c_stream(data)
+    return None
 
 
 def lazy_frames(data: Any, names: Sequence[str]) -> Generator[pl.DataFrame, None, None]:

@@ -46,7 +46,10 @@ def as_vector(column: Any, title: str) -> Vector:
         return _from_list(column, title)
     if libraries.is_pandas_like_series(column):
         return _from_pandas(column, title)
-    if (pandas := libraries.get_pandas()) and isinstance(column, pandas.Index | pandas.api.extensions.ExtensionArray):
+    pandas = libraries.get_pandas()
+    if pandas and isinstance(column, pandas.MultiIndex):
+        column = column.to_frame()
+    if pandas and isinstance(column, pandas.Index | pandas.api.extensions.ExtensionArray):
         # NumPy would turn whole numbers beside a missing one into floats.
         return _from_pandas(pandas.Series(column), title)
     if is_frame(column):
