@@ -6,25 +6,33 @@
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cutline.basics.errors import InputError as InputError
     from cutline.basics.finding import Finding as Finding
+    from cutline.decisions.goals import parse_goal as parse_goal
+    from cutline.fitting import FittedScores as FittedScores
+    from cutline.fitting import fit as fit
     from cutline.inference.estimate import Estimate as Estimate
     from cutline.inputs.costs import Costs as Costs
+    from cutline.inputs.sources import Files as Files
+    from cutline.results.base import Result as Result
     from cutline.results.calibration import Calibration as Calibration
     from cutline.results.check import Check as Check
     from cutline.results.choice import Choice as Choice
     from cutline.results.comparison import Comparison as Comparison
     from cutline.results.confusion import Confusion as Confusion
+    from cutline.results.entry import assess as assess
     from cutline.results.entry import compare as compare
     from cutline.results.entry import confusion as confusion
     from cutline.results.entry import evaluate as evaluate
     from cutline.results.entry import multiclass as multiclass
     from cutline.results.entry import slices as slices
     from cutline.results.evaluation import Evaluation as Evaluation
+    from cutline.results.explanation import explain as explain
     from cutline.results.multiclass import Multiclass as Multiclass
+    from cutline.results.outputs import Outputs as Outputs
     from cutline.results.plan import Plan as Plan
     from cutline.results.plan import plan as plan
     from cutline.results.slices import Slices as Slices
@@ -52,6 +60,14 @@ _HOMES = {
     "plan": "results.plan",
     "Slices": "results.slices",
     "Estimate": "inference.estimate",
+    "FittedScores": "fitting",
+    "fit": "fitting",
+    "Files": "inputs.sources",
+    "Outputs": "results.outputs",
+    "Result": "results.base",
+    "assess": "results.entry",
+    "explain": "results.explanation",
+    "parse_goal": "decisions.goals",
 }
 __all__ = list(_HOMES)
 
@@ -62,7 +78,7 @@ def __dir__() -> list[str]:
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'cutline' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"cutline.{_HOMES[name]}"), name)

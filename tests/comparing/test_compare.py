@@ -135,7 +135,7 @@ def test_a_gate_at_chosen_thresholds_also_needs_the_goal():
     cmp = cl.compare(TRUTH, {"old": GOOD, "new": ALIKE}, goal="recall >= 0.99 and precision >= 0.99")
     check = cmp.check("roc_auc >= -0.1", baseline="old")
     assert (check.conditions[0].status, check.status) == ("met", "failed")
-    assert str(check).startswith("For 'new', the goal")
+    assert str(check).startswith("Failed: the goal is failed for 'new'")
 
 
 def test_scores_beside_decisions_ask_for_a_threshold():

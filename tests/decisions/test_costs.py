@@ -70,4 +70,5 @@ def test_net_benefit():
     flagged = scores >= 0.2
     assert row["net_benefit"] == approx(np.mean(flagged & truth) - np.mean(flagged & ~truth) / 4)
     assert row["flag_everything"] == approx(truth.mean() - (1 - truth.mean()) / 4)
-    assert cl.evaluate(truth, scores * 9).net_benefit([0.2])["net_benefit"].item() >= row["net_benefit"]
+    with pytest.raises(cl.InputError, match="needs probabilities"):
+        cl.evaluate(truth, scores * 9).net_benefit([0.2])

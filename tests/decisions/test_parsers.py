@@ -25,7 +25,7 @@ def test_fuzz(pieces, gap):
         lambda: parse_goal(text),
         lambda: parse_goal(f"maximize f1 where recall >= {text}"),
         lambda: cl.Costs(fn=text),
-        lambda: values.parse_costs([text]),
+        lambda: cl.Costs(**values.cells([text], "--cost", "fp=1,fn=5")),
         lambda: cl.Confusion(**values.parse_counts(f"tp=1,fp=2,fn=3,tn={text}")[1]),
         lambda: values.parse_thresholds([text], several_models=True),
     )

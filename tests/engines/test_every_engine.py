@@ -22,7 +22,7 @@ def twice(engine, frame, call, *columns, **options):
 
 def test_an_evaluation_is_that_in_memory(engine):
     found, expected = twice(engine, ROWS, cl.evaluate, "label", "score", **SPAM)
-    ranking = found._scores.ranking
+    ranking = found.analysis.scored.ranking
     assert not ranking.fits_in_memory
     assert len(ranking.edges) >= 1
     assert_same(found.to_dict(), expected.to_dict())

@@ -29,7 +29,7 @@ RANGE_ROWS = 2048
 
 
 def in_memory(evaluation):
-    return evaluation._scores.ranking.fits_in_memory
+    return evaluation.analysis.scored.ranking.fits_in_memory
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_ranges_stay_bounded(kind, spill, monkeypatch):
     monkeypatch.setattr(sizes, "RANGE_CELLS", 2 * RANGE_ROWS)
     frame = pl.DataFrame({"y": np.random.default_rng(3).random(40_000) < 0.5, "s": scores_that_crowd(kind, 40_000)})
     found = cl.evaluate("y", "s", data=frame.lazy())
-    entries = found._scores.ranking.map(lambda part: sum(len(side.scores) for side in part.sides))
+    entries = found.analysis.scored.ranking.map(lambda part: sum(len(side.scores) for side in part.sides))
     assert max(entries) <= 3 * RANGE_ROWS
     assert found.roc_auc == pytest.approx(roc_auc_score(frame["y"], frame["s"].rank("dense")), abs=1e-14)
 

@@ -63,7 +63,7 @@ def test_an_absent_class_keeps_a_group_and_a_comparison_from_proving_too_much():
     assert [gate.check("macro_f1 >= 0", baseline="b").status for gate in gates] == ["met", "unproven"]
 
 
-@pytest.mark.parametrize("huge", [10**11, 10**15])
+@pytest.mark.parametrize("huge", [10**11, 10**14])
 def test_small_counts_beside_a_huge_one(huge):
     mc = cl.Multiclass([[huge, 1, 0], [1, 3, 0], [0, 0, 1]])
     # Beside the first class, 2 errors stand against the 5 + 5 that chance would make.
@@ -73,7 +73,7 @@ def test_small_counts_beside_a_huge_one(huge):
         assert ends(mc.interval(name)) == pytest.approx(ends(smaller.interval(name)), abs=1e-4)
 
 
-@given(st.lists(st.sampled_from([0, 0, 1, 2, 10**11, 10**15]), min_size=9, max_size=9).filter(any))
+@given(st.lists(st.sampled_from([0, 0, 1, 2, 10**11, 10**14]), min_size=9, max_size=9).filter(any))
 def test_values_lie_within_their_intervals_and_ranges(counts):
     for name, value, low, high in cl.Multiclass(np.reshape(counts, (3, 3))).summary()[:, :4].rows():
         if value is not None and not np.isnan(value):

@@ -167,7 +167,7 @@ def test_batches_add_up():
 
 
 def test_scores_that_are_no_probabilities_still_rank():
-    mc = cl.multiclass(Y, 4 * TABLE)
+    mc = cl.multiclass(Y, 4 * TABLE, logits=False)
     assert mc.macro_roc_auc == cl.multiclass(Y, TABLE).macro_roc_auc
     assert "outside [0, 1]" in mc.interval("log_loss").reason
     assert "add up to 1" in cl.multiclass(Y, TABLE / 2).interval("log_loss").reason

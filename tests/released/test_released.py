@@ -12,6 +12,8 @@ RELEASED = json.loads(lzma.decompress((HERE / "0.1.0.json.xz").read_bytes()))
 # These follow the statistical methods and the wording, which may improve. Their keys must stay.
 FREE = {"low", "high", "bound", "method", "p_value", "p_adjusted", "needed", "findings", "reason", "expected"}
 FREE |= {"about_as_good", "leeway", "prevalence_estimate"}
+# Here every model flags everything. The tie went to the first model given, and now goes to the first by name.
+TIED = (".json.cost_curve[19].", ".json.cost_curve[20].")
 
 
 @pytest.fixture
@@ -39,7 +41,8 @@ def changes(released, now, path="", free=False):
 @pytest.mark.parametrize("case", CASES)
 def test_exit_codes_keys_and_values_are_as_released(folder, case):
     code, out = run(case, "--json")
-    assert list(changes(RELEASED[case], {"code": code, "json": json.loads(out)})) == []
+    found = changes(RELEASED[case], {"code": code, "json": json.loads(out)})
+    assert [change for change in found if not (case.endswith("margin") and change.startswith(TIED))] == []
 
 
 def test_the_printed_pages_are_as_recorded(folder):

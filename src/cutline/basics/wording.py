@@ -11,7 +11,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 def printable(text: object, longest: int = 60) -> str:
     """Users' text on one line, unable to steer a terminal."""
     whole = str(text)
-    cut = whole if len(whole) <= longest else whole[: longest - 1] + "…"
+    cut = whole if len(whole) <= longest else whole[: longest - 3] + "..."
     return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], cut)
 
 
@@ -70,3 +70,22 @@ def percent(share: float) -> str:
 
 def p_text(p_value: float) -> str:
     return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"
+
+
+def cell(value: float | None) -> str:
+    """In a table. cutline's own text is ASCII, so that any console can print it."""
+    return "-" if value is None or math.isnan(value) else figure(value)
+
+
+def span(low: float, high: float) -> str:
+    return "" if math.isnan(low) else f"{figure(low)} to {figure(high)}"
+
+
+def distinct_names(labels: Iterable[object]) -> list[str]:
+    """As text. Should two read alike, such as 1 and "1", the later one gets a mark."""
+    names: dict[str, None] = {}
+    for name in map(str, labels):
+        while name in names:
+            name += "*"
+        names[name] = None
+    return list(names)

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from cutline.basics.errors import InputError
 from cutline.basics.options import on_command_line
@@ -30,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # This process is ours. Collecting garbage through the imports, and again at exit, is a fifth of a short run.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        atexit.register(_let_go_of_standard_error)
     if sys.stdout is None:
         return PIPE_CLOSED
     token = on_command_line.set(True)
@@ -54,6 +55,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         on_command_line.reset(token)
 
 
+def _let_go_of_standard_error() -> None:
+    """Python exits with 120 if its last flush fails, and that would hide the status."""
+    try:
+        if sys.stderr is not None:
+            sys.stderr.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def _run(arguments: Sequence[str]) -> int:
     options = parse(arguments)
     with _progress(), _termination_as_interrupt():
@@ -68,7 +78,10 @@ def _run(arguments: Sequence[str]) -> int:
 
 
 def _complain(message: str) -> int:
-    print(f"cutline: {printable(message, 4000)}", file=sys.stderr)
+    """The exit code must tell, even if nobody reads standard error."""
+    with suppress(OSError, ValueError):
+        if sys.stderr is not None:
+            print(f"cutline: {printable(message, 4000)}", file=sys.stderr, flush=True)
     return BAD_INPUT
 
 
@@ -95,13 +108,13 @@ def _progress() -> Iterator[None]:
         from rich.console import Console
         from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-        columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
+        columns = (SpinnerColumn("line"), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
         with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
             task = progress.add_task(current_step())
             while not done.wait(0.1):
                 progress.update(task, description=current_step())
 
-    watcher = threading.Thread(target=show, daemon=True) if sys.stderr.isatty() else None
+    watcher = threading.Thread(target=show, daemon=True) if os.isatty(2) else None
     if watcher:
         watcher.start()
     try:

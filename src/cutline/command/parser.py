@@ -1,14 +1,13 @@
 """From the words typed to options. Nothing heavy is imported here, so that help comes at once."""
 
 import argparse
-import textwrap
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from cutline import __version__
 from cutline.basics.errors import InputError
 from cutline.basics.wording import nearest, quoted
-from cutline.command.grammar import COMMANDS
+from cutline.command.grammar import COMMANDS, OPTIONS, WHOLE_NUMBERS
 
 _EXAMPLES = """examples:
   cutline evaluate scores.csv --truth label --score model --positive spam
@@ -20,20 +19,39 @@ _SIGNED = ("--threshold", "--positive", "--labels", "--missing", "--map", "--cos
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(allow_abbrev=False, **settings)
-
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
-    def flags(self) -> list[str]:
-        return list(self._option_string_actions)
-
-    def takes_one_value(self, flag: str) -> bool:
-        return isinstance(self._option_string_actions[flag], argparse._StoreAction)
-
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """Every option of every command is there, with its default if it was not given."""
+    if not arguments:
+        _overview().print_help()
+        raise SystemExit(2)
+    name, words = arguments[0], _joined(arguments[1:])
+    if name == "help":
+        return parse([*words[:1], "--help"])
+    if name.startswith("-"):
+        _overview().parse_args(arguments)
+    if name not in COMMANDS:
+        raise InputError(f"There is no command {quoted(name)}.{nearest(name, COMMANDS) or ' See `cutline --help`.'}")
+    _check_flags(name, [word.partition("=")[0] for word in words if word.startswith("--") and word != "--"])
+    unset = {flag.replace("-", "_"): _default(flag) for flag in OPTIONS}
+    options = _parser_of(name).parse_intermixed_args(words, argparse.Namespace(command=name, typed=arguments, **unset))
+    vars(options).setdefault("files", [])
+    return options
+
+
+def _default(flag: str) -> object:
+    option = OPTIONS[flag]
+    if flag in WHOLE_NUMBERS and option.default:
+        return int(option.default)
+    if option.value.endswith("..."):
+        return []
+    return option.default if option.value else False
+
+
+def _overview() -> _Parser:
     parser = _Parser(
         prog="cutline",
         description="Which classifier, at which threshold, for which population, at what cost,\nand how sure are we?",
@@ -41,41 +59,45 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"cutline {__version__}")
-    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
-    commands = {}
-    for name, (summary, usage, add_options) in COMMANDS.items():
-        commands[name] = subparsers.add_parser(
-            name,
-            help=summary.partition(". ")[0].rstrip("."),
-            description=textwrap.fill(summary, 78),
-            usage="\n".join(
-                textwrap.wrap(f"cutline {name} {usage}", 72, subsequent_indent=" " * 11, break_on_hyphens=False)
-            ),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        commands[name].prog = f"cutline {name}"
-        if name in arguments[:1]:
-            add_options(commands[name])
-    if not arguments:
-        parser.print_help()
-        parser.exit(2)
-    if arguments[0] == "help":
-        return parse([*arguments[1:2], "--help"])
-    if arguments[0].startswith("-"):
-        parser.parse_args(arguments)
-    if arguments[0] not in commands:
-        raise InputError(
-            f"There is no command {quoted(arguments[0])}.{nearest(arguments[0], commands) or ' See `cutline --help`.'}"
-        )
-    command, words = commands[arguments[0]], _joined(arguments[1:])
-    flags = [word.partition("=")[0] for word in words if word.startswith("--") and word != "--"]
+    commands = parser.add_subparsers(metavar="COMMAND", title="commands")
+    for name, command in COMMANDS.items():
+        commands.add_parser(name, help=command.summary.partition(". ")[0].rstrip("."))
+    return parser
+
+
+def _parser_of(name: str) -> _Parser:
+    command, argument = COMMANDS[name], COMMANDS[name].argument
+    usage = f"cutline {name} {command.usage} [options]".replace(") ", ")\n           ").replace(
+        "K] ", "K]\n           "
+    )
+    parser = _Parser(prog=f"cutline {name}", usage=usage, description=command.summary, allow_abbrev=False)
+    parser.add_argument(argument.name, nargs=argument.times, metavar=argument.value, help=argument.help)
+    for heading, flags in command.options.items():
+        group = parser.add_argument_group(heading)
+        for flag in flags.split():
+            option = OPTIONS[flag]
+            if not option.value:
+                group.add_argument(f"--{flag}", action="store_true", help=option.help)
+                continue
+            group.add_argument(
+                f"--{flag}",
+                action="append" if option.value.endswith("...") else "store",
+                metavar=option.value.removesuffix("..."),
+                type=int if flag in WHOLE_NUMBERS else str,
+                choices=option.choices,
+                required=flag in command.required,
+                help=option.help.replace("%", "%%"),
+            )
+    return parser
+
+
+def _check_flags(name: str, flags: list[str]) -> None:
+    known = {f"--{flag}": OPTIONS[flag].value for own in COMMANDS[name].options.values() for flag in own.split()}
     for flag in flags:
-        if flag not in command.flags():
-            hint = nearest(flag, command.flags(), 1) or f" See `{command.prog} --help`."
-            raise InputError(f"There is no option {flag}.{hint}")
-        if flags.count(flag) > 1 and command.takes_one_value(flag):
+        if flag not in known and flag != "--help":
+            raise InputError(f"There is no option {flag}.{nearest(flag, known, 1) or f' See `cutline {name} --help`.'}")
+        if flags.count(flag) > 1 and known.get(flag) and not known[flag].endswith("..."):
             raise InputError(f"{flag} takes one value, but is given {flags.count(flag)} times.")
-    return command.parse_intermixed_args(words, argparse.Namespace(command=arguments[0], typed=list(arguments)))
 
 
 def _joined(arguments: Sequence[str]) -> list[str]:

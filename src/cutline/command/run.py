@@ -3,50 +3,51 @@
 import glob
 import json
 import os
+import shlex
 import shutil
 import sys
+import textwrap
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
+import cutline as cl
 from cutline.basics.progress import announce
-from cutline.command.outputs import Outputs
-from cutline.command.results import result_of
-from cutline.metrics import multiclass
-from cutline.metrics.names import find, lookup
-from cutline.metrics.record import METRICS
-from cutline.views import explain
-from cutline.views.blocks import Page
-from cutline.views.pages import page_of
-from cutline.views.terminal import WIDTH, render
+from cutline.basics.wording import printable
+from cutline.command.calls import result_of
+from cutline.command.values import parse_plots
 
 _EXIT_CODES = {None: 0, "met": 0, "failed": 1, "unproven": 3}
+_WIDTH = 80
 
 
 def run(options: Namespace) -> tuple[str, int]:
-    if options.command == "explain":
-        return _explain(options), 0
-    inputs = _named_inputs(options)
-    outputs = Outputs(options, inputs)
+    outputs = cl.Outputs(
+        table=options.table,
+        charts=parse_plots(options.plot),
+        report=options.output,
+        title=options.title,
+        command=_without_folders(options),
+        inputs=_named_inputs(options),
+    )
     result = result_of(options)
     announce("Working out the intervals")
-    reports, shown = options.command == "report", result
-    if reports and (options.json or options.all or options.table or options.plot):
-        from cutline.views.report.focus import as_reported
-
-        shown = as_reported(result)
-    facts = shown.to_dict() if options.json else None
-    in_words = not options.json and (not reports or options.all or options.require)
-    page = (page_of(shown, options.all) if in_words else []) + outputs.write(shown, result)
     # A report has done its job whatever it says, unless it is also a gate.
-    status = None if reports and not options.require else getattr(result, "status", None)
-    return _as_text(page) if facts is None else _as_json(facts), _EXIT_CODES[status]
+    only_reports = options.command == "report" and not options.require
+    result = result.as_reported() if only_reports else result
+    text = json.dumps(result.to_dict(), indent=2, allow_nan=False) if options.json else ""
+    if not options.json and (options.all or not only_reports):
+        text = _as_text(result, options.all)
+    outputs.write(result)
+    if options.command == "report" and not options.json:
+        headline = textwrap.fill(printable(result.as_reported().overview.verdict.headline, 1000), _WIDTH)
+        text = f"{text}\n\n{headline}\nWrote {printable(options.output, 1000)}.".lstrip("\n")
+    return text, _EXIT_CODES[None if only_reports else result.status]
 
 
 def _named_inputs(options: Namespace) -> list[Path]:
     """The files that can be told before any is read. Standard input may be one too."""
-    named = list(getattr(options, "files", []))
-    if unlabelled := getattr(options, "prevalence_from", None):
+    named = list(options.files)
+    if unlabelled := options.prevalence_from:
         # The result knows its own files, but not these.
         for match in (unlabelled, *glob.glob(os.path.expanduser(unlabelled), recursive=True)):
             named += map(str, Path(match).rglob("*")) if os.path.isdir(match) else [match]
@@ -54,19 +55,23 @@ def _named_inputs(options: Namespace) -> list[Path]:
     return [Path(path) for path in paths if os.path.exists(path)]
 
 
-def _explain(options: Namespace) -> str:
-    if options.metric is None:
-        everything = {"schema": 1, "metrics": {name: explain.facts(metric) for name, metric in METRICS.items()}}
-        return _as_json(everything) if options.json else _as_text(explain.overview_page())
-    metric = find(options.metric) or multiclass.find(options.metric) or lookup(options.metric)
-    return _as_json({"schema": 1} | explain.facts(metric)) if options.json else _as_text(explain.metric_page(metric))
+def _without_folders(options: Namespace) -> list[str]:
+    """The command as it was typed, without the names of folders and servers."""
+    charts = [path for _, path in parse_plots(options.plot)]
+    paths = filter(None, [*options.files, options.prevalence_from, options.table, options.output, *charts])
+    hidden = {path: "FOLDER" if os.path.isdir(path) else Path(path).name for path in sorted(paths, key=len)[::-1]}
+    hidden |= {options.master: "MASTER"} if options.master else {}
+
+    def shown(word: str) -> str:
+        path = next((path for path in hidden if word == path or word.endswith(f"={path}")), None)
+        return word if path is None else word.removesuffix(path) + hidden[path]
+
+    return ["cutline", *(shlex.quote(shown(word)) for word in options.typed)]
 
 
-def _as_json(facts: dict[str, Any]) -> str:
-    return json.dumps(facts, indent=2, allow_nan=False)
-
-
-def _as_text(page: Page) -> str:
-    terminal = sys.stdout.isatty()
-    width = min(max(shutil.get_terminal_size().columns, 40), 110) if terminal else WIDTH
-    return render(page, width, terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
+def _as_text(result: cl.Result, everything: bool) -> str:
+    if not sys.stdout.isatty():
+        return result.to_text(everything=everything, width=_WIDTH)
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    width = min(max(shutil.get_terminal_size().columns, 40), 110)
+    return result.to_text(everything=everything, width=width, colour=colour)

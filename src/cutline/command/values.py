@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from cutline.basics.errors import InputError
 from cutline.basics.typed import number
 from cutline.basics.wording import listed, quoted
-from cutline.inputs.costs import CELLS, Costs
 
+_CELLS = ("tp", "fp", "fn", "tn")
 _LONGEST = 100_000
 
 
@@ -35,28 +35,30 @@ def assignments(texts: Sequence[str], what: str, example: str) -> dict[str, str]
     return found
 
 
-def _cells(texts: Sequence[str], what: str, example: str) -> dict[str, str]:
+def cells(texts: Sequence[str], what: str, example: str) -> dict[str, str]:
     given = assignments(texts, what, example)
-    cells = {name.lower(): value for name, value in given.items()}
-    if not cells or len(cells) < len(given) or not cells.keys() <= set(CELLS):
+    found = {name.lower(): value for name, value in given.items()}
+    if not found or len(found) < len(given) or not found.keys() <= set(_CELLS):
         raise InputError(
             f"{what} names each of tp, fp, fn and tn once, as in {example}, but got {quoted(','.join(texts))}."
         )
-    return cells
+    return found
 
 
-def parse_costs(texts: Sequence[str]) -> Costs | None:
-    return Costs(**_cells(texts, "--cost", "fp=5,fn=amount")) if texts else None
+def parse_plots(texts: Sequence[str]) -> list[tuple[str, str]]:
+    if broken := [text for text in texts if not text.partition("=")[2]]:
+        raise InputError(f"--plot takes a chart and a file, as in roc=roc.svg, but got {quoted(broken[0], 200)}.")
+    return [text.partition("=")[::2] for text in texts]
 
 
-def parse_counts(text: str) -> tuple[str | None, dict[str, str]]:
+def parse_counts(text: str) -> tuple[str, dict[str, str]]:
     """The name before a colon, if there is one, and the four cells as typed."""
-    name, colon, rest = text.rpartition(":")
-    cells = _cells([rest], "--counts", "tp=158,fp=14,fn=22,tn=264")
-    if absent := [cell for cell in CELLS if cell not in cells]:
+    name, _, rest = text.rpartition(":")
+    counts = cells([rest], "--counts", "tp=158,fp=14,fn=22,tn=264")
+    if absent := [cell for cell in _CELLS if cell not in counts]:
         raise InputError(f"--counts needs all four cells, but {quoted(text)} lacks {listed(absent)}.")
-    _refuse_grouped(cells.values())
-    return name.strip() if colon else None, cells
+    _refuse_grouped(counts.values())
+    return name.strip(), counts
 
 
 def _refuse_grouped(counts: Iterable[str]) -> None:
@@ -64,9 +66,9 @@ def _refuse_grouped(counts: Iterable[str]) -> None:
         raise InputError(f"Counts are whole numbers without separators, but one is {quoted(grouped)}.")
 
 
-def parse_matrix(text: str, what: str) -> tuple[str | None, list[list[float]]]:
+def parse_matrix(text: str, what: str) -> tuple[str, list[list[float]]]:
     """The name before a colon, if there is one, and rows that semicolons or line ends part."""
-    name, colon, rest = text.rpartition(":")
+    name, _, rest = text.rpartition(":")
     rows = [split(row, what) for row in re.split("[;\n]", rest) if row.strip()]
     if len(rows) < 2 or any(len(row) != len(rows) for row in rows):
         raise InputError(
@@ -74,7 +76,7 @@ def parse_matrix(text: str, what: str) -> tuple[str | None, list[list[float]]]:
         )
     if what == "--matrix":
         _refuse_grouped(cell for row in rows for cell in row)
-    return name.strip() if colon else None, [[number(cell, f"Each cell of {what}") for cell in row] for row in rows]
+    return name.strip(), [[number(cell, f"Each cell of {what}") for cell in row] for row in rows]
 
 
 def parse_priors(text: str | None) -> dict[str, str] | list[str] | None:

@@ -86,6 +86,12 @@ def is_goal(text: str) -> bool:
 
 
 def parse_goal(text: object) -> Goal:
+    """Reads a goal, so that a mistake in it shows before any data is read.
+
+    >>> import cutline as cl
+    >>> print(cl.parse_goal("maximise sensitivity where fpr <= 1%"))
+    maximize sensitivity where fpr <= 0.01
+    """
     words = _words(text, "goal")
     verb, _, rest = words.partition(" ")
     if verb not in _VERBS:

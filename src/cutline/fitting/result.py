@@ -5,7 +5,6 @@ import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +18,9 @@ from cutline.fitting.features import Features
 from cutline.fitting.row_filter import RowFilter
 from cutline.inputs.metadata import Metadata
 from cutline.inputs.request import Request
+from cutline.render.blocks import Text
+from cutline.render.tables import as_csv
+from cutline.render.terminal import as_text
 
 SCORE = "score"
 _SCHEMA = 1
@@ -74,7 +76,7 @@ class FittedScores:
         self.findings, self.paths = tuple(findings), paths
 
     def __repr__(self) -> str:
-        return "\n".join([*self.describe(), *(f"! {finding}" for finding in self.findings)])
+        return self.to_text()
 
     def table(self) -> pl.DataFrame:
         """The scored rows in their order: the truth, the ignored columns, the cluster and `score`.
@@ -85,11 +87,11 @@ class FittedScores:
         """
         return self._table.clone()
 
-    def describe(self, saved_to: str | None = None) -> list[str]:
+    def to_text(self, saved_to: str | None = None) -> str:
         """What was scored, and then by what model.
 
         >>> from cutline.fitting import fit
-        >>> fit({"y": [0, 1, 1, 0] * 5, "x": [1, 1, 2, 3] * 5}, truth="y", folds=5).describe()[0]
+        >>> fit({"y": [0, 1, 1, 0] * 5, "x": [1, 1, 2, 3] * 5}, truth="y", folds=5).to_text().splitlines()[0]
         'Scores for 20 rows, each from a model of the other 4 of 5 folds.'
         """
         recipe, first = self._recipe, self._models[0]
@@ -103,7 +105,8 @@ class FittedScores:
             how = f"each from a model of the other {recipe.folds - 1} of {recipe.folds} folds"
         if self._metadata.dropped:
             facts.append(f"Dropped for missing values: {counted(self._metadata.dropped, 'row')}.")
-        return [f"{what}, {how}.", " ".join(facts)]
+        cautions = [Text(finding.message, "finding") for finding in self.findings]
+        return as_text([Text(f"{what}, {how}.", "lead"), Text(" ".join(facts)), *cautions])
 
     def _model_sentence(self) -> str:
         features = counted(len(self._numbers) + len(self._categories), "feature")
@@ -142,9 +145,9 @@ class FittedScores:
         ...     fit({"y": [0, 1, 1, 0] * 5, "x": [1, 1, 2, 3] * 5}, truth="y").save(f"{folder}/scores.csv").name
         'scores.csv'
         """
-        suffix = check_scores_name(path)
+        suffix = self.check_name(path)
         if suffix != ".parquet":
-            return save(path, _as_csv(self._table, "\t" if suffix == ".tsv" else ","), self.paths)
+            return save(path, as_csv(self._table, "\t" if suffix == ".tsv" else ","), self.paths)
         buffer = io.BytesIO()
         self._table.write_parquet(buffer)
         return save(path, buffer.getvalue(), self.paths)
@@ -160,21 +163,22 @@ class FittedScores:
         names = {"truth": labels.truth, "score": SCORE, "positive": labels.pos_label, "cluster": labels.cluster}
         given = pl.DataFrame({flag: [str(name)] for flag, name in names.items() if name is not None})
         # A name that a spreadsheet would run as a formula is written with a mark, and has to be asked for with it.
-        if check_scores_name(path) != ".parquet":
-            given = pl.read_csv(_as_csv(given, ","), infer_schema=False)
+        if self.check_name(path) != ".parquet":
+            given = pl.read_csv(as_csv(given, ","), infer_schema=False)
         words = [word for flag, name in given.row(0, named=True).items() for word in (f"--{flag}", name)]
         if labels.one_vs_rest:
             words.append("--one-vs-rest")
         return printable(shlex.join(["cutline", "evaluate", os.fspath(path), *words]), 1000)
 
+    @staticmethod
+    def check_name(path: str | os.PathLike[str]) -> str:
+        """Its suffix, if scores can be saved under that name.
 
-def check_scores_name(path: str | os.PathLike[str]) -> str:
-    """Its suffix, if scores can be saved under that name."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".csv", ".tsv", ".parquet", "") or path == "-":
-        raise InputError(f"Scores are written as .csv, .tsv or .parquet, but the file is {quoted(str(path), 200)}.")
-    return suffix
-
-
-def _as_csv(table: pl.DataFrame, separator: str) -> bytes:
-    return import_module("cutline.views.tables").as_csv(table, separator)
+        >>> import cutline as cl
+        >>> cl.FittedScores.check_name("scores.CSV")
+        '.csv'
+        """
+        suffix = Path(path).suffix.lower()
+        if suffix not in (".csv", ".tsv", ".parquet", "") or path == "-":
+            raise InputError(f"Scores are written as .csv, .tsv or .parquet, but the file is {quoted(str(path), 200)}.")
+        return suffix

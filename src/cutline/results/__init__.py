@@ -1,1 +1,1 @@
-"""The objects that users hold. They are immutable, and derive their values on first use."""
+"""The public calls, and the objects that they give: thin, typed and immutable faces of an analysis."""

@@ -1,36 +1,46 @@
-"""What all results share. This is the one module that reaches forward, to the views, and only when asked."""
+"""What all results share."""
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
-from cutline.inference.base import Inference
-from cutline.inference.estimate import Estimate, json_number
-from cutline.inputs.metadata import Metadata as Metadata
-from cutline.metrics.names import find, lookup
-from cutline.metrics.record import Kind, Metric, of_kind
-
-if TYPE_CHECKING:
-    from cutline.views.charts.plots import Plots
-
-SCHEMA = 1
+from cutline.analysis.comparison import Thresholds
+from cutline.basics.errors import InputError
+from cutline.basics.finding import Finding
+from cutline.decisions.gate import Status
+from cutline.inference.estimate import Estimate
+from cutline.render.html import for_notebook
+from cutline.render.json import as_dict
+from cutline.render.summary import Summary
+from cutline.results.outputs import Outputs
+from cutline.results.plots import Plots
 
 
 class Result(ABC):
-    _about: Metadata = Metadata()
+    """What every result can do: print itself, turn into JSON, draw its charts and write a report.
 
-    def _set(self, **state: Any) -> None:
+    >>> import cutline as cl
+    >>> isinstance(cl.Confusion(tp=8, fp=1, fn=2, tn=9), cl.Result)
+    True
+    """
+
+    def _set(self, **state: object) -> None:
         vars(self).update(state)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"Results cannot be changed, so {name} cannot be set.")
 
     def __delattr__(self, name: str) -> None:
         raise AttributeError(f"Results cannot be changed, so {name} cannot be deleted.")
+
+    @property
+    @abstractmethod
+    def overview(self) -> Summary:
+        """What its text, JSON, charts and report are all made from."""
 
     @abstractmethod
     def table(self) -> pl.DataFrame:
@@ -41,7 +51,24 @@ class Result(ABC):
         ['metric', 'value', 'low', 'high', 'method', 'reason']
         """
 
-    @abstractmethod
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The files that were read."""
+        return ()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.overview.findings
+
+    @property
+    def status(self) -> Status | None:
+        """None unless there was something to prove."""
+        return self.overview.status
+
+    def __bool__(self) -> bool:
+        """False where a goal or a requirement is not met, so that `assert` is a safe gate."""
+        return self.status in (None, "met")
+
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON holds it.
 
@@ -49,18 +76,52 @@ class Result(ABC):
         >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).to_dict()["confusion"]
         {'tp': 8, 'fp': 1, 'fn': 2, 'tn': 9}
         """
+        return as_dict(self.overview)
+
+    def to_text(self, *, everything: bool = False, width: int = 80, colour: bool = False) -> str:
+        """The printed page; with `everything`, that of `--all`.
+
+        >>> import cutline as cl
+        >>> "kappa" in cl.Confusion(tp=8, fp=1, fn=2, tn=9).to_text(everything=True)
+        True
+        """
+        from cutline.render.terminal import as_text
+
+        return as_text(self.overview.page(everything), width, colour)
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return for_notebook(self.overview.page())
+
+    def with_threshold(self, threshold: Thresholds) -> "Result":
+        """The same scores, shown at another threshold.
+
+        >>> import cutline as cl
+        >>> cl.evaluate([1, 0], [0.8, 0.6]).with_threshold(0.7).to_dict()["threshold"]
+        0.7
+        """
+        raise InputError(f"A threshold needs scores, and this {type(self).__name__} has none to cut. Leave it out.")
+
+    def as_reported(self) -> "Result":
+        """At the threshold that its report is about, which without a goal or a given one is the cheapest.
+
+        >>> import cutline as cl
+        >>> cl.evaluate([1, 0], [0.8, 0.6], costs=cl.Costs(fp=1, fn=5)).as_reported().to_dict()["threshold"]
+        0.7
+        """
+        return self
 
     @property
-    def plot(self) -> "Plots":
+    def plot(self) -> Plots:
         """The result's charts.
 
         >>> import cutline as cl
         >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).plot.confusion().title.text
         'Confusion matrix'
         """
-        from cutline.views.charts.plots import Plots
-
-        return Plots(self)
+        return Plots(lambda threshold: (self if threshold is None else self.with_threshold(threshold)).overview)
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> Path:
         """Write one self-contained HTML page that a sponsor can read and explore.
@@ -71,72 +132,11 @@ class Result(ABC):
         ...     cl.evaluate([1, 0, 1, 0], [0.8, 0.6, 0.4, 0.2]).report(f"{folder}/report.html").name
         'report.html'
         """
-        from cutline.views.report.page import write_report
-
-        return write_report(self, path, title)
-
-    def __repr__(self) -> str:
-        from cutline.views.terminal import as_text
-
-        return as_text(self)
-
-    def _repr_html_(self) -> str:
-        from cutline.views.notebook import as_html
-
-        return as_html(self)
-
-
-class Measured(Result):
-    """A result whose metrics read as attributes and by name."""
-
-    _kinds: tuple[Kind, ...]
-
-    @abstractmethod
-    def _evidence_for(self, metric: Metric) -> Inference:
-        """Raises an InputError that says how to get a metric of another kind."""
-
-    def __getitem__(self, name: str) -> float:
-        metric = lookup(name)
-        return float(self._evidence_for(metric).value(metric))
-
-    def __getattr__(self, name: str) -> float:
-        metric = None if name.startswith("_") else find(name)
-        if metric is None:
-            return object.__getattribute__(self, name)
-        try:
-            evidence = self._evidence_for(metric)
-        except ValueError as error:
-            raise AttributeError(str(error)) from None
-        return float(evidence.value(metric))
-
-    def __dir__(self) -> Iterable[str]:
-        names = (name for metric in of_kind(*self._kinds) for name in (metric.name, *metric.aliases))
-        return [*super().__dir__(), *filter(str.isidentifier, names)]
+        Outputs(report=path, title=title, inputs=self.paths).write(self)
+        return Path(path).expanduser()
 
 
 def estimates_table(estimates: Mapping[str, Estimate]) -> pl.DataFrame:
     schema = {"metric": str, "value": float, "low": float, "high": float, "method": str, "reason": str}
     rows = [(name, e.value, e.low, e.high, e.method, e.reason) for name, e in estimates.items()]
     return pl.DataFrame(rows, schema=schema, orient="row")
-
-
-def json_label(label: Any) -> Any:
-    return label if label is None or isinstance(label, str | int) else str(label)
-
-
-def whole(count: float) -> float:
-    """A count as an integer, unless weights made it fractional."""
-    return int(count) if count == int(count) and count < 2**63 else float(count)
-
-
-def wide_row(estimates: Mapping[str, Estimate]) -> dict[str, float]:
-    """Three columns for each metric: its name, and that with `_low` and `_high`."""
-    return {
-        name + suffix: end
-        for name, estimate in estimates.items()
-        for suffix, end in (("", estimate.value), ("_low", estimate.low), ("_high", estimate.high))
-    }
-
-
-def json_rows(table: pl.DataFrame) -> list[dict[str, Any]]:
-    return [{name: json_number(value) for name, value in row.items()} for row in table.to_dicts()]

@@ -1,18 +1,20 @@
 """The result of a release gate."""
 
-from collections.abc import Iterable
-from typing import Any
+from pathlib import Path
 
 import polars as pl
 
-from cutline.basics.finding import Finding
-from cutline.decisions.gate import ConditionResult, Status, overall
+from cutline.analysis.comparison import Thresholds
+from cutline.analysis.gate import Gate
+from cutline.basics.lazy import lazy
+from cutline.decisions.gate import ConditionResult, Status
 from cutline.results.base import Result
-from cutline.results.findings import distinct
+from cutline.summaries.base import ChartedSummary
+from cutline.summaries.gate import GateSummary
 
 
 class Check(Result):
-    """Whether a requirement is `met`, `unproven` or `failed`, with a verdict for each of its `conditions`.
+    """Whether a requirement is `met`, `unproven` or `failed`, with the result of each of its `conditions`.
 
     >>> import cutline as cl
     >>> gate = cl.Confusion(tp=158, fp=14, fn=22, tn=264).check("specificity >= 0.94")
@@ -20,43 +22,38 @@ class Check(Result):
     ('unproven', 0.922)
     """
 
-    subject: Any
+    # The result that was checked.
+    subject: Result
     conditions: tuple[ConditionResult, ...]
     guarantee: bool
     # The model that the others were measured against, in a comparison.
     baseline: str | None
-    _cautions: tuple[Finding, ...]
-    # What `ConditionResult.subject` names.
-    _each: str
+    _gate: Gate
+    _of_subject: ChartedSummary
 
-    def __init__(
-        self,
-        subject: Any,
-        conditions: Iterable[ConditionResult],
-        guarantee: bool,
-        cautions: Iterable[Finding] = (),
-        baseline: str | None = None,
-    ) -> None:
-        self._set(subject=subject, conditions=tuple(conditions), guarantee=guarantee, baseline=baseline)
-        self._set(_about=subject._about, _cautions=tuple(cautions), _each="group" if baseline is None else "model")
+    def __init__(self, gate: Gate, subject: Result, of_subject: ChartedSummary) -> None:
+        self._set(_gate=gate, _of_subject=of_subject, subject=subject)
+        self._set(conditions=gate.conditions, guarantee=gate.guarantee, baseline=gate.baseline)
+
+    @lazy
+    def overview(self) -> GateSummary:
+        return GateSummary(self._gate, self._of_subject)
 
     @property
     def status(self) -> Status:
-        return overall(outcome.status for outcome in (*self.conditions, *self._goals.values()))
+        return self._gate.status
 
     @property
-    def _goals(self) -> dict[str, Any]:
-        """Where models were compared at thresholds for a goal, each gated one must also meet that goal."""
-        choices = {} if self.baseline is None else self.subject.choices
-        return {name: choice for name, choice in choices.items() if name != self.baseline}
+    def paths(self) -> tuple[Path, ...]:
+        return self.subject.paths
 
-    @property
-    def findings(self) -> tuple[Finding, ...]:
-        return distinct([*self._cautions, *self.subject.findings])
+    def with_threshold(self, threshold: Thresholds) -> Result:
+        return self.subject.with_threshold(threshold)
 
-    def __bool__(self) -> bool:
-        """True only when met, so that `assert check` is a safe gate."""
-        return self.status == "met"
+    def as_reported(self) -> Result:
+        of_subject = self.subject.as_reported().overview
+        assert isinstance(of_subject, ChartedSummary)
+        return Check(self._gate, self.subject, of_subject)
 
     def table(self) -> pl.DataFrame:
         """A row for each condition, with its bound and its status.
@@ -65,30 +62,10 @@ class Check(Result):
         >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).check("recall >= 0.4").table()["status"].item()
         'met'
         """
-        return verdicts_table(self.conditions, self._each)
-
-    def to_dict(self) -> dict[str, Any]:
-        conditions = [({} if v.subject is None else {self._each: v.subject}) | v.to_dict() for v in self.conditions]
-        facts: dict[str, Any] = {"status": self.status, "guarantee": self.guarantee, "conditions": conditions}
-        facts |= {} if self.baseline is None else {"baseline_model": self.baseline}
-        return self.subject.to_dict() | facts | {"findings": [finding.to_dict() for finding in self.findings]}
-
-
-def verdicts_table(verdicts: Iterable[ConditionResult], each: str) -> pl.DataFrame:
-    schema = {each: str, "metric": str, "operator": str, "target": float, "value": float, "bound": float, "status": str}
-    rows = [
-        (
-            v.subject,
-            v.condition.name,
-            v.condition.operator,
-            v.condition.target,
-            v.value,
-            v.bound,
-            v.status,
-            v.needed,
-            v.of,
-        )
-        for v in verdicts
-    ]
-    table = pl.DataFrame(rows, schema=schema | {"needed": int, "of": str}, orient="row")
-    return table.drop(each) if table[each].null_count() == len(table) else table
+        each, rows = self._gate.each, []
+        for own in self.conditions:
+            asked = (own.condition.name, own.condition.operator, own.condition.target)
+            rows.append((own.subject, *asked, own.value, own.bound, own.status, own.needed, own.of))
+        schema = {each: str, "metric": str, "operator": str, "target": float, "value": float, "bound": float}
+        table = pl.DataFrame(rows, schema=schema | {"status": str, "needed": int, "of": str}, orient="row")
+        return table.drop(each) if table[each].null_count() == len(table) else table

@@ -1,27 +1,32 @@
 """The calls that take rows: validate them, count them, and hand back a result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack, overload
 
+from cutline.analysis.comparison import ModelComparison, Thresholds
+from cutline.analysis.groups import Groups
+from cutline.analysis.model import Model
+from cutline.analysis.multiclass import MulticlassModel
+from cutline.analysis.pairing import pairing_of
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
-from cutline.results.calls import either_call
+from cutline.basics.typed import number
 from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
-from cutline.results.contest import Thresholds
 from cutline.results.evaluation import Evaluation
+from cutline.results.keyed import Member, Single, result_of
 from cutline.results.multiclass import Multiclass
-from cutline.results.multiclass_sets import compare_matrices
-from cutline.results.options import Options, by_name, groupings, setting_of
-from cutline.results.pairing import Pairing
+from cutline.results.options import OF_POPULATION, Options, by_name, groupings, read_rows, scenario_of
 from cutline.results.slices import Slices
+
+Reversed = bool | Sequence[str]
 
 
 def evaluate(
-    y_true: Any,
-    y_score: Any,
+    y_true: object,
+    y_score: object,
     *,
     lower_is_positive: bool = False,
     threshold: float | None = None,
@@ -31,7 +36,8 @@ def evaluate(
 
     Args:
         y_true, y_score: Lists, NumPy arrays, or pandas, Polars or Arrow columns. With `data`, column names.
-        data: A data frame, a lazy frame, or the path of a file, a glob or a folder. `sheet` picks from a workbook.
+        data: A data frame, a lazy frame, or the path of a file, a glob or a folder.
+        sheet, encoding: The sheet of a workbook; the encoding of text files.
         pos_label: The class that you are looking for. It may be left out for booleans, 0/1 and -1/1.
         one_vs_rest: Count every other class as negative.
         lower_is_positive: Flag the scores at or below a threshold, not at or above it.
@@ -41,6 +47,7 @@ def evaluate(
         frequency: How many observed cases each row stands for. Never use it for a down-sampled class, which
             would claim cases that nobody saw: use `prevalence` or `sample_weight`.
         sample_weight: A sampling weight or an importance. Its scale does not matter.
+        strata: Names the strata that the rows were drawn from, each at its own rate.
         cluster: Names rows that are not independent, such as those of one patient.
         drop_missing: Leave out the rows with a missing value. `missing` names text labels that mean missing.
         confidence_level: Of intervals and guarantees; 0.95 by default. `random_state` seeds the bootstraps.
@@ -50,10 +57,12 @@ def evaluate(
     >>> round(ev.roc_auc, 4)
     0.8333
     """
-    return either_call(y_true, {"": y_score}, False, options, lower_is_positive, task="binary").one(threshold)
+    roles = {"models": {"": y_score}, "predicted": False, "lower_is_positive": lower_is_positive}
+    dataset, stated = read_rows(y_true, options, "binary", **roles)
+    return Evaluation.of(stated.model(dataset)).with_threshold(threshold)
 
 
-def confusion(y_true: Any, y_pred: Any, **options: Unpack[Options]) -> Confusion:
+def confusion(y_true: object, y_pred: object, **options: Unpack[Options]) -> Confusion:
     """The confusion matrix of predicted labels. It takes the options of `evaluate`, and three for messy answers.
 
     Args:
@@ -66,16 +75,18 @@ def confusion(y_true: Any, y_pred: Any, **options: Unpack[Options]) -> Confusion
     >>> cm.tp, cm.fp, cm.fn, cm.tn
     (1, 0, 1, 1)
     """
-    return either_call(y_true, {"": y_pred}, True, options, task="binary").one()
+    dataset, stated = read_rows(y_true, options, "binary", models={"": y_pred}, predicted=True)
+    return Confusion.of(stated.model(dataset))
 
 
-def multiclass(y_true: Any, y_pred: Any, **options: Unpack[Options]) -> Multiclass:
+def multiclass(y_true: object, y_pred: object, **options: Unpack[Options]) -> Multiclass:
     """Evaluate a classifier of any number of classes. It takes the options of `confusion` that name no positive class.
 
     Args:
         y_pred: Predicted labels, or a column of probabilities for each class: an array whose columns follow `labels`,
             a frame or a dictionary whose names are the classes, or with `data` a pattern such as "p_*".
         labels: The classes in order. By default they are those that occur, sorted.
+        logits: True applies a softmax to the columns; False takes each as its class's score against the rest.
         priors: The classes' shares in the population that matters, by label or in the labels' order.
         costs: A matrix of the cost of each outcome, with the truth in rows, or `{actual: {predicted: cost}}`.
 
@@ -84,20 +95,38 @@ def multiclass(y_true: Any, y_pred: Any, **options: Unpack[Options]) -> Multicla
     >>> mc.accuracy, mc.matrix.tolist(), mc["dog"].recall
     (0.75, [[1, 0, 0], [0, 2, 0], [0, 1, 0]], 1.0)
     """
-    return either_call(y_true, {"": y_pred}, None, options, task="multiclass").one()
+    dataset, stated = read_rows(y_true, options, "multiclass", models={"": y_pred})
+    return Multiclass.of(stated.model(dataset))
 
 
+class _Comparing(Options, total=False):
+    lower_is_positive: Reversed
+    threshold: Thresholds
+    goal: str | None
+    guarantee: bool
+
+
+@overload
+def compare(y_true: Mapping[str, Member], **options: Unpack[Options]) -> Comparison[Member]: ...
+@overload
 def compare(
-    y_true: Any,
-    models: Any = None,
+    y_true: object, models: object, *, predicted: Literal[False] | None = None, **options: Unpack[_Comparing]
+) -> Comparison[Evaluation]: ...
+@overload
+def compare(
+    y_true: object, models: object, *, predicted: bool, **options: Unpack[_Comparing]
+) -> Comparison[Single]: ...
+def compare(
+    y_true: object,
+    models: object = None,
     *,
-    lower_is_positive: bool | Sequence[str] = False,
+    lower_is_positive: Reversed = False,
     threshold: Thresholds = None,
     goal: str | None = None,
     guarantee: bool = True,
     predicted: bool | None = None,
     **options: Unpack[Options],
-) -> Comparison:
+) -> Comparison[Single]:
     """Compare classifiers on the same rows, or, given only `{name: Confusion}`, on separate ones.
 
     Args:
@@ -115,26 +144,35 @@ def compare(
     if goal is not None and threshold is not None:
         raise InputError("A goal picks each model's threshold, so give either a goal or a threshold.")
     if models is None:
-        if unused := sorted(options.keys() - {"prevalence", "priors", "costs", "confidence_level", "random_state"}):
-            raise InputError(f"{option(unused[0])} is about rows, and matrices have only counts.")
-        comparison = _compare_counts(y_true, options)
+        comparison = _of_matrices(y_true, options)
     else:
-        columns = by_name(models, "model")
-        check_number_of_models(len(columns))
-        comparison = either_call(y_true, columns, predicted, options, lower_is_positive).comparison(list(columns))
-    return comparison._at(threshold) if goal is None else comparison.choose(goal, guarantee=guarantee)
+        comparison = _of_models(y_true, models, options, predicted=predicted, lower_is_positive=lower_is_positive)
+    return comparison.with_threshold(threshold) if goal is None else comparison.choose(goal, guarantee=guarantee)
 
 
+class _Slicing(Options, total=False):
+    lower_is_positive: bool
+    threshold: float | None
+
+
+@overload
 def slices(
-    y_true: Any,
-    y_score: Any,
+    y_true: object, y_score: object, *, by: object, predicted: Literal[False] | None = None, **options: Unpack[_Slicing]
+) -> Slices[Evaluation]: ...
+@overload
+def slices(
+    y_true: object, y_score: object, *, by: object, predicted: bool, **options: Unpack[_Slicing]
+) -> Slices[Single]: ...
+def slices(
+    y_true: object,
+    y_score: object,
     *,
-    by: Any,
+    by: object,
     lower_is_positive: bool = False,
     threshold: float | None = None,
     predicted: bool | None = None,
     **options: Unpack[Options],
-) -> Slices:
+) -> Slices[Single]:
     """Evaluate scores or predicted labels in each group, at one shared threshold.
 
     Args:
@@ -145,31 +183,86 @@ def slices(
     >>> cl.slices([1, 0, 1, 0], [0.8, 0.6, 0.2, 0.4], by=["north", "north", None, None])[None].roc_auc
     0.0
     """
+    found = _of_groups(y_true, y_score, by, options, predicted=predicted, lower_is_positive=lower_is_positive)
+    return found.with_threshold(threshold)
+
+
+def assess(
+    y_true: object,
+    y_pred: object = None,
+    *,
+    models: object = None,
+    by: object = None,
+    predicted: bool | None = None,
+    lower_is_positive: Reversed = False,
+    threshold: Thresholds = None,
+    **options: Unpack[Options],
+) -> Single | Comparison[Single] | Slices[Single]:
+    """Whichever result the columns call for, as the command gives it: of one model, of its groups, or of `models`.
+
+    Unlike the other calls, it takes predicted labels of two named classes without a `pos_label` as `multiclass` does.
+
+    >>> import cutline as cl
+    >>> [type(cl.assess(y, y)).__name__ for y in ([True, False], ["cat", "dog"])]
+    ['Confusion', 'Multiclass']
+    """
+    roles = {"predicted": predicted, "lower_is_positive": lower_is_positive, "named_pair_is_multiclass": True}
+    if (y_pred is None) == (models is None) or (models is not None and by is not None):
+        raise InputError("Give either one model, perhaps with by=, or several as models=.")
+    if models is not None:
+        return _of_models(y_true, models, options, **roles).with_threshold(threshold)
+    if by is not None:
+        return _of_groups(y_true, y_pred, by, options, **roles).with_threshold(threshold)
+    dataset, stated = read_rows(y_true, options, None, models={"": y_pred}, **roles)
+    model = stated.model(dataset)
+    return result_of(model if threshold is None else model.at(number(threshold, "The threshold")))
+
+
+def _of_groups(truth: object, model: object, by: object, options: Options, **roles: object) -> Slices[Single]:
     columns = groupings(by, options.get("data") is not None)
-    return either_call(y_true, {"": y_score}, predicted, options, lower_is_positive, columns).slices(threshold)
+    dataset, stated = read_rows(truth, options, None, models={"": model}, by=columns, **roles)
+    return Slices(Groups.of(dataset.owned(), stated.model, " / ".join(name or "group" for name in columns)))
 
 
-def check_number_of_models(models: int) -> None:
-    if not 2 <= models <= limits.MODELS:
-        raise InputError(f"A comparison takes from 2 to {limits.MODELS} models, but this one has {models:,}.")
+def _of_models(truth: object, models: object, options: Options, **roles: object) -> Comparison[Single]:
+    columns = _few_models(models)
+    dataset, stated = read_rows(truth, options, None, models=columns, **roles)
+    dataset = dataset.owned()
+    return Comparison(ModelComparison({name: stated.model(dataset, name) for name in columns}, pairing_of(dataset)))
 
 
-def _compare_counts(matrices: Any, options: Options) -> Comparison:
+def _few_models(models: object) -> dict[str, object]:
+    named = by_name(models, "model")
+    if not 2 <= len(named) <= limits.MODELS:
+        raise InputError(f"A comparison takes from 2 to {limits.MODELS} models, but this one has {len(named):,}.")
+    return named
+
+
+def _of_matrices(matrices: object, options: Options) -> Comparison[Single]:
+    if unused := sorted(options.keys() - set(OF_POPULATION)):
+        raise InputError(f"{option(unused[0])} is about rows, and matrices have only counts.")
     given = list(matrices.values()) if isinstance(matrices, Mapping) else [None]
     if not any(all(isinstance(matrix, kind) for matrix in given) for kind in (Confusion, Multiclass)):
         raise InputError("Pass the truth and the models, or only a dictionary of Confusion or Multiclass by name.")
-    check_number_of_models(len(by_name(matrices, "model")))
-    if isinstance(given[0], Multiclass):
-        return compare_matrices(matrices, options)
-    stated = setting_of(options)
-    models = {}
-    for name, matrix in matrices.items():
-        matrix = matrix if stated.costs is None else matrix.with_costs(stated.costs)
-        matrix = matrix if stated.prevalence is None else matrix.at_prevalence(options["prevalence"])
-        level = stated.confidence_level if "confidence_level" in options else matrix._setting.confidence_level
-        models[str(name)] = matrix._under(replace(matrix._setting, confidence_level=level))
-    if len({(str(model._setting.costs), model._setting.confidence_level) for model in models.values()}) > 1:
-        raise InputError(
-            "The matrices differ in their costs or confidence level. Pass compare the ones to use for all."
-        )
-    return Comparison(models, Pairing(None))
+    models = {name: _restated(matrix, name, options) for name, matrix in zip(_few_models(matrices), given, strict=True)}
+    if len({model.labels for model in models.values() if isinstance(model, MulticlassModel)}) > 1:
+        raise InputError(f"The matrices differ in their classes. Give them the same {option('labels')}.")
+    if len({(_prices(model), model.scenario.confidence_level) for model in models.values()}) > 1:
+        raise InputError("The matrices differ in their costs or confidence level. Pass compare those to use for all.")
+    return Comparison(ModelComparison(models, None))
+
+
+def _restated(matrix: Any, name: str, options: Options) -> Model:
+    """With what the comparison states for all its matrices."""
+    stated = scenario_of(options, "multiclass" if isinstance(matrix, Multiclass) else "binary")
+    model: Model = (matrix if options.get("costs") is None else matrix.with_costs(options["costs"])).analysis
+    if (mix := options.get(model.mix_option)) is not None:
+        model = model.restated(mix)
+    level = (stated if "confidence_level" in options else model.scenario).confidence_level
+    return replace(model, name=name, scenario=replace(model.scenario, confidence_level=level))
+
+
+def _prices(model: Model) -> Hashable:
+    if isinstance(model, MulticlassModel) and model.population.costs is not None:
+        return model.population.costs.tobytes()
+    return str(model.scenario.costs)

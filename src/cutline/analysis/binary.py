@@ -1,0 +1,296 @@
+"""Classifiers of two classes: by their decisions, or by their scores."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from cutline.analysis import findings
+from cutline.analysis.model import Model
+from cutline.basics.arrays import Array, ratio
+from cutline.basics.errors import InputError
+from cutline.basics.finding import Finding
+from cutline.basics.lazy import lazy
+from cutline.basics.options import spelled
+from cutline.basics.typed import number
+from cutline.counts.model_scores import ModelScores
+from cutline.counts.table import CountTable, trivial_rules
+from cutline.decisions.baseline import Baseline
+from cutline.decisions.calibration import CalibrationVerdict, judge_calibration
+from cutline.decisions.rule import DecisionRule, Origin
+from cutline.engines.dataset import BinaryDataset, Dataset
+from cutline.inference.base import Inference
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scenario import Scenario
+from cutline.inference.scores import ScoreInference
+from cutline.inputs.binary import Classes
+from cutline.metrics import names
+from cutline.metrics.ranking import average_precision, roc_auc
+from cutline.metrics.record import Metric, of_kind
+from cutline.metrics.threshold import (
+    accuracy,
+    balanced_accuracy,
+    expected_cost,
+    f1,
+    precision,
+    sensitivity,
+    specificity,
+)
+
+ASSUMED_THRESHOLD = 0.5
+# An interval is not safe far out in its tails for fewer cases of a class.
+_FEWEST_OF_A_CLASS = 10
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BinaryModel(Model):
+    mix_option = "prevalence"
+    lookup = staticmethod(names.lookup)
+
+    @property
+    @abstractmethod
+    def baseline(self) -> Baseline: ...
+
+    @property
+    @abstractmethod
+    def decided(self) -> "DecidedModel | None":
+        """Its decisions, unless it has only scores and no rule."""
+
+    def under(self, scenario: Scenario) -> Self:
+        return replace(self, scenario=scenario, source=self.source and self.derivation("under", scenario))
+
+    def restated(self, mix: object) -> Self:
+        return self.under(replace(self.scenario, pooled=None).at(mix))
+
+    def within(self, class_weights: Array) -> Self:
+        return self.under(replace(self.scenario, pooled=(class_weights[0], class_weights[1])))
+
+    @property
+    def states_own_mix(self) -> bool:
+        return self.scenario.prevalence is not None and self.scenario.pooled is None
+
+    @property
+    def classes(self) -> Classes:
+        return self.metadata.classes
+
+    @property
+    def class_rows(self) -> Array:
+        return self.baseline.nothing.by_class("cases")
+
+    @property
+    def class_weights(self) -> Array:
+        return self.baseline.nothing.by_class("weight")
+
+    @property
+    def sample_prevalence(self) -> float:
+        return float(ratio(self.class_weights[0], self.class_weights.sum()))
+
+    @property
+    def prevalence(self) -> float:
+        if self.scenario.prevalence is None or self.scenario.pooled is None:
+            return self.scenario.prevalence or self.sample_prevalence
+        return float(self.scenario.share_of_positives(*self.class_weights))
+
+    @property
+    def mix(self) -> Array:
+        return np.array([self.prevalence, 1 - self.prevalence])
+
+    @property
+    def too_small(self) -> bool:
+        return bool(self.baseline.nothing.kish_sizes.min() < _FEWEST_OF_A_CLASS)
+
+    def available(self, *metrics: Metric) -> list[Metric]:
+        """Those that it has the decisions, the scores or the costs for."""
+        decides, scored = isinstance(self, DecidedModel) or self.rule is not None, isinstance(self, ScoredModel)
+        priced = [metric for metric in metrics if not metric.priced or self.scenario.costs is not None]
+        return [metric for metric in priced if (decides if metric.kind == "threshold" else scored)]
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return self.available(*of_kind("threshold"), *of_kind("ranking", "probability"))
+
+    @property
+    def compared_metrics(self) -> list[Metric]:
+        of_decisions = (accuracy, balanced_accuracy, sensitivity, specificity, precision, f1)
+        return self.available(expected_cost, roc_auc, average_precision, *of_decisions)
+
+    @property
+    def watched_metrics(self) -> list[Metric]:
+        return self.available(roc_auc, sensitivity, specificity)
+
+    @property
+    def group_metrics(self) -> list[Metric]:
+        return self.watched_metrics + self.available(precision, expected_cost)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DecidedModel(BinaryModel):
+    """A confusion matrix. Its `rule` is the one that gave it, if one did."""
+
+    table: CountTable
+    # Flagging nothing and everything. They follow from the table unless the costs differ by row.
+    trivial: tuple[CountTable, CountTable] | None = None
+    # The test set's cells, where the table's weights stand for a stated mix of classes.
+    counted: Array | None = None
+
+    @classmethod
+    def of(cls, dataset: BinaryDataset, name: str, scenario: Scenario) -> Self:
+        table = dataset.sample.table(name)
+        trivial = trivial_rules(dataset.sample.totals(), table.maxima) if scenario.costs_vary else None
+        metadata, missing = dataset.metadata, dataset.missing
+        return cls(name=name, scenario=scenario, table=table, trivial=trivial, metadata=metadata, missing=missing)
+
+    def on(self, dataset: Dataset) -> Self:
+        assert isinstance(dataset, BinaryDataset)
+        return self.of(dataset, self.name, self.scenario)
+
+    @lazy
+    def matrix(self) -> MatrixInference:
+        return MatrixInference(self.table, self.scenario)
+
+    @lazy
+    def baseline(self) -> Baseline:
+        names = self.table.sums.keys() & {"cases", "weight", "square"}
+        totals = [{name: self.table.by_class(name)[side] for name in names} for side in (0, 1)]
+        return Baseline(*(self.trivial or trivial_rules(totals, self.table.maxima)), self.scenario)
+
+    @property
+    def decided(self) -> Self:
+        return self
+
+    @property
+    def clustered(self) -> bool:
+        return self.table.clusters is not None
+
+    @property
+    def cells(self) -> list[float]:
+        """The test set's tp, fp, fn and tn, whatever the prevalence: integers, unless weights made fractions."""
+        cells = self.table["weight"] if self.counted is None else self.counted
+        return [int(cell) if cell == int(cell) and cell < 2**63 else cell for cell in cells.tolist()]
+
+    @property
+    def savings(self) -> float:
+        return self.baseline.saved(float(self.matrix.value(expected_cost)))
+
+    def inference(self, metric: Metric) -> MatrixInference:
+        if metric.kind != "threshold":
+            source = spelled("cl.evaluate(y_true, y_score)", "--score")
+            raise InputError(f"{metric.name} needs scores, and a confusion matrix has none. Use {source}.")
+        return self.matrix
+
+    def at(self, threshold: float, origin: Origin = "given") -> Self:
+        """Predicted labels take no threshold. One that parts 0 from 1 would change nothing, so it may stand."""
+        if not 0 < number(threshold, "The threshold") <= 1:
+            raise InputError(
+                f"A threshold of {threshold} is for scores, and these are predicted labels. "
+                "If they are scores, pass predicted=False."
+            )
+        return self
+
+    def flipped(self) -> Self:
+        return replace(
+            self,
+            table=self.table.flipped(),
+            scenario=self.scenario.flipped(),
+            metadata=replace(self.metadata, classes=self.classes.flipped()),
+            trivial=self.trivial and (self.trivial[1].flipped(), self.trivial[0].flipped()),
+            counted=None if self.counted is None else self.counted[::-1],
+            rule=None,
+            source=self.derivation("flipped"),
+        )
+
+    def cautions(self, asked: Collection[Metric]) -> Iterator[Finding]:
+        yield from findings.of_rows(self.baseline, self.classes, asked)
+        yield from findings.of_matrix(self.matrix, self.baseline, asked)
+        yield from findings.of_clusters(self.matrix.effect(metric) for metric in findings.few_of(asked, "threshold"))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ScoredModel(BinaryModel):
+    # It has the model's scenario, and is shared by the model at every rule.
+    scores: ScoreInference
+
+    @classmethod
+    def of(cls, dataset: BinaryDataset, name: str, scenario: Scenario) -> Self:
+        scores = ScoreInference(ModelScores.of(dataset.sample, name, name in dataset.schema.reversed), scenario)
+        return cls(name=name, scenario=scenario, scores=scores, metadata=dataset.metadata, missing=dataset.missing)
+
+    def on(self, dataset: Dataset) -> Self:
+        assert isinstance(dataset, BinaryDataset)
+        return replace(self.of(dataset, self.name, self.scenario), rule=self.rule)
+
+    def under(self, scenario: Scenario) -> Self:
+        return replace(super().under(scenario), scores=ScoreInference(self.scored, scenario))
+
+    def at(self, threshold: float, origin: Origin = "given") -> Self:
+        rule = DecisionRule(number(threshold, "The threshold"), self.scored.scale.lower_is_positive, origin)
+        return replace(self, rule=rule, source=self.source and self.derivation("at", threshold, origin))
+
+    @property
+    def scored(self) -> ModelScores:
+        return self.scores.scored
+
+    @property
+    def shown(self) -> Self:
+        return self._assumed if self.rule is None and self.scored.within_unit_range else self
+
+    @lazy
+    def _assumed(self) -> Self:
+        return self.at(ASSUMED_THRESHOLD, "assumed")
+
+    @lazy
+    def baseline(self) -> Baseline:
+        return Baseline(*trivial_rules(self.scored.ranking.totals, self.scored.ranking.maxima), self.scenario)
+
+    @lazy
+    def decided(self) -> DecidedModel | None:
+        return None if self.rule is None else self.decided_by(self.rule)
+
+    def decided_by(self, rule: DecisionRule) -> DecidedModel:
+        return DecidedModel(
+            name=self.name,
+            scenario=self.scenario,
+            metadata=self.metadata,
+            rule=rule,
+            source=self.derivation("decided_by", rule),
+            table=self.scored.table(self.scored.scale.cut(rule.threshold)),
+            trivial=(self.baseline.nothing, self.baseline.everything),
+        )
+
+    @property
+    def clustered(self) -> bool:
+        return self.scored.clustered_rows is not None
+
+    @lazy
+    def calibration(self) -> CalibrationVerdict:
+        return judge_calibration(self.scores)
+
+    def inference(self, metric: Metric) -> Inference:
+        if metric.kind != "threshold":
+            return self.scores
+        if self.decided is None:
+            how = spelled(
+                "Use .at(0.5), pass threshold=, or let .choose(...)", "Add --threshold, or let `cutline choose`"
+            )
+            raise InputError(f"{metric.name} needs a threshold. {how} find one.")
+        return self.decided.matrix
+
+    def cautions(self, asked: Collection[Metric]) -> Iterator[Finding]:
+        found = [*findings.of_ranking(self.scores, self.classes, self.name), *findings.of_two_values(self.scores)]
+        if not findings.two_valued(self.scores):
+            found += self.miscalibration(asked)
+        found += findings.of_rows(self.baseline, self.classes, asked)
+        found += findings.of_clusters(self.scores.effect(metric) for metric in findings.few_of(asked, "ranking"))
+        if self.decided is not None and findings.few_of(asked, "threshold"):
+            found += findings.of_threshold(self.scores, self.threshold)
+            found += self.decided.cautions(asked)
+        return findings.first_of_each_code(found)
+
+    def miscalibration(self, asked: Collection[Metric]) -> list[Finding]:
+        defined = [metric for metric in asked if metric.kind == "probability" and not self.scores.reason(metric)]
+        if not defined or self.calibration.status != "miscalibrated":
+            return []
+        message = f"As probabilities, the scores cannot be taken at face value. {self.calibration.reason}"
+        return [Finding("miscalibrated", message)]

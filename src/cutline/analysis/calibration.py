@@ -1,0 +1,63 @@
+"""What is measured of a model's calibration."""
+
+import math
+from dataclasses import dataclass
+
+import polars as pl
+
+from cutline.analysis.binary import ScoredModel
+from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError
+from cutline.basics.lazy import lazy
+from cutline.inference import calibration
+from cutline.inference.estimate import Estimate
+from cutline.metrics.probability import brier
+from cutline.metrics.ranking import roc_auc
+from cutline.metrics.record import Metric, of_kind
+
+_CURVE = ("probability_from", "probability_to", "observed", "low", "high", "share")
+_PARTS = ("miscalibration", "discrimination", "uncertainty")
+_LINE = ("slope", "intercept")
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    model: ScoredModel
+
+    @property
+    def reason(self) -> str | None:
+        """Why it is undefined, if it is."""
+        return self.model.scores.reason(brier) or None
+
+    @lazy
+    def _curve(self) -> dict[str, Array]:
+        return {} if self.reason else calibration.reliability(self.model.scores)
+
+    def curve(self) -> pl.DataFrame:
+        return pl.DataFrame(self._curve or None, schema=dict.fromkeys(_CURVE, pl.Float64))
+
+    def decomposition(self) -> dict[str, float]:
+        if self.reason:
+            return dict.fromkeys(_PARTS, math.nan)
+        return calibration.decomposition(self.model.scores, self._curve)
+
+    @lazy
+    def _line(self) -> dict[str, Estimate]:
+        if reason := self.reason or self.model.scores.reason(roc_auc):
+            return dict.fromkeys(_LINE, Estimate.undefined(reason, self.model.scenario.confidence_level))
+        return {name: calibration.logistic_line(self.model.scores, name == "slope") for name in _LINE}
+
+    def _metric(self, name: str) -> Metric:
+        metric = self.model.lookup(name)
+        if metric.kind != "probability":
+            raise InputError(f"{metric.name} is not a measure of calibration. Ask the evaluation for it.")
+        return metric
+
+    def value(self, name: str) -> float:
+        return self._line[name].value if name in _LINE else self.model.value(self._metric(name))
+
+    def interval(self, name: str) -> Estimate:
+        return self._line[name] if name in _LINE else self.model.interval(self._metric(name))
+
+    def estimates(self) -> dict[str, Estimate]:
+        return {metric.name: self.model.interval(metric) for metric in of_kind("probability")} | self._line

@@ -1,0 +1,119 @@
+"""A threshold chosen for a goal, and whether it is shown to pay."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from cutline.analysis import findings, missing
+from cutline.analysis.binary import DecidedModel, ScoredModel
+from cutline.analysis.gate import blocked, unless_biased
+from cutline.basics.finding import Finding
+from cutline.basics.lazy import lazy
+from cutline.decisions.choosing import Chooser
+from cutline.decisions.cost_curves import Leeway
+from cutline.decisions.gate import ConditionResult, Status, overall
+from cutline.decisions.goals import Goal
+from cutline.decisions.rule import DecisionRule, Origin
+from cutline.decisions.selection import Selection
+from cutline.inference.estimate import Estimate
+from cutline.metrics.record import Metric
+from cutline.metrics.threshold import expected_cost
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdChoice:
+    # At the chosen threshold or, for a goal that failed, at the one that comes closest.
+    model: ScoredModel
+    selection: Selection
+    status: Status
+    conditions: tuple[ConditionResult, ...]
+
+    @classmethod
+    def of(cls, model: ScoredModel, goal: Goal, alpha: float | None, origin: Origin = "goal") -> Self:
+        """Without an `alpha`, the sample's own values decide."""
+        chooser = Chooser(model.scored, model.scenario, goal, alpha)
+        status, conditions = chooser.status, chooser.verdicts
+        proving = alpha is not None and bool(conditions)
+        if proving and status == "met" and isinstance(model.worst_case, ScoredModel):
+            worst = Chooser(model.worst_case.scored, model.scenario, goal, alpha)
+            # A threshold that flags everything would also flag the rows that have no score.
+            if worst.status == "met" and worst.table.flagged_cases < model.worst_case.rows:
+                chooser, conditions = worst, worst.verdicts
+            else:
+                reason = "no threshold is shown to give it with the model's missing answers counted against it"
+                status, conditions = "unproven", tuple(blocked(result, reason) for result in conditions)
+        if proving and model.label_bias:
+            conditions = unless_biased(conditions, model.label_bias)
+            status = overall(result.status for result in conditions)
+        return cls(model.at(chooser.threshold, origin), Selection(chooser), status, conditions)
+
+    @property
+    def goal(self) -> Goal:
+        return self.selection.chooser.goal
+
+    @property
+    def guarantee(self) -> bool:
+        return self.selection.chooser.alpha is not None
+
+    @property
+    def rule(self) -> DecisionRule:
+        assert self.model.rule is not None
+        return self.model.rule
+
+    @property
+    def decided(self) -> DecidedModel:
+        assert self.model.decided is not None
+        return self.model.decided
+
+    @property
+    def threshold(self) -> float | None:
+        return None if self.status == "failed" else self.rule.threshold
+
+    @property
+    def outcome(self) -> ScoredModel:
+        """The model, without a threshold if the goal failed."""
+        return replace(self.model, rule=None) if self.status == "failed" else self.model
+
+    @property
+    def about_as_good(self) -> tuple[float, float] | None:
+        return self.selection.about_as_good if self.status == "met" else None
+
+    @property
+    def leeway(self) -> Leeway | None:
+        return self.selection.leeway if self.status == "met" else None
+
+    def expected(self, metric: Metric) -> Estimate:
+        """On new data."""
+        if metric.kind != "threshold":
+            return self.model.interval(metric)
+        if self.status == "failed":
+            return Estimate.undefined("no threshold meets the goal", self.model.scenario.confidence_level)
+        return self.selection.expected(metric)
+
+    @lazy
+    def trivial(self) -> bool:
+        """Whether it flags nothing, or everything."""
+        return self.decided.table.flagged_cases in (0, self.model.rows)
+
+    @lazy
+    def unprofitable(self) -> bool:
+        """After a cost goal: whether the interval of the cost to expect reaches that of the better trivial rule."""
+        if self.goal.objective is not expected_cost or self.goal.sign > 0 or self.status == "failed":
+            return False
+        return not self.expected(expected_cost).high < self.model.baseline.cost
+
+    @lazy
+    def findings(self) -> tuple[Finding, ...]:
+        model, proving = self.model, self.guarantee and bool(self.conditions)
+        found = [*findings.of_guarantee(model.clustered, proving)]
+        found += findings.of_clusters(self.selection.chooser.effects.values())
+        if self.unprofitable:
+            baseline = model.baseline
+            found.append(findings.cost_no_better(model.value(expected_cost), baseline.cheaper_rule, baseline.cost))
+        of_scores = list(findings.of_ranking(model.scores, model.classes, model.name))
+        # Conditions and costs each have their own idea of good enough.
+        judged = bool(self.conditions) or self.goal.objective is expected_cost
+        for finding in model.findings(self.goal.metrics):
+            beside_the_point = finding.code == findings.NO_BETTER and judged and finding not in of_scores
+            if not beside_the_point and finding.code not in {known.code for known in found}:
+                found.append(finding)
+        return (*found, *missing.unanswered_rows(model.unanswered if proving else 0))

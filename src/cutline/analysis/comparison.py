@@ -1,0 +1,334 @@
+"""Models side by side: their ranking, the tests of their differences, and a gate against a baseline."""
+
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cutline.analysis import gate, missing
+from cutline.analysis.binary import ScoredModel
+from cutline.analysis.cheapest_models import CheapestModels
+from cutline.analysis.choice import ThresholdChoice
+from cutline.analysis.derived import Lead, Undefined
+from cutline.analysis.model import Claim, Model
+from cutline.analysis.pairing import Pairing, pairing_of
+from cutline.basics.errors import InputError
+from cutline.basics.finding import Finding
+from cutline.basics.lazy import lazy
+from cutline.basics.options import option
+from cutline.basics.wording import listed, nearest, printable, quoted
+from cutline.decisions.choosing import check_metrics
+from cutline.decisions.gate import Status
+from cutline.decisions.goals import Condition, Goal, parse_requirement
+from cutline.decisions.rule import Origin
+from cutline.inference.base import Inference
+from cutline.inference.differences import Difference, Unpaired, holm
+from cutline.inference.estimate import Estimate
+from cutline.inference.scenario import Scenario
+from cutline.inputs.metadata import Metadata
+from cutline.metrics.record import Metric
+
+# With more models than this, only the leading metric is tested for every pair.
+_MODELS_IN_FULL = 8
+Thresholds = float | Mapping[str, float] | None
+
+
+class PairTest(NamedTuple):
+    """`a` minus `b`. The p-value is adjusted for the number of pairs."""
+
+    a: str
+    b: str
+    estimate: Estimate
+    p_adjusted: float
+
+    def reversed(self) -> "PairTest":
+        seen = self.estimate
+        turned = replace(seen, value=0 - seen.value, low=0 - seen.high, high=0 - seen.low)
+        return PairTest(self.b, self.a, turned, self.p_adjusted)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelComparison:
+    models: Mapping[str, Model]
+    # None if the models were tested on separate rows.
+    pairing: Pairing | None
+    choices: Mapping[str, ThresholdChoice] = field(default_factory=dict)
+    _tests: dict[Metric, list[PairTest]] = field(default_factory=dict, init=False)
+
+    def __getitem__(self, name: str) -> Model:
+        if name not in self.models:
+            known = listed([quoted(model) for model in self.models])
+            raise InputError(f"There is no model {quoted(name)} among {known}.{nearest(name, self.models)}")
+        return self.models[name]
+
+    @property
+    def first(self) -> Model:
+        return next(iter(self.models.values()))
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.first.scenario
+
+    @property
+    def goal(self) -> Goal | None:
+        return next((choice.goal for choice in self.choices.values()), None)
+
+    def changed(self, change: Callable[[Model], Model]) -> Self:
+        """With any goal pursued again."""
+        moved = type(self)({name: change(model) for name, model in self.models.items()}, self.pairing)
+        choice = next(iter(self.choices.values()), None)
+        return moved if choice is None else moved.choose(choice.goal, choice.guarantee, choice.rule.origin)
+
+    def at(self, threshold: Thresholds) -> Self:
+        if threshold is None:
+            return self
+        given = threshold if isinstance(threshold, Mapping) else dict.fromkeys(self.models, threshold)
+        named = {str(name): value for name, value in given.items()}
+        # Beside scores, predicted labels are left as they are.
+        scored = {name: value for name, value in named.items() if isinstance(self[name], ScoredModel)}
+        moved = {name: self[name].at(value) for name, value in (scored or named).items()}
+        return type(self)({**self.models, **moved}, self.pairing)
+
+    def choose(self, goal: Goal, guarantee: bool, origin: Origin = "goal") -> Self:
+        """Each is proven at a stricter level, so the guarantee holds for whichever model is then picked."""
+        alpha, choices = self.scenario.alpha / len(self.models) if guarantee else None, {}
+        for name, model in self.models.items():
+            if not isinstance(model, ScoredModel):
+                raise InputError(
+                    f"A goal picks a threshold, which needs scores, but {quoted(name)} has only decisions."
+                )
+            choices[name] = ThresholdChoice.of(model, goal.for_ranking(), alpha, origin)
+        return type(self)({name: choice.model for name, choice in choices.items()}, self.pairing, choices)
+
+    @property
+    def shown(self) -> Self:
+        return self if all(model.shown is model for model in self.models.values()) else self._assumed
+
+    @lazy
+    def _assumed(self) -> Self:
+        return type(self)({name: model.shown for name, model in self.models.items()}, self.pairing)
+
+    @lazy
+    def unlike_populations(self) -> bool:
+        return not all(np.allclose(model.mix, self.first.mix, rtol=1e-9, atol=0) for model in self.models.values())
+
+    @lazy
+    def metrics(self) -> list[Metric]:
+        """Those that summaries show, which may be none."""
+        each = [model.compared_metrics for model in self.models.values()]
+        shared = [metric for metric in each[0] if all(metric in own for own in each)]
+        wanted = dict.fromkeys(shared if self.goal is None else self.goal.metrics + shared)
+        return [metric for metric in wanted if not (metric.moves_with_prevalence and self.unlike_populations)]
+
+    @property
+    def metric(self) -> Metric:
+        """The one to rank by."""
+        if not self.metrics:
+            raise InputError(f"To compare scores with decisions, give the scores a {option('threshold')}.")
+        return self.metrics[0]
+
+    @property
+    def tested_metrics(self) -> list[Metric]:
+        return [self.metric, *self.metrics[1:]] if len(self.models) <= _MODELS_IN_FULL else [self.metric]
+
+    @lazy
+    def cheapest(self) -> CheapestModels | None:
+        return CheapestModels.of(self.models)
+
+    def outcome(self, name: str) -> Model:
+        """The model, without a threshold if its goal failed."""
+        return self.choices[name].outcome if self.choices else self[name]
+
+    @property
+    def better(self) -> int:
+        return self.metric.better if self.goal is None else self.goal.sign
+
+    def status_of(self, name: str) -> Status:
+        return self.choices[name].status if self.choices else "met"
+
+    @property
+    def status(self) -> Status | None:
+        return self.status_of(self.ranking[0]) if self.choices else None
+
+    @lazy
+    def ranking(self) -> tuple[str, ...]:
+        """Those that meet the goal come first. Names break ties, so that the models' order decides nothing."""
+
+        def standing(name: str) -> tuple[int, float, str]:
+            value = self.models[name].value(self.metric)
+            return (
+                -gate.STATUSES.index(self.status_of(name)),
+                math.inf if value != value else -self.better * value,
+                name,
+            )
+
+        return tuple(sorted(self.models, key=standing))
+
+    def _obstacle(self, metric: Metric, *names: str) -> str | None:
+        """Why these models have no comparable value of a metric, if they have none."""
+        if metric.moves_with_prevalence and self.unlike_populations:
+            return (
+                f"the test sets differ in {self.first.mix_option}, so state the {self.first.mix_option} to compare at"
+            )
+        failed = [name for name in names if self.status_of(name) == "failed"]
+        return f"no threshold of {quoted(failed[0])} meets the goal" if failed and metric.kind == "threshold" else None
+
+    def estimate(self, name: str, metric: Metric) -> Estimate:
+        reason = self._obstacle(metric, name)
+        return Estimate.undefined(reason, self.scenario.confidence_level) if reason else self[name].interval(metric)
+
+    def lead(self, metric: Metric, a: str, b: str) -> Inference:
+        """`a` minus `b`. Seeded draws are always made in the order of the names."""
+        if a == b:
+            raise InputError(f"A difference needs two models, but both are {quoted(a)}.")
+        cases, of = self[a].inference(metric).size(metric)
+        size = (cases, of) if of == "clusters" else (self[a].rows, "rows")
+        difference = self._difference(metric, *sorted((a, b)))
+        if isinstance(difference, str):
+            return Undefined(difference, self.scenario, size)
+        return Lead("", self.scenario, size, difference, 1 if a < b else -1)
+
+    def _difference(self, metric: Metric, *names: str) -> Difference | str:
+        """Or the reason why there is none."""
+        a, b = (self[name] for name in names)
+        check_metrics([metric], self.scenario)
+        if obstacle := self._obstacle(metric, *names):
+            return obstacle
+        for name, model in zip(names, (a, b), strict=True):
+            if math.isnan(model.value(metric)):
+                return f"for {quoted(name)}, {model.inference(metric).reason(metric)}"
+        unpaired = Unpaired(metric, a.inference(metric), b.inference(metric))
+        if not math.isfinite(unpaired.value):
+            return "a value is infinite"
+        chosen = tuple(self.choices[name].selection for name in names if self.choices)
+        return unpaired if self.pairing is None else self.pairing.difference(unpaired, a, b, chosen)
+
+    def difference(self, metric: Metric, a: str, b: str) -> Estimate:
+        estimate = self.lead(metric, a, b).interval(metric)
+        return estimate if estimate.reason is None else replace(estimate, p_value=math.nan)
+
+    def tests(self, metric: Metric) -> list[PairTest]:
+        """Of every pair, adjusted by Holm's method."""
+        if metric not in self._tests:
+            estimates = {pair: self.difference(metric, *pair) for pair in combinations(self.models, 2)}
+            adjusted = holm([float(estimate.p_value or 0) for estimate in estimates.values()])
+            self._tests[metric] = [
+                PairTest(*pair, estimates[pair], p) for pair, p in zip(estimates, adjusted, strict=True)
+            ]
+        return self._tests[metric]
+
+    def leads(self, metric: Metric) -> list[PairTest]:
+        """The best model minus each other one, in the order of the ranking."""
+        best, *others = self.ranking
+        turned = [test.reversed() if test.b == best else test for test in self.tests(metric)]
+        against = {test.b: test for test in turned if test.a == best}
+        return [against[name] for name in others]
+
+    def worst_case(self, name: str, beside: str) -> Self | None:
+        """Those two, with the first one's missing answers counted against it, if it has any."""
+        model = self[name]
+        if model.missing is None or not model.unanswered or self.pairing is None:
+            return None
+        dataset = model.missing.worst_case(name, beside)
+        return type(self)({own: self[own].on(dataset) for own in (name, beside)}, pairing_of(dataset))
+
+    def is_ahead(self, test: PairTest) -> bool:
+        return test.p_adjusted <= self.scenario.alpha and self.better * test.estimate.value > 0
+
+    @lazy
+    def beaten(self) -> tuple[str, ...]:
+        """The models that the best one beats beyond chance, even with its missing answers counted against it."""
+        best, beaten = self.ranking[0], []
+        if self.status_of(best) != "met" or any(model.label_bias for model in self.models.values()):
+            return ()
+        for test in self.leads(self.metric):
+            ahead = self.is_ahead(test)
+            if ahead and (worst := self.worst_case(best, test.b)) is not None:
+                estimate = worst.difference(self.metric, best, test.b)
+                ahead = self.is_ahead(PairTest(best, test.b, estimate, float(estimate.p_value or 0)))
+            if ahead or self.status_of(test.b) == "failed":
+                beaten.append(test.b)
+        return tuple(beaten)
+
+    @property
+    def winner(self) -> str | None:
+        return self.ranking[0] if len(self.beaten) == len(self.models) - 1 else None
+
+    def findings(self, asked: Collection[Metric] | None = None) -> list[Finding]:
+        """Those that all models share, once; the others under their model's name."""
+        each = {}
+        for name, model in self.models.items():
+            own = list(self.choices[name].findings) if self.choices else []
+            if asked is not None or not self.choices:
+                codes = {finding.code for finding in own}
+                own += [found for found in model.findings(asked or self.metrics) if found.code not in codes]
+            each[name] = list(dict.fromkeys([*own, *missing.unanswered_rows(model.unanswered)]))
+        shared = [finding for finding in each[min(each)] if all(finding in own for own in each.values())]
+        if self.unlike_populations:
+            mix = self.first.mix_option
+            message = (
+                f"The test sets differ in {mix}, so only metrics that do not depend on the mix of the classes "
+                f"are compared: give {option(mix)} for the rest."
+            )
+            shared.insert(0, Finding("prevalences-differ", message))
+        return shared + [
+            Finding(finding.code, f"{printable(name)}: {finding.message}", name)
+            for name, own in each.items()
+            for finding in own
+            if finding not in shared
+        ]
+
+    def check(self, requirement: str, baseline: str, guarantee: bool) -> gate.Gate:
+        """After a goal, each gated model must also meet that."""
+        gated = [name for name, model in self.models.items() if model is not self[baseline]]
+        outcome = gate.check(_AgainstBaseline(self, baseline, gated), requirement, guarantee, "model")
+        return replace(
+            outcome,
+            # The fewest cases that prove a rate say nothing of a difference.
+            conditions=tuple(replace(result, minimum=None) for result in outcome.conditions),
+            findings=tuple(dict.fromkeys(outcome.findings)),
+            baseline=baseline,
+            goals={name: self.status_of(name) for name in gated if self.choices},
+        )
+
+
+@dataclass(frozen=True)
+class _AgainstBaseline:
+    comparison: ModelComparison
+    baseline: str
+    gated: Sequence[str]
+    # The comparison's findings count each model's own.
+    unanswered = 0
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.comparison.scenario
+
+    @property
+    def metadata(self) -> Metadata:
+        return self.comparison.first.metadata
+
+    @property
+    def clustered(self) -> bool:
+        return self.comparison.first.clustered
+
+    def parse(self, requirement: str) -> Sequence[Condition]:
+        return parse_requirement(requirement, self.comparison.first.lookup, differences=True)
+
+    def _claims(self, within: ModelComparison | None, name: str, conditions: Sequence[Condition]) -> list[Claim]:
+        if within is None:
+            return []
+        return [Claim(condition, within.lead(condition.metric, name, self.baseline), name) for condition in conditions]
+
+    def claims(self, conditions: Sequence[Condition]) -> list[Claim]:
+        return [claim for name in self.gated for claim in self._claims(self.comparison, name, conditions)]
+
+    def worst_claims(self, conditions: Sequence[Condition]) -> list[Claim]:
+        worst = {name: self.comparison.worst_case(name, self.baseline) for name in self.gated}
+        return [claim for name, pair in worst.items() for claim in self._claims(pair, name, conditions)]
+
+    def findings(self, asked: Collection[Metric]) -> list[Finding]:
+        return self.comparison.findings(asked)

@@ -1,0 +1,106 @@
+"""The one gate: for a model, for each of its classes or groups, and for models against a baseline."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, Protocol
+
+from cutline.analysis import missing
+from cutline.analysis.findings import of_guarantee
+from cutline.analysis.model import Claim
+from cutline.basics.finding import Finding
+from cutline.basics.wording import figure
+from cutline.decisions.choosing import check_metrics
+from cutline.decisions.gate import ConditionResult, Status, judge, margin, overall
+from cutline.decisions.goals import Condition
+from cutline.inference.scenario import Scenario
+from cutline.inputs.binary import Classes
+from cutline.inputs.metadata import Metadata
+from cutline.metrics.record import Metric
+
+STATUSES: tuple[Status, ...] = ("failed", "unproven", "met")
+
+
+class Gated(Protocol):
+    @property
+    def scenario(self) -> Scenario: ...
+    @property
+    def metadata(self) -> Metadata: ...
+    @property
+    def clustered(self) -> bool: ...
+    @property
+    def unanswered(self) -> int: ...
+    def parse(self, requirement: str) -> Sequence[Condition]: ...
+    def claims(self, conditions: Sequence[Condition]) -> list[Claim]: ...
+    def findings(self, asked: Collection[Metric]) -> list[Finding]: ...
+
+    def worst_claims(self, conditions: Sequence[Condition]) -> list[Claim]:
+        """The same claims with missing answers counted against the model that lacks them."""
+
+
+@dataclass(frozen=True)
+class Gate:
+    conditions: tuple[ConditionResult, ...]
+    guarantee: bool
+    findings: tuple[Finding, ...]
+    confidence_level: float
+    classes: Classes
+    # What a condition's subject names.
+    each: Literal["class", "group", "model"]
+    # In a comparison: the model that the others were measured against, and how each fared on its own goal.
+    baseline: str | None = None
+    goals: Mapping[str, Status] = field(default_factory=dict)
+
+    @property
+    def status(self) -> Status:
+        return overall([*(result.status for result in self.conditions), *self.goals.values()])
+
+
+def check(subject: Gated, requirement: str, guarantee: bool, each: Literal["class", "group", "model"]) -> Gate:
+    conditions = subject.parse(requirement)
+    asked = [condition.metric for condition in conditions]
+    check_metrics(asked, subject.scenario)
+    results = _judged(subject.claims(conditions), guarantee)
+    for key, worst in _judged(subject.worst_claims(conditions), guarantee).items():
+        # A group in which the model answered nothing has no other result.
+        seen = results.get(key)
+        if worst.status != "met" and (seen is None or seen.status == "met"):
+            reason = f"it is {figure(worst.value)} with the model's missing answers counted against it"
+            held = replace(seen or worst, bound=worst.bound)
+            results[key] = blocked(held, reason, "unproven" if guarantee else "failed")
+    findings = [
+        *of_guarantee(subject.clustered, guarantee),
+        *subject.findings(asked),
+        *missing.unanswered_rows(subject.unanswered),
+    ]
+    outcomes = unless_biased(results.values(), findings) if guarantee else tuple(results.values())
+    return Gate(outcomes, guarantee, tuple(findings), subject.scenario.confidence_level, subject.metadata.classes, each)
+
+
+def _judged(claims: Sequence[Claim], guarantee: bool) -> dict[tuple[str | None, Condition], ConditionResult]:
+    return {
+        (subject, condition): replace(judge(condition, inference, guarantee, len(claims)), subject=subject)
+        for condition, inference, subject in claims
+    }
+
+
+def blocked(result: ConditionResult, reason: str, status: Status = "unproven") -> ConditionResult:
+    """Not met, for a reason that more such rows would not remove."""
+    return replace(result, status=status, reason=reason, needed=None, minimum=None, clears_as_interval=False)
+
+
+def unless_biased(results: Iterable[ConditionResult], findings: Iterable[Finding]) -> tuple[ConditionResult, ...]:
+    """Rows that are no fair sample neither prove nor refute."""
+    if any(finding.code == missing.LABELS_NOT_RANDOM for finding in findings):
+        return tuple(blocked(result, missing.BIASED) for result in results)
+    return tuple(results)
+
+
+def worst_first(results: Iterable[ConditionResult]) -> list[ConditionResult]:
+    """Led by the condition that is most in the way, whatever order they were typed in."""
+
+    def standing(result: ConditionResult) -> tuple[int, bool, float, str]:
+        room = margin(result.condition, result.bound if result.holds_in_sample else result.value)
+        known = room if room == room else -float("inf")
+        return STATUSES.index(result.status), result.holds_in_sample, known, f"{result.subject} {result.condition}"
+
+    return sorted(results, key=standing)

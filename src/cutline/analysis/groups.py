@@ -1,0 +1,212 @@
+"""One model in each of several groups, and each group's gap to the rest."""
+
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from operator import methodcaller
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from cutline.analysis.choice import ThresholdChoice
+from cutline.analysis.model import Claim, Model
+from cutline.basics.errors import InputError
+from cutline.basics.finding import Finding
+from cutline.basics.lazy import lazy
+from cutline.basics.wording import distinct_names, figure, listed, nearest, quoted
+from cutline.decisions.goals import Condition
+from cutline.decisions.rule import Origin
+from cutline.engines.dataset import Dataset
+from cutline.inference.distributions import HIGH, LOW
+from cutline.inference.gaps import GroupGaps
+from cutline.inference.scenario import Scenario
+from cutline.inputs.metadata import Metadata
+from cutline.metrics.ranking import mann_whitney_u
+from cutline.metrics.record import Metric
+
+Named = Mapping[str, Metric]
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    members: Mapping[Hashable, Model]
+    # All rows are ranked together only if someone asks.
+    pool: Callable[[], Model]
+    # What the groups were made from, such as the column's name.
+    by: str
+    # If the shared threshold was picked on all rows.
+    choice: ThresholdChoice | None = None
+    _gaps: dict[Metric, GroupGaps] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, dataset: Dataset, model_on: Callable[[Dataset], Model], by: str) -> Self:
+        members = {group: model_on(rows) for group, rows in dataset.groups().items()}
+        return cls(_restated_together(members), partial(model_on, dataset), by)
+
+    @lazy
+    def overall(self) -> Model:
+        return self.pool()
+
+    @lazy
+    def names(self) -> dict[str, Hashable]:
+        """Each group by its name in text and JSON."""
+        levels = [group if isinstance(group, tuple) else (group,) for group in self.members]
+        texts = [" / ".join("(missing)" if level is None else str(level) for level in own) for own in levels]
+        return dict(zip(distinct_names(texts), self.members, strict=True))
+
+    def __getitem__(self, group: Hashable) -> Model:
+        if group in self.members:
+            return self.members[group]
+        if str(group) not in self.names:
+            known = listed([quoted(name) for name in self.names])
+            raise InputError(f"There is no group {quoted(group)} among {known}.{nearest(str(group), self.names)}")
+        return self.members[self.names[str(group)]]
+
+    @property
+    def first(self) -> Model:
+        return next(iter(self.members.values()))
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.first.scenario
+
+    @property
+    def metadata(self) -> Metadata:
+        return self.first.metadata
+
+    @property
+    def clustered(self) -> bool:
+        return self.first.clustered
+
+    @property
+    def unanswered(self) -> int:
+        return self.overall.unanswered
+
+    def changed(self, change: Callable[[Model], Model]) -> Self:
+        """`change` is pickled with the result."""
+        members = {group: change(model) for group, model in self.members.items()}
+        return type(self)(_restated_together(members), partial(_changed_overall, self, change), self.by)
+
+    def at(self, threshold: float | None, origin: Origin = "given") -> Self:
+        return self if threshold is None else self.changed(methodcaller("at", threshold, origin))
+
+    @property
+    def shown(self) -> Self:
+        """A threshold is assumed only if every group's scores allow it."""
+        return self._assumed or self
+
+    @lazy
+    def _assumed(self) -> Self | None:
+        if any(model.shown is model for model in self.members.values()):
+            return None
+        return self.at(self.first.shown.threshold, "assumed")
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """The ranking's come first. A count of pairs only tells how large a group is."""
+        own = [metric for metric in self.first.metrics if metric is not mann_whitney_u]
+        return sorted(own, key=lambda metric: metric.kind == "threshold") if self.first.rule else own
+
+    def _across(self, metric: Metric) -> GroupGaps:
+        if metric not in self._gaps:
+            self._gaps[metric] = GroupGaps(metric, [model.inference(metric) for model in self.members.values()])
+        return self._gaps[metric]
+
+    def table(self, metrics: Named) -> pl.DataFrame:
+        rows = [model.class_rows for model in self.members.values()]
+        columns = {"rows": np.sum(rows, axis=1).astype(np.int64)}
+        if self.first.mix_option == "prevalence":
+            columns["positives"] = np.array(rows, np.int64)[:, 0]
+        for name, metric in metrics.items():
+            across = self._across(metric)
+            low, high = (across.limits(self.scenario.alpha / 2, side) for side in (LOW, HIGH))
+            columns |= {name: across.values, f"{name}_low": low, f"{name}_high": high}
+        return pl.DataFrame({"group": list(self.names), **columns})
+
+    def gaps(self, metrics: Named) -> pl.DataFrame:
+        alpha, pieces = self.scenario.alpha, []
+        examined = max(1, sum(int(np.isfinite(self._across(metric).values).sum()) for metric in metrics.values()))
+        small = np.array([model.too_small for model in self.members.values()])
+        for name, metric in metrics.items():
+            across = self._across(metric)
+            behind = metric.better * across.gap_limits(alpha / (2 * examined), metric.better or HIGH) < 0
+            with np.errstate(invalid="ignore"):
+                columns = {"value": across.values, "rest": across.rest(), "gap": across.values - across.rest()}
+            columns |= {"low": across.gap_limits(alpha / 2, LOW), "high": across.gap_limits(alpha / 2, HIGH)}
+            # Only the bounds of counts are safe far out in their tails for a small group.
+            worse = behind & ((metric.kind == "threshold") | ~small)
+            pieces.append(pl.DataFrame({"group": list(self.names), "metric": name, **columns, "worse": worse}))
+        return pl.concat(pieces)
+
+    @lazy
+    def watched_gaps(self) -> pl.DataFrame:
+        """The gaps that verdicts rest on. Higher is better in each."""
+        return self.gaps(self.first.named((), self.first.watched_metrics))
+
+    @lazy
+    def worse(self) -> pl.DataFrame:
+        """The watched gaps that are beyond chance, worst first."""
+        return self.watched_gaps.filter("worse").sort("gap", "group", "metric")
+
+    @lazy
+    def unjudged(self) -> list[str]:
+        """The groups that are too small to be judged, and not shown to be worse all the same."""
+        worse = set(self.worse["group"])
+        return [name for name, group in self.names.items() if self.members[group].too_small and name not in worse]
+
+    @lazy
+    def worst_first(self) -> list[str]:
+        """Those shown to be worse, then those that can be judged, each by its worst gap."""
+        behind = self.watched_gaps.group_by("group").agg(
+            pl.col("gap").filter("worse").min().alias("proven"), pl.col("gap").fill_nan(None).min()
+        )
+        order = ["proven", pl.col("group").is_in(self.unjudged), "gap", "group"]
+        return behind.sort(order, nulls_last=True)["group"].to_list()
+
+    def spread(self, metrics: Named) -> pl.DataFrame:
+        rows = []
+        for name, metric in metrics.items():
+            values, pooled = pl.Series(self._across(metric).values).drop_nans(), self.overall.value(metric)
+            rows.append((name, pooled, values.mean(), values.std(), values.min(), values.max(), len(values)))
+        schema = {"metric": str} | dict.fromkeys(("pooled", "mean", "sd", "min", "max"), float) | {"groups": int}
+        return pl.DataFrame(rows, schema=schema, orient="row")
+
+    def findings(self, asked: Collection[Metric] | None = None) -> list[Finding]:
+        found = []
+        for group, metric, value, rest in self.worse.select("group", "metric", "value", "rest").rows():
+            if asked is None or self.first.lookup(metric) in asked:
+                message = f"In {quoted(group)}, {metric} is {figure(value)} against {figure(rest)} in the rest."
+                found.append(Finding("worse-group", message))
+        if self.unjudged:
+            names = listed([quoted(name) for name in self.unjudged], 5)
+            found.append(Finding("small-groups", f"Too small to judge, for want of rows or of one class: {names}."))
+        return [*found, *(self.overall.findings(asked) if self.choice is None else self.choice.findings)]
+
+    def parse(self, requirement: str) -> Sequence[Condition]:
+        return self.first.parse(requirement)
+
+    def claims(self, conditions: Sequence[Condition]) -> list[Claim]:
+        return [
+            claim._replace(subject=name if claim.subject is None else f"{name} / {claim.subject}")
+            for name, group in self.names.items()
+            for claim in self.members[group].claims(conditions)
+        ]
+
+    def worst_claims(self, conditions: Sequence[Condition]) -> list[Claim]:
+        overall = self.overall
+        if overall.missing is None or not overall.unanswered:
+            return []
+        return self.of(overall.missing.worst_case(overall.name), overall.on, self.by).claims(conditions)
+
+
+def _restated_together(members: Mapping[Hashable, Model]) -> dict[Hashable, Model]:
+    """A stated mix of classes reweights them once, over all rows, so each group keeps a mix of its own."""
+    if not next(iter(members.values())).states_own_mix:
+        return dict(members)
+    class_weights = np.sum([model.class_weights for model in members.values()], axis=0)
+    return {group: model.within(class_weights) for group, model in members.items()}
+
+
+def _changed_overall(groups: Groups, change: Callable[[Model], Model]) -> Model:
+    return change(groups.overall)

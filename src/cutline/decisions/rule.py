@@ -1,0 +1,18 @@
+"""A threshold as a rule for acting, with where it came from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# By the user; by custom, 0.5; for a goal; or, for a report that was told nothing, by least cost, by Youden's J,
+# or at the lowest score.
+Origin = Literal["given", "assumed", "goal", "cheapest", "balanced", "lowest"]
+
+
+@dataclass(frozen=True)
+class DecisionRule:
+    threshold: float
+    lower_is_positive: bool
+    origin: Origin
+
+    def __str__(self) -> str:
+        return f"score {'<=' if self.lower_is_positive else '>='} {self.threshold}"

@@ -1,0 +1,53 @@
+"""A page as HTML, for a notebook or the report."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+
+from cutline.basics.wording import printable
+from cutline.render.blocks import Block, More, Page, Table
+
+_STYLES = {
+    "lead": "font-weight:600",
+    "plain": "",
+    "item": "margin-left:1em",
+    "finding": "border-left:3px solid #e69f00;padding-left:.6em",
+    "aside": "opacity:.75",
+}
+# Greys that are partly transparent suit light and dark themes alike.
+_CELL = "padding:.25em .7em;white-space:nowrap;border-bottom:1px solid #8883"
+_LETTER = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+_RIGHT_TO_LEFT = re.compile(f"[{_LETTER}](?:[{_LETTER} \u200c\u200d]*[{_LETTER}])?")
+
+
+def for_notebook(page: Page) -> str:
+    # The two classes keep Jupyter from reading the text between dollar signs as mathematics.
+    blocks = html_blocks(page)
+    return f'<div class="cutline tex2jax_ignore mathjax_ignore" style="max-width:52em">{blocks}</div>'
+
+
+def html_blocks(page: Page) -> str:
+    return "".join(map(_block, page))
+
+
+def html_text(text: object) -> str:
+    """Right-to-left words are isolated, or they would pull the numbers beside them out of order."""
+    return _RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", escape(printable(text, 10_000)))
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, More):
+        return f"<details><summary>{html_text(block.note)}</summary>{html_blocks([*block.blocks])}</details>"
+    if not isinstance(block, Table):
+        return f'<p style="margin:.5em 0;{_STYLES[block.style]}">{html_text(block.text)}</p>'
+    aligns = ["left" if align == "<" else "right" for align in block.align.ljust(len(block.header), ">")]
+
+    def row(cells: Sequence[str], tag: str) -> str:
+        pairs = zip(cells, aligns, strict=True)
+        inner = "".join(f'<{tag} style="text-align:{a};{_CELL}">{html_text(cell)}</{tag}>' for cell, a in pairs)
+        return f"<tr>{inner}</tr>"
+
+    body = "".join(row(cells, "td") for cells in block.rows)
+    style = "margin:0;border-collapse:collapse;font-variant-numeric:tabular-nums"
+    table = f'<table style="{style}"><thead>{row(block.header, "th")}</thead><tbody>{body}</tbody></table>'
+    return f'<div class="cutline-table" style="margin:1em 0;overflow-x:auto">{table}</div>'

@@ -1,0 +1,68 @@
+"""A table as a file: CSV at full precision, or Markdown rounded for a paper."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+
+from cutline.basics.errors import InputError
+from cutline.basics.wording import figure, printable, quoted
+
+_FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_PLAIN_NUMBER = r"^[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?$"
+
+
+def check_table_name(path: str) -> None:
+    if Path(path).suffix.lower() not in (".csv", ".md"):
+        raise InputError(f"A table is written as .csv or .md, but the file is named {quoted(path, 200)}.")
+
+
+def table_file(table: pl.DataFrame, path: str) -> bytes:
+    return as_csv(table) if Path(path).suffix.lower() == ".csv" else as_markdown(table).encode()
+
+
+def as_csv(table: pl.DataFrame, separator: str = ",") -> bytes:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. Undefined values are empty."""
+    cells = [_defused(column.cast(pl.String)) if _is_text(column) else column for column in table.fill_nan(None)]
+    names = _defused(pl.Series(table.columns))
+    return pl.DataFrame(dict(zip(names, cells, strict=True))).write_csv(separator=separator).encode()
+
+
+def _is_text(column: pl.Series) -> bool:
+    return column.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def _defused(text: pl.Series) -> pl.Series:
+    risky = text.str.contains(_FORMULA_START) & ~text.str.contains(_PLAIN_NUMBER)
+    return ("'" + text).zip_with(risky.fill_null(False), text)
+
+
+def as_markdown(table: pl.DataFrame) -> str:
+    """Each interval shares a cell with its value, as journals print it. Empty columns are left out."""
+    columns: dict[str, list[str]] = {}
+    ends = {name: (f"{name}_low", f"{name}_high") for name in table.columns} | {"value": ("low", "high")}
+    ends = {name: pair for name, pair in ends.items() if {name, *pair} <= set(table.columns)}
+    for name in table.columns:
+        if name in ends:
+            triples = table.select(name, *ends[name]).rows()
+            columns[f"{name} (interval)"] = [
+                figure(value) + ("" if low != low else f" ({figure(low)} to {figure(high)})")
+                for value, low, high in triples
+            ]
+        elif not any(name in pair for pair in ends.values()) and table[name].null_count() < len(table):
+            columns[name] = [_cell(value, exact=name in ("threshold", "target")) for value in table[name]]
+    rows = [map(_escaped, columns), ["---"] * len(columns), *zip(*columns.values(), strict=True)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _cell(value: object, exact: bool) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return repr(value) if exact else figure(value)
+    return _escaped(value) if isinstance(value, str) else str(value)
+
+
+def _escaped(text: str) -> str:
+    # An underscore inside a word is plain text already.
+    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text, 500))

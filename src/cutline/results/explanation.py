@@ -1,0 +1,35 @@
+"""What a metric is for."""
+
+import polars as pl
+
+from cutline.metrics import multiclass, names
+from cutline.metrics.record import METRICS, Metric
+from cutline.render.summary import Summary
+from cutline.results.base import Result
+from cutline.summaries.explain import CatalogueSummary, MetricSummary, facts_of
+
+
+class Explanation(Result):
+    _metric: Metric | None
+
+    def __init__(self, metric: Metric | None) -> None:
+        self._set(_metric=metric)
+
+    @property
+    def overview(self) -> Summary:
+        return CatalogueSummary() if self._metric is None else MetricSummary(self._metric)
+
+    def table(self) -> pl.DataFrame:
+        return pl.DataFrame([facts_of(own) for own in ([self._metric] if self._metric else METRICS.values())])
+
+
+def explain(metric: str | None = None) -> Explanation:
+    """What a metric answers, what it is blind to and which need it fits. Without one, all are listed.
+
+    >>> import cutline as cl
+    >>> cl.explain("recall").to_dict()["answers"]
+    'Of the positives, how many are caught?'
+    """
+    if metric is None:
+        return Explanation(None)
+    return Explanation(METRICS.get(metric) or names.find(metric) or multiclass.find(metric) or names.lookup(metric))

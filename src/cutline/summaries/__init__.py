@@ -1,0 +1,1 @@
+"""What each kind of result says, as the plain data that renderers read."""

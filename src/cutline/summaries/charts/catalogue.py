@@ -1,0 +1,35 @@
+"""Every chart by its name."""
+
+from collections.abc import Callable
+from functools import partial
+
+from cutline.basics.errors import InputError
+from cutline.basics.wording import listed, nearest, quoted
+from cutline.render.figures import Curves
+from cutline.summaries.charts import populations, scores, tradeoffs
+
+# Each takes a `Subject`.
+CURVES: dict[str, Callable[..., Curves]] = {
+    "roc": tradeoffs.roc,
+    "roc_log": partial(tradeoffs.roc, log=True),
+    "precision_recall": tradeoffs.precision_recall,
+    "thresholds": scores.thresholds,
+    "cost": scores.cost,
+    "scores": scores.distributions,
+    "prevalence": populations.prevalence,
+    "cost_curve": populations.cost_curve,
+    "net_benefit": populations.net_benefit,
+    "lift": tradeoffs.lift,
+    "gain": tradeoffs.gain,
+    "calibration": scores.calibration,
+}
+CHARTS = ("confusion", "confusion_rates", *CURVES, "intervals")
+OF_METRICS = ("thresholds", "intervals")
+
+
+def chart_name(typed: object) -> str:
+    name = str(typed).strip().lower().replace("-", "_")
+    if name not in CHARTS:
+        hint = nearest(name, CHARTS, 1) or f" The charts are {listed(CHARTS, len(CHARTS))}."
+        raise InputError(f"There is no chart {quoted(typed)}.{hint}")
+    return name

@@ -1,0 +1,170 @@
+"""A threshold chosen for a goal."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cutline.analysis.choice import ThresholdChoice
+from cutline.basics.finding import Finding
+from cutline.basics.lazy import lazy
+from cutline.basics.wording import cell, figure, listed, percent
+from cutline.inference.estimate import Estimate
+from cutline.metrics.record import Metric
+from cutline.metrics.threshold import expected_cost, precision, sensitivity, specificity
+from cutline.render.blocks import Page, Table, Text
+from cutline.render.figures import Intervals
+from cutline.render.summary import Facts, Report, Verdict
+from cutline.summaries import conditions, phrases
+from cutline.summaries.binary import BinarySummary
+from cutline.summaries.charts.subject import Subject
+from cutline.summaries.phrases import between, sentences, times
+from cutline.summaries.report import cards
+
+
+class ChoiceSummary(BinarySummary):
+    def __init__(self, choice: ThresholdChoice) -> None:
+        super().__init__(choice.model)
+        self.choice, self.status = choice, choice.status
+
+    @lazy
+    def findings(self) -> tuple[Finding, ...]:
+        return self.choice.findings
+
+    def expected(self, metric: Metric) -> Estimate:
+        return self.model.interval(metric) if self.status == "failed" else self.choice.expected(metric)
+
+    @property
+    def _requirement(self) -> str:
+        return listed([str(result.condition) for result in self.choice.conditions])
+
+    @property
+    def _confidence(self) -> str:
+        return f"at {percent(self.model.scenario.confidence_level)} confidence"
+
+    @property
+    def _obstacle(self) -> str:
+        """Why the goal is not met."""
+        choice = self.choice
+        if self.status == "failed":
+            if not choice.guarantee:
+                return f"no threshold gives {self._requirement} on this sample."
+            return f"no threshold gives {self._requirement}, {self._confidence}. Relax the goal or improve the model."
+        why = conditions.in_the_way(choice.conditions, self.model.classes, self.model.scenario.confidence_level, None)
+        return f"{why} The safest threshold here, {choice.threshold}, {phrases.effect(choice.decided)}."
+
+    @property
+    def _proof(self) -> str:
+        proven = self.choice.conditions and self.choice.guarantee
+        return f"The data prove {self._requirement}, {self._confidence}." if proven else ""
+
+    @property
+    def _doubt(self) -> str:
+        """From the very interval that is shown."""
+        if not self.choice.unprofitable or self.choice.trivial:
+            return ""
+        baseline = self.model.baseline
+        cost, against = self.expected(expected_cost).span, f"{baseline.cheaper_rule} ({figure(baseline.cost)})"
+        return f"It is not shown to pay: on new data a case should cost {cost}, which may not beat {against}."
+
+    @property
+    def lead(self) -> str:
+        choice = self.choice
+        if self.status != "met":
+            return f"{choice.status.capitalize()}: {self._obstacle}"
+        action = f"flag when {choice.rule}. That {phrases.effect(choice.decided)}."
+        if not choice.decided.table.flagged_cases:
+            action = f"flag nothing (threshold {choice.threshold})."
+        if choice.conditions:
+            action = f"{'Met' if choice.guarantee else 'Met on this sample'}: {action}"
+        return sentences(phrases.capitalized(action), self._proof, self._doubt)
+
+    def details(self, everything: bool) -> Page:
+        choice, model = self.choice, self.model
+        page = [*conditions.sample_only(choice.guarantee), Text(f"Goal: {choice.goal}. {self.rows_line}")]
+        table = conditions.table(choice.conditions, choice.guarantee, everything)
+        if self.status == "failed":
+            return [*page, Text(f"The threshold that comes closest is {choice.rule.threshold}:"), *table]
+        rows = []
+        usual = [*choice.goal.metrics, sensitivity, specificity, precision]
+        for metric in choice.decided.metrics if everything else dict.fromkeys(usual):
+            expected = choice.expected(metric)
+            rows.append([metric.name, cell(model.value(metric)), cell(expected.value), expected.span])
+        header = ["", "this sample", "expect on new data", phrases.interval_title(model.scenario.confidence_level)]
+        page += [phrases.matrix_table(choice.decided), Table(header, rows), *table, *phrases.cost_line(choice.decided)]
+        if choice.about_as_good is not None and choice.about_as_good[0] < choice.about_as_good[1]:
+            page.append(Text("Thresholds from {} to {} are about as good.".format(*choice.about_as_good)))
+        if (leeway := choice.leeway) is not None:
+            ratios, shares = between(*leeway.cost_ratio, times), between(*leeway.prevalence, percent, 1)
+            costs = f"a miss costs {ratios} false alarms (now {times(leeway.stated_ratio)})"
+            prevalence = f"the prevalence is {shares} (now {percent(model.prevalence)})"
+            page.append(Text(f"It stays within 10% of the best cost while {costs}, or while {prevalence}."))
+        return page
+
+    def facts(self) -> Facts:
+        choice, objective, leeway = self.choice, self.choice.goal.objective, self.choice.leeway
+        expected = None
+        if objective is not None and self.status != "failed":
+            expected = {"metric": objective.name} | choice.expected(objective).to_dict()
+        return BinarySummary(choice.outcome).facts() | {
+            "goal": str(choice.goal),
+            "guarantee": choice.guarantee,
+            "conditions": [result.to_dict() for result in choice.conditions],
+            "expected": expected,
+            "about_as_good": choice.about_as_good and _span(choice.about_as_good),
+            "leeway": leeway and {"cost_ratio": _span(leeway.cost_ratio), "prevalence": _span(leeway.prevalence)},
+        }
+
+    def subject(self, chart: str) -> Subject:
+        return Subject.of_one(self.choice.outcome)
+
+    def intervals(self, metrics: Sequence[str] = ()) -> Intervals:
+        if self.status == "failed":
+            return BinarySummary(self.choice.outcome).intervals(metrics)
+        figure = super().intervals(metrics)
+        return replace(figure, notes=[*figure.notes, "What to expect on new data."])
+
+    @property
+    def verdict(self) -> Verdict:
+        choice = self.choice
+        if choice.rule.origin == "balanced":
+            return super().verdict
+        goal = f"The goal: {choice.goal}."
+        if choice.rule.origin == "cheapest":
+            goal = "No other threshold is cheaper on these rows, at the stated costs and prevalence."
+        if self.status == "failed":
+            reasons = [goal, phrases.capitalized(self._obstacle), self.caption]
+            return Verdict("Goal failed", "failed", "No threshold meets the goal.", reasons)
+        if self.status == "unproven":
+            headline = f"The goal is not proven. The safest threshold is {choice.threshold}."
+            return Verdict("Goal unproven", "unproven", headline, [goal, f"The condition {self._obstacle}"])
+        unproven = conditions.NOTHING_PROVEN if choice.conditions and not choice.guarantee else ""
+        effect = "" if choice.trivial else f"This threshold {phrases.effect(choice.decided)}."
+        reasons = [reason for reason in (effect, goal, self._proof, unproven, self._doubt) if reason]
+        if self._doubt:
+            badge = "Goal met, but not proven to pay" if choice.conditions else "Cheapest here, but not proven to pay"
+            return Verdict(badge, "unproven", self._headline, reasons)
+        if choice.trivial and not choice.conditions:
+            return Verdict("The scores do not help", "plain", self._headline, reasons)
+        return Verdict("Goal met" if choice.conditions else "Recommended", "met", self._headline, reasons)
+
+    @property
+    def _headline(self) -> str:
+        choice = self.choice
+        if choice.trivial:
+            return (
+                f"Flag {'every case' if choice.decided.table.flagged_cases else 'nothing'}: no threshold does better."
+            )
+        return f"Flag a case as {self.model.classes.names[0]} when its score is {cards.reach(choice.rule)}."
+
+    def report(self, asked: Sequence[Metric] = ()) -> Report:
+        choice = self.choice
+        if choice.rule.origin != "goal":
+            return super().report(asked)
+        report = super().report([*choice.goal.metrics, *asked])
+        goal = str(choice.goal) if choice.guarantee else f"{choice.goal}, without a guarantee"
+        own = [conditions.section("Is the goal met?", choice.conditions, choice.guarantee)] if choice.conditions else []
+        own = [replace(section, name="goal") for section in own]
+        return replace(report, sections=[*own, *report.sections], settings={"Goal": goal, **report.settings})
+
+
+def _span(ends: tuple[float, float]) -> Facts:
+    return {"low": ends[0], "high": ends[1]}

@@ -1,0 +1,19 @@
+"""The summary that fits one classifier."""
+
+from cutline.analysis.binary import BinaryModel
+from cutline.analysis.choice import ThresholdChoice
+from cutline.analysis.model import Model
+from cutline.analysis.multiclass import MulticlassModel
+from cutline.summaries.base import ModelSummary
+from cutline.summaries.binary import BinarySummary
+from cutline.summaries.choice import ChoiceSummary
+from cutline.summaries.multiclass import MulticlassSummary
+
+
+def summary_of(subject: Model | ThresholdChoice) -> ModelSummary:
+    if isinstance(subject, ThresholdChoice):
+        return ChoiceSummary(subject)
+    if isinstance(subject, BinaryModel):
+        return BinarySummary(subject)
+    assert isinstance(subject, MulticlassModel)
+    return MulticlassSummary(subject)

@@ -1,0 +1,92 @@
+"""A release gate."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cutline.analysis.gate import Gate, worst_first
+from cutline.basics.finding import Finding
+from cutline.basics.lazy import lazy
+from cutline.basics.wording import listed, percent, quoted
+from cutline.inputs.binary import Classes
+from cutline.render.blocks import Page, Text
+from cutline.render.figures import Figure
+from cutline.render.summary import Facts, Report, Summary, Verdict
+from cutline.summaries import conditions
+from cutline.summaries.base import ChartedSummary
+from cutline.summaries.phrases import capitalized, names_of, sentences
+
+
+class GateSummary(Summary):
+    def __init__(self, gate: Gate, subject: ChartedSummary) -> None:
+        self.gate, self.subject, self.status = gate, subject, gate.status
+
+    @lazy
+    def findings(self) -> tuple[Finding, ...]:
+        return self.gate.findings
+
+    @property
+    def _requirement(self) -> str:
+        gate = self.gate
+        claims = listed(list(dict.fromkeys(str(result.condition) for result in gate.conditions)))
+        subjects = dict.fromkeys(result.subject for result in gate.conditions if result.subject is not None)
+        if gate.baseline is not None:
+            return f"{claims} for {names_of(subjects, 8)} minus {quoted(gate.baseline)}"
+        return f"{claims} in every {gate.each}" if subjects else claims
+
+    @property
+    def _why(self) -> str:
+        gate = self.gate
+        if self.status == "met":
+            proof = f"the data prove {self._requirement}, at {percent(gate.confidence_level)} confidence."
+            return proof if gate.guarantee else f"{self._requirement}."
+        goals = [f"the goal is {status} for {quoted(name)}." for name, status in gate.goals.items() if status != "met"]
+        if all(result.status == "met" for result in gate.conditions):
+            return sentences(goals[0], *map(capitalized, goals[1:]))
+        first = worst_first(gate.conditions)[0]
+        classes = Classes(first.subject, None) if gate.each == "class" and first.subject else gate.classes
+        level = gate.confidence_level if gate.guarantee else None
+        of_conditions = conditions.in_the_way(gate.conditions, classes, level, gate.baseline)
+        if first.status == self.status:
+            return sentences(of_conditions, *map(capitalized, goals))
+        return sentences(goals[0], *map(capitalized, goals[1:]), f"Also, {of_conditions}")
+
+    @property
+    def lead(self) -> str:
+        on_sample = self.status == "met" and not self.gate.guarantee
+        return f"{'Met on this sample' if on_sample else self.gate.status.capitalize()}: {self._why}"
+
+    def details(self, everything: bool) -> Page:
+        table = conditions.table(self.gate.conditions, self.gate.guarantee, everything)
+        return [*conditions.sample_only(self.gate.guarantee), *table, Text(self.subject.context)]
+
+    def facts(self) -> Facts:
+        gate = self.gate
+        results = [({} if own.subject is None else {gate.each: own.subject}) | own.to_dict() for own in gate.conditions]
+        baseline = {} if gate.baseline is None else {"baseline_model": gate.baseline}
+        return self.subject.facts() | {"guarantee": gate.guarantee, "conditions": results} | baseline
+
+    def figure(self, chart: str, metrics: Sequence[str] = ()) -> Figure:
+        return self.subject.figure(chart, metrics)
+
+    @property
+    def verdict(self) -> Verdict:
+        gate, status = self.gate, self.gate.status
+        blamed = [own.subject for own in worst_first(gate.conditions) if own.subject and own.status == status]
+        blamed += [name for name, goal in gate.goals.items() if goal == status]
+        if gate.baseline is None:
+            outcome = {"met": "is met", "unproven": "is not proven", "failed": "has failed"}[status]
+            where = f" in {names_of(dict.fromkeys(blamed), 3)}" if blamed and status != "met" else ""
+            headline = f"The requirement {outcome}{where}."
+        else:
+            outcome = {"met": "met", "unproven": "did not prove", "failed": "failed"}[status]
+            headline = (
+                f"{names_of(dict.fromkeys(blamed), 3)} {outcome} the requirement against {quoted(gate.baseline)}."
+            )
+        reasons = [self.lead, "" if gate.guarantee else conditions.NOTHING_PROVEN, self.subject.caption]
+        return Verdict(f"Requirement {status}", status, headline, [reason for reason in reasons if reason])
+
+    def report(self) -> Report:
+        gate = self.gate
+        report = self.subject.report([result.condition.metric for result in gate.conditions])
+        section = conditions.section("Is the requirement met?", gate.conditions, gate.guarantee)
+        return replace(report, sections=[section, *report.sections])

@@ -1,0 +1,165 @@
+"""One classifier in each of several groups."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from cutline.analysis.binary import ScoredModel
+from cutline.analysis.groups import Groups
+from cutline.basics.finding import Finding
+from cutline.basics.lazy import lazy
+from cutline.basics.options import option, spelled
+from cutline.basics.wording import cell, counted, figure, listed, printable, quoted, span
+from cutline.metrics.record import Metric
+from cutline.render.blocks import Page, Table, Text
+from cutline.render.figures import COLOURS, Intervals, Matrix
+from cutline.render.summary import Facts, Report, Section, Verdict
+from cutline.summaries import phrases
+from cutline.summaries.base import ChartedSummary, ModelSummary
+from cutline.summaries.charts import intervals
+from cutline.summaries.charts.subject import Subject
+from cutline.summaries.dispatch import summary_of
+
+_MOST_GROUPS, _MOST_IN_FULL = 12, 4
+
+
+class GroupsSummary(ChartedSummary):
+    def __init__(self, groups: Groups) -> None:
+        self.groups = groups
+
+    @lazy
+    def _overall(self) -> ModelSummary:
+        return summary_of(self.groups.choice or self.groups.overall)
+
+    @lazy
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(self.groups.findings())
+
+    @lazy
+    def _worse(self) -> set[tuple[str, str]]:
+        return set(self.groups.worse.select("group", "metric").rows())
+
+    @property
+    def lead(self) -> str:
+        groups = self.groups
+        of_all = f"{counted(len(groups.members), 'group')} by {printable(groups.by)}"
+        worse, small = groups.worse["group"].unique(maintain_order=True).to_list(), groups.unjudged
+        too_small = (
+            f"{phrases.names_of(small)} {'is' if len(small) == 1 else 'are'} too small to judge." if small else ""
+        )
+        if worse:
+            are = "is" if len(worse) == 1 else "are"
+            found = f"Of {of_all}, {phrases.names_of(worse)} {are} worse than the rest beyond chance."
+            return phrases.sentences(found, too_small)
+        judged = groups.watched_gaps.filter(~pl.col("group").is_in(small)).drop_nans("low").sort("low", "group")
+        if judged.is_empty():
+            why = (
+                "there is no other group to compare with" if len(groups.members) == 1 else "they are too small to judge"
+            )
+            return f"Cannot tell whether any of {of_all} is worse than the rest: {why}."
+        group, metric, low = judged.select("group", "metric", "low").row(0)
+        room = f"the data leave room for a gap of {figure(max(-low, 0))} in {metric}, in {quoted(group)}"
+        return phrases.sentences(f"Of {of_all}, none is shown to be worse than the rest; {room}.", too_small)
+
+    @property
+    def context(self) -> str:
+        return self._overall.context
+
+    def details(self, everything: bool) -> Page:
+        groups, first = self.groups, self.groups.first
+        ranking_only = isinstance(first, ScoredModel) and first.rule is None
+        pointer = f"Only the ranking is judged: give {option('threshold')} for more." if ranking_only else ""
+        metrics = first.named((), groups.metrics if everything else first.group_metrics)
+        page: Page = [Text(phrases.sentences(self.context, pointer))]
+        in_full = everything or len(groups.members) <= _MOST_IN_FULL
+        page += [self._in_full(metrics)] if in_full else self._side_by_side(metrics)
+        if len(groups.members) > 2:
+            rows = [[name, *map(cell, rest)] for name, *rest in groups.spread(metrics).drop("groups").rows()]
+            page.append(Table(["across groups", "pooled", "mean", "sd", "min", "max"], rows))
+        return page
+
+    def _marked(self, group: str, metric: str, value: float) -> str:
+        return f"! {cell(value)}" if (group, metric) in self._worse else cell(value)
+
+    def _worst(self, table: pl.DataFrame, most: int) -> tuple[pl.DataFrame, str]:
+        """Its rows, worst first if any is worse or they are too many, and what is left out."""
+        if len(table) > most or self._worse:
+            table = table.sort(pl.col("group").cast(pl.Enum(self.groups.worst_first)))
+        if len(table) <= most:
+            return table, ""
+        hidden = len({group for group, _ in self._worse}) - most
+        more = f"; {hidden:,} more are also worse than the rest" if hidden > 0 else ""
+        return table.head(most), f"Shown: the worst {most} of {len(table):,} groups{more}."
+
+    def _side_by_side(self, metrics: Mapping[str, Metric]) -> Page:
+        table, left_out = self._worst(self.groups.table(metrics), _MOST_GROUPS)
+        rows = [
+            [row["group"], f"{row['rows']:,}", *(self._marked(row["group"], name, row[name]) for name in metrics)]
+            for row in table.iter_rows(named=True)
+        ]
+        rest = spelled(".table() and .gaps() have", "--all, --table and --json have")
+        note = phrases.sentences(left_out, f"{rest} every interval and gap.")
+        return [Table([self.groups.by, "rows", *metrics], rows), Text(note, "aside")]
+
+    def _in_full(self, metrics: Mapping[str, Metric]) -> Table:
+        groups, rows = self.groups, []
+        for name, metric in metrics.items():
+            table = groups.table({name: metric}).drop("positives", strict=False)
+            table = table.with_columns(groups.gaps({name: metric})["gap"])
+            for place, (group, count, value, low, high, gap) in enumerate(table.rows()):
+                numbers = [f"{count:,}", self._marked(group, name, value), span(low, high), cell(gap)]
+                rows.append(["" if place else name, group, *numbers])
+        level = phrases.interval_title(groups.scenario.confidence_level)
+        return Table(["", groups.by, "rows", "value", level, "vs rest"], rows, "<<")
+
+    def facts(self) -> Facts:
+        groups = self.groups
+        return summary_of(groups.overall).facts() | {
+            "by": groups.by,
+            "groups": {name: summary_of(groups.members[group]) for name, group in groups.names.items()},
+            "gaps": groups.watched_gaps,
+            "spread": groups.spread(groups.first.named((), groups.metrics)),
+            "too_small": groups.unjudged,
+        }
+
+    def subject(self, chart: str) -> Subject:
+        if chart == "scores":
+            return self._overall.subject(chart)
+        members = [(name, self.groups.members[group]) for name, group in self.groups.names.items()]
+        if len(members) > len(COLOURS):
+            members.sort(key=lambda member: -member[1].rows)
+        return Subject.of_many("group", dict(members))
+
+    def confusion(self, rates: bool) -> Matrix:
+        return self._overall.confusion(rates)
+
+    def intervals(self, metrics: Sequence[str] = ()) -> Intervals:
+        groups = self.groups
+        named = groups.first.named(metrics, groups.first.watched_metrics)
+        table, left_out = self._worst(groups.table(named), intervals.MOST_ROWS)
+        # Only the watched gaps are tested, with one allowance for them all.
+        worse = [(group, metric.name) in self._worse for metric in named.values() for group in table["group"]]
+        notes = ["" if groups.first.rule is None else f"At the threshold {groups.first.threshold}.", left_out]
+        notes += ["Dashed: all groups together.", "Diamonds: worse than the rest beyond chance." if any(worse) else ""]
+        figure = intervals.of_many(f"Groups by {printable(groups.by)}", table, named, groups.scenario, notes)
+        overall = {name: groups.overall.value(metric) for name, metric in named.items()}
+        pooled = pl.col("panel").replace_strict(overall, return_dtype=pl.Float64)
+        return replace(figure, table=figure.table.with_columns(worse=pl.Series(worse), overall=pooled))
+
+    @property
+    def caption(self) -> str:
+        return self._overall.caption
+
+    @property
+    def verdict(self) -> Verdict:
+        return replace(self._overall.verdict, reasons=[*self._overall.verdict.reasons, self.lead])
+
+    def report(self, asked: Sequence[Metric] = ()) -> Report:
+        report, figure = self._overall.report(asked), self.intervals()
+        sizes = self.groups.table({}).sort("rows", descending=True, maintain_order=True).select("group", "rows")
+        counts = listed([f"{count:,} in {quoted(group)}" for group, count in sizes.rows()], 12)
+        figure = replace(figure, notes=[*figure.notes, f"Cases: {counts}."])
+        section = Section("groups", "Does it work as well in every group?", self.lead, [figure])
+        settings = {"Groups by": self.groups.by, **report.settings}
+        return replace(report, sections=[section, *report.sections], settings=settings)

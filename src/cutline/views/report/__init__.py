@@ -1,1 +1,0 @@
-"""The report: one self-contained HTML page that a sponsor can read and explore."""
