@@ -41,6 +41,8 @@ SETTINGS = {
     "skewed scores, stated 5%": Population(150, 0.05, shift=2, shapes=(_skewed, _skewed), stated=True),
     "long tails, with amounts": Population(120, 0.15, shift=2, shapes=(_long_tails, _long_tails), amounts=1.2),
     "positives in two humps, tied": Population(80, 0.25, shift=2, shapes=(_two_humps, unchanged), step=0.5),
+    "an audit of a similar model's alerts": Population(350, 0.04, shift=2.3, weights=Bands({1.5: 30}, blur=0.5)),
+    "20 wards of 50": Population(250, 0.25, shift=1.4, clusters=Clusters(20, 0.2, 0.1, sigma=0.4)),
     "1% of the negatives on top": Population(150, 0.4, shift=2.5, shapes=(unchanged, with_strays(0.01, 3))),
 }
 

@@ -77,6 +77,13 @@ class TestAnAuditThatSawNoMiss:
         assert matrix.interval("recall").low < 0.53
 
 
+def test_one_heavy_row_among_the_flagged_warns_of_more():
+    truth, weights = np.arange(1000) < 400, np.where(np.arange(1000) < 799, 1, 20)
+    matrix = cl.confusion(truth, np.arange(1000) < 800, sample_weight=weights)
+    # One heavy false alarm leaves room for 5.57 of them.
+    assert matrix.interval("precision").low < 400 / (799 + 20 * 5.57)
+
+
 @pytest.mark.parametrize("misses", [0, 7])
 def test_weights_by_class_leave_recall_binomial(misses):
     truth, flagged = np.arange(300) < 100, (np.arange(300) >= misses) & (np.arange(300) < 110)

@@ -13,7 +13,7 @@ from cutline.inference.distributions import HIGH, LOW, binomial_at_least
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import accuracy, expected_cost, sensitivity
+from cutline.metrics.threshold import accuracy, expected_cost, false_omission_rate
 
 EXACT = "exact"
 
@@ -66,14 +66,14 @@ class TrivialInference(MatrixInference):
             return super().method(metric)
         if not metric.moves_with_prevalence or np.ptp(self._values_at(metric, np.array([0.25, 0.75]))) < 1e-15:
             return EXACT
-        return self._prevalence.method(sensitivity)
+        return self._prevalence.method(false_omission_rate)
 
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
         if metric is expected_cost and self.scenario.costs_vary:
             return self._own_amounts.raw_bound(metric, alpha, side, proof, growth)
         if self.method(metric) == EXACT:
             return self.value(metric)
-        ends = np.array([self._prevalence.raw_bound(sensitivity, alpha, end, proof, growth) for end in (LOW, HIGH)])
+        ends = np.array([self._prevalence.bound(false_omission_rate, alpha, end, growth=growth) for end in (LOW, HIGH)])
         return side * np.max(side * self._values_at(metric, ends.clip(1e-15, 1 - 1e-15)))
 
     def _values_at(self, metric: Metric, prevalences: Array) -> Array:
@@ -83,17 +83,15 @@ class TrivialInference(MatrixInference):
 
     @lazy
     def _prevalence(self) -> MatrixInference:
-        """Its sensitivity is the share of positives: all rows are of one class, and the positives are its hits."""
+        """Of flagging nothing, whose false omission rate is the share of positives."""
 
-        def as_hits(cells: Array) -> Array:
-            none = np.zeros_like(cells[0])
-            return np.array([cells[0] + cells[2], none, cells[1] + cells[3], none])
+        def passed(cells: Array) -> Array:
+            return np.concatenate([0 * cells[:2], cells[:2] + cells[2:]])
 
         table = self.table
-        clusters, strata = (parts and parts.each(as_hits) for parts in (table.clusters, table.strata))
-        maxima = table.maxima.max(axis=1, keepdims=True).repeat(2, axis=1)
-        hits = replace(table, sums=table.each(as_hits).sums, maxima=maxima, clusters=clusters, strata=strata)
-        return MatrixInference(hits, self.scenario.at(None))
+        clusters, strata = (parts and parts.each(passed) for parts in (table.clusters, table.strata))
+        nothing = replace(table, sums=table.each(passed).sums, clusters=clusters, strata=strata)
+        return MatrixInference(nothing, self.scenario.at(None))
 
     @lazy
     def _own_amounts(self) -> MatrixInference:

@@ -63,7 +63,8 @@ class SelectionBootstrap:
     def _optimism(self) -> Array:
         """Of each of `_shares`."""
         by_cost = self.scenario.costs_vary and expected_cost in self.goal.metrics
-        replicates = bootstrap.redrawn(self.grid.table, self.scenario.random(), self.chooser.effect, by_cost)
+        effect = np.max([own.local for own in self.chooser.effects.values()], axis=0)
+        replicates = bootstrap.redrawn(self.grid.table, self.scenario.random(), effect, by_cost)
         picks = self.picks(replicates)
 
         def luck(points: Array) -> Array:

@@ -79,13 +79,14 @@ class SelectedDifference(Difference):
     method = "paired bootstrap, choosing again"
 
     def __init__(self, metric: Metric, sample: Sample, both: tuple[Selection, Selection], fixed: Difference) -> None:
-        self.value, self._fixed = fixed.value, fixed
+        self.value, self.span, self._fixed = fixed.value, metric.span, fixed
         self._is_objective = metric is both[0].chooser.goal.objective
         expected = both[0].expected_value(metric) - both[1].expected_value(metric)
         self._centre = expected if math.isfinite(expected) else fixed.value
         effect = np.maximum(both[0].chooser.effect, both[1].chooser.effect)
         differences = _replicated_differences(metric, sample, [one.bootstrap for one in both], effect)
-        self._error = float(differences.std()) if len(differences) > 20 else math.inf
+        # Around the sample's value: where one case decides a threshold, the replicates all stray to one side.
+        self._error = math.sqrt(np.mean((differences - self.value) ** 2)) if len(differences) > 20 else math.inf
         self._freedom = float((both[0].chooser.table.kish_sizes / effect).min()) - 1
 
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
@@ -93,7 +94,7 @@ class SelectedDifference(Difference):
         reach = max(at_fixed, float(t_score(alpha, self._freedom)) * self._error)
         # Only the objective is sure to be flattered, so any other metric keeps its bound at fixed thresholds too.
         kept = 0.0 if self._is_objective else at_fixed
-        return side * max(side * self._centre + reach, side * self.value + kept)
+        return self.clipped(side * max(side * self._centre + reach, side * self.value + kept))
 
 
 def _replicated_differences(metric: Metric, sample: Sample, both: list[SelectionBootstrap], effect: Array) -> Array:

@@ -113,7 +113,7 @@ def _fit(scores: ScoreInference, with_slope: bool, exact: bool) -> tuple[float, 
 
 def _variance(scores: ScoreInference, total: _Total, line: Array, direction: Array) -> float:
     """The larger of the sandwich, which allows for a wrong model, and the model's own, which allows for few errors."""
-    ratios = weight_ratios(scores.scored, scores.multipliers)
+    ratios = weight_ratios(scores.scored, scores.scenario)
     seen, modelled, cross, square, first, mass = total(lambda points: points.spread(line, direction, ratios)).T
     variance = max(seen.sum(), modelled.sum())
     if scores.scenario.fixes_classes:

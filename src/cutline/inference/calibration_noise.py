@@ -45,9 +45,10 @@ def stacked(effects: Sequence[DesignEffect]) -> DesignEffect:
     return DesignEffect(column("measured"), cautious, column("freedom"), column("worst"), column("witnesses"))
 
 
-def weight_ratios(scored: ModelScores, multipliers: tuple[float, float]) -> Array:
+def weight_ratios(scored: ModelScores, scenario: Scenario) -> Array:
     """For each class, how many times as much of the population a row would stand for if it were of the other."""
-    shares = unseen_weights(scored.ranking.nothing_flagged)[2:] * multipliers
+    table, scenario = scenario.as_weights(scored.ranking.nothing_flagged)
+    shares = unseen_weights(table)[2:] * scenario.multipliers(*table.by_class("weight"))
     return shares[::-1] / shares if shares.all() else np.ones(2)
 
 
@@ -72,14 +73,17 @@ class TenthNoise:
         scale, outcome = np.array(multipliers)[:, None], np.array([[1], [0]])
         miss = np.abs(outcome - bins.means)
         # As seen, which allows for a wrong model; and if calibrated, which allows for few errors.
-        squares = (miss**2 + modelled_square(miss, weight_ratios(scored, multipliers)[:, None])) / 2
+        squares = (miss**2 + modelled_square(miss, weight_ratios(scored, scenario)[:, None])) / 2
         variances = np.add.reduceat((squares * bins.square * scale**2).sum(axis=0), bins.tenth_starts)
 
         blocks, tenth = bins.blocks, np.unique(bins.blocks.tenth, return_inverse=True)[1]
-        influence = (outcome - blocks.means) * scale
-        each = [block_effect(scored.by_unit, influence, tenth == place) for place in range(len(variances))]
+        influence, units = outcome - blocks.means, scored.by_unit
+        if units is not None:
+            # In the population's weights, which decide how large a cluster is.
+            units = units._replace(sums=units.sums * (scale ** np.arange(3)).T[..., None, None])
+        each = [block_effect(units, influence, tenth == place) for place in range(len(variances))]
         seen = np.sign(np.bincount(tenth, blocks.gaps(multipliers)).round(15))[tenth]
-        sums = [block_effect(scored.by_unit, influence * signs) for signs in (1, seen)]
+        sums = [block_effect(units, influence * signs) for signs in (1, seen)]
         return cls(variances, stacked(each), reduce(DesignEffect.covering, sums))
 
     def reach(self, step: float, alpha: float, side: int, growth: float) -> float:

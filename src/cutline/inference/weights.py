@@ -27,8 +27,11 @@ def unseen_by_decision(table: CountTable, flawless: Value = False, skewed: bool 
     lightest, heaviest = table.weight_range(cases.ndim - 1)
     seen = ratio(square, weight, 0)
     if skewed:
-        # The weight that gives a sum its skew, were the weights lognormal. Of two levels it is the heavier.
+        # The weight that gives a sum its skew, were the weights lognormal.
         seen = np.minimum(seen * ratio(seen * cases, weight, 0), heaviest)
+    # A few heavy rows among many of the lightest hardly show in those moments, but do in the weight beyond theirs.
+    beyond = weight - lightest * cases
+    seen = np.where(beyond > 1e-9 * weight, np.clip(ratio(square - lightest * weight, beyond), seen, heaviest), seen)
 
     # Where one class was sampled more thinly, even its lightest rows are heavier than the other's.
     mean = ratio(weight.sum(axis=0), cases.sum(axis=0))
