@@ -195,9 +195,10 @@ def test_the_call_gives_the_commands_scores_from_any_source(fit, table, tmp_path
     }[source]
     scores = fit_scores(data, truth="y", ignore="id", folds=4)
     assert scores.table()["score"].to_list() == pytest.approx(written["score"].to_list())
-    assert scores.to_text(width=200).splitlines() == [
+    assert scores.to_text().splitlines() == [
         "Scores for 300 rows, each from a model of the other 3 of 4 folds.",
-        "A maximum-likelihood logistic regression on 2 features, with categories in 'colour'.",
+        "A maximum-likelihood logistic regression on 2 features, with categories in",
+        "'colour'.",
     ]
 
 
