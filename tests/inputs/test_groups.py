@@ -105,3 +105,12 @@ def test_each_range_holds_what_its_name_says(values):
         words = name.replace(",", "").split()
         assert words[0] == "under" or (values[rows] >= float(words[0])).all()
         assert words[-1] == "over" or (values[rows] < float(words[-1])).all()
+
+
+@pytest.mark.parametrize("other", ["9", "north"])
+def test_an_id_is_one_with_or_without_a_decimal_point(other, tmp_path):
+    for name, seven in (("a.csv", "7"), ("b.csv", "7.0")):
+        (tmp_path / name).write_text(f"y,s,id\n0,0.2,{seven}\n1,0.8,{other}\n1,0.6,7.10\n0,0.4,7.1\n")
+    dataset = read(Request(truth="y", models={"": "s"}, cluster="id", by={"id": "id"}, data=tmp_path))
+    assert len(set(dataset.sample.rows.cluster)) == 4
+    assert len(dataset.groups()) == 4

@@ -18,9 +18,10 @@ from cutline.inputs.sources import Files
 def sources(frame, folder):
     frame.write_csv(folder / "rows.csv")
     frame.write_parquet(folder / "rows.parquet")
+    frame.write_ndjson(folder / "rows.jsonl")
     yield from (frame, frame.lazy(), frame.to_arrow(), frame.to_dict(as_series=False), frame.cast(pl.String))
     yield frame.to_arrow().to_reader()
-    for name in ("rows.csv", "rows.parquet"):
+    for name in ("rows.csv", "rows.parquet", "rows.jsonl"):
         yield from (folder / name, Files(folder / name, "stream"))
 
 
@@ -123,3 +124,23 @@ def test_a_code_that_is_never_predicted_is_no_class():
     with pytest.raises(cl.InputError, match="missing=-100"):
         cl.multiclass([0, 1, 2, -100], [0, 1, 2, 1])
     assert cl.multiclass([0, 1, 2, -100], [0, 1, 2, 1], missing=-100, drop_missing=True).accuracy == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"unmatched": "wrong"}])
+@pytest.mark.parametrize("truth", [[0, 1, 0, 1], ["a", "b", "c", "b"]])
+def test_a_word_among_fractions_is_located(truth, options, tmp_path):
+    for data in sources(pl.DataFrame({"y": truth, "m": ["0.2", "0.9", "oops", "0.7"], "g": [1] * 4}), tmp_path):
+        with pytest.raises(cl.InputError, match=r"'m' must hold numbers.*'oops'.*(row 3|line [34])"):
+            cl.slices("y", "m", by="g", data=data, **options)
+
+
+def test_a_word_among_scores_in_a_small_file_is_located(tmp_path):
+    (tmp_path / "rows.csv").write_text("y;a;b\n0;0,2;0\n1;0,9;1\n0;oops;1\n1;0,7;1\n")
+    for call, models in ((cl.evaluate, "a"), (cl.compare, ["a", "b"])):
+        with pytest.raises(cl.InputError, match=r"'oops' (on|at) line 4 of"):
+            call("y", models, data=tmp_path / "rows.csv")
+
+
+def test_fractions_that_are_classes_may_stand_beside_a_word():
+    stars = ["0.5", "1.5", "2.5", "unrated"]
+    assert cl.slices(stars, stars, by=[1] * 4)[1].accuracy == 1

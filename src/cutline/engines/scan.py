@@ -204,7 +204,7 @@ def _check_supported(request: Request, where: str) -> None:
 
 
 def _stored(request: Request, keep: _Keep, origin: Origin) -> Scan:
-    from cutline.files.table import joined
+    from cutline.files.dtypes import joined
 
     found = ColumnProfile(origin=origin)
     least: dict[Key, dict[np.dtype[np.generic], Array]] = {}

@@ -48,7 +48,12 @@ class JsonLinesReader(Reader):
     def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
         keys = {place: self.header[place] for place in request.places}
         for line, block in self._blocks():
-            yield self._parse_regular(block, line, keys) or self._parse_by_line(block, line, keys)
+            if (piece := self._parse_regular(block, line, keys)) is None:
+                yield self._parse_by_line(block, line, keys)
+                continue
+            for place in keys.keys() & request.numbers:
+                piece.cells[place] = _with_points(piece.cells[place], keys[place], block)
+            yield piece
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
         line = 1
@@ -117,6 +122,15 @@ class JsonLinesReader(Reader):
                 values[place].append(None if value in (None, "") else _text(value))
         cells = {place: pl.Series(column, dtype=pl.String) for place, column in values.items()}
         return Piece(cells, np.array(lines, np.int64))
+
+
+def _with_points(cells: pl.Series, key: str, block: bytes) -> pl.Series:
+    """Polars gives 1.0 as '1', but whole numbers may be labels where floats are scores."""
+    if cells.str.contains(".", literal=True).any():
+        return cells
+    spelt = "|".join(pl.escape_regex(json.dumps(key, ensure_ascii=escaped)) for escaped in (True, False))
+    has_floats = pl.Series([block]).cast(pl.String).str.contains(rf"(?:{spelt})\s*:\s*-?[0-9]+[.eE]").item()
+    return cells.str.replace("^-?[0-9]+$", "${0}.0") if has_floats else cells
 
 
 def _text(value: object) -> str:

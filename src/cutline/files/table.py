@@ -23,8 +23,6 @@ from cutline.files.sources import Source, find_sources
 from cutline.files.text import codec_named
 from cutline.files.wanted import Wanted, folded
 
-__all__ = ["FileTable", "joined", "open_files"]
-
 BATCH_ROWS = 1_000_000
 _BATCH_CELLS = 2**22
 _GLANCE_ROWS = 1000

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class Batch:
     rows: int
     labels: dict[Key, Categorical]
     numbers: dict[Key, Numbers]
+    # For each model that cannot be read as scores, the first row that is no number, and what it holds.
+    words: dict[Key, tuple[int, object]] = field(default_factory=dict)
 
     @lazy
     def weightless(self) -> Array | None:
@@ -89,9 +91,10 @@ def _load_either(batch: Batch, key: Key, vector: Vector, title: str, request: Re
             vector = batch.labels[as_labels] = as_categorical(vector, title, limits.DISTINCT_PREDICTIONS)
     try:
         batch.numbers[key] = as_numbers(vector, title)
-    except NotANumberError:
+    except NotANumberError as error:
         if as_labels not in batch.labels:
             raise
+        batch.words[key] = error.row, error.value
     many_classes = request.task is None and len(batch.labels[TRUTH].values) > 2
     if not text and (many_classes or not batch.numbers[key].starts_with_fractions()):
         with suppress(TooManyValuesError):

@@ -16,7 +16,7 @@ from cutline.basics.finding import Finding
 from cutline.inputs.batch import Batch
 from cutline.inputs.binning import MOST_VALUES, ValueSample, has_fractions, range_names, round_edges
 from cutline.inputs.coding import check_distinct, recode
-from cutline.inputs.labels import Label, in_order, missing_labels, plain_name, spellings, understood
+from cutline.inputs.labels import Label, in_order, missing_labels, plain_id, plain_name, spellings, understood
 from cutline.inputs.numbers import Numbers, as_numbers, without_codes
 from cutline.inputs.profile import ColumnProfile, counted_rows
 from cutline.inputs.request import Key, Request
@@ -111,7 +111,7 @@ def _merge_look_alikes(level_of: dict[Label, Label], from_file: bool) -> dict[La
     """Names that differ only by spaces or invisible characters get the plain name. A name without a twin stays."""
     families: dict[str, list[str]] = {}
     for name in {level for level in level_of.values() if isinstance(level, str)}:
-        families.setdefault(plain_name(name), []).append(name)
+        families.setdefault(plain_id(name) if from_file else plain_name(name), []).append(name)
     renamed: dict[Label, Label] = {
         name: plain or None for plain, names in families.items() if len(names) > 1 or not plain for name in names
     }

@@ -5,7 +5,7 @@ import polars as pl
 
 from cutline.basics.threads import polars_would_hang
 from cutline.inputs.coding import from_items
-from cutline.inputs.labels import Label, in_order, is_missing, plain_name, tidy
+from cutline.inputs.labels import POINTED_WHOLE, Label, in_order, is_missing, plain_id, plain_name, tidy
 from cutline.inputs.numbers import Numbers, as_numbers
 from cutline.inputs.vectors import Categorical, Vector
 
@@ -29,12 +29,14 @@ def as_identities(vector: Vector) -> Numbers:
         odd = series.filter(series.str.contains(_MAY_NEED_CLEANING)).unique()
         if changed := {name: plain or None for name in odd if (plain := plain_name(name)) != name or not name}:
             series = series.replace(changed)
+        if series.str.contains(".0", literal=True).any():
+            series = series.str.replace(POINTED_WHOLE, "${1}")
     return as_numbers(series.rank("dense") - 1, "")
 
 
 def _ranked(values: list[Label]) -> Numbers:
     """Values of mixed types are told apart by their text."""
-    keys = [plain_name(value) if isinstance(value, str) else value for value in values]
+    keys = [plain_id(value) if isinstance(value, str) else value for value in values]
     keys = [None if is_missing(key) else key for key in keys]
     if len({type(key) for key in keys if key is not None}) > 1:
         keys = [None if key is None else str(tidy(key)) for key in keys]

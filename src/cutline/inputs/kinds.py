@@ -1,13 +1,17 @@
 """Whether each model holds scores or predicted labels, and whether the task has two classes or many."""
 
+import re
 from collections.abc import Iterable
 from numbers import Real
 
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
+from cutline.basics.wording import quoted
 from cutline.inputs.labels import Label, Matcher, folded, is_default_pair, looks_missing, missing_labels, understood
 from cutline.inputs.profile import ColumnProfile
 from cutline.inputs.request import TRUTH, Key, ModelKind, Request, Task
+
+_FRACTION = re.compile(r"\s*[+-]?[0-9]*[.,]0*[1-9][0-9]*(?:[eE][+-]?[0-9]+)?\s*%?\s*")
 
 
 def decide_kinds(found: ColumnProfile, request: Request) -> dict[str, ModelKind]:
@@ -25,19 +29,22 @@ def decide_kinds(found: ColumnProfile, request: Request) -> dict[str, ModelKind]
 def _holds_labels(name: str, found: ColumnProfile, request: Request) -> bool:
     """Text and booleans are labels. So are numbers that the truth has all of, if whole or of many classes."""
     as_scores, as_labels = Key("score", name), Key("prediction", name)
+    if as_scores in found.ruled_out and (as_labels in found.ruled_out or _looks_like_scores(as_labels, found, request)):
+        _, row, word = found.words[as_scores]
+        title = request.title(as_scores)
+        raise InputError(
+            f"{title} must hold numbers if it holds scores, but {quoted(word)} at {found.origin.locate(row)} "
+            "is not one. Correct it, or leave the cell empty if the value is missing.",
+            column=title,
+            row=row,
+            value=word,
+        )
     if as_labels in found.ruled_out:
-        if as_scores in found.ruled_out:
-            raise InputError(
-                f"{request.title(as_scores)} holds text, and also more numbers than labels can have. "
-                "If these are scores, correct the text, or leave its cells empty.",
-                column=request.title(as_scores),
-            )
         return False
     answers = {understood(value) for value in _present(found, request, as_labels) if not looks_missing(value)}
     if as_scores in found.ruled_out or any(isinstance(answer, bool) for answer in answers):
         return True
-    classes = _classes(found, request)
-    known = Matcher([*classes, *(key for key in request.label_map or () if folded(key) not in classes)])
+    classes, known = _classes(found, request), _known(found, request)
     if any(known.find(answer) is None for answer in answers):
         return False
     if request.task is None and _has_many_classes(classes, request):
@@ -50,6 +57,18 @@ def _holds_labels(name: str, found: ColumnProfile, request: Request) -> bool:
     positive = 1 if request.pos_label is None else folded(request.pos_label)
     numbers = [label for label in classes if isinstance(label, Real)]
     return name not in request.reversed and isinstance(positive, Real) and any(positive < other for other in numbers)
+
+
+def _looks_like_scores(key: Key, found: ColumnProfile, request: Request) -> bool:
+    """Whether most rows hold fractions that name no class."""
+    counts, known = found.labels[key], _known(found, request)
+    strays = [value for value in counts if _FRACTION.fullmatch(str(value)) and known.find(value) is None]
+    return 2 * sum(counts[value] for value in strays) > counts.total()
+
+
+def _known(found: ColumnProfile, request: Request) -> Matcher:
+    classes = _classes(found, request)
+    return Matcher([*classes, *(key for key in request.label_map or () if folded(key) not in classes)])
 
 
 def _is_whole(value: Label) -> bool:

@@ -23,6 +23,7 @@ _WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,30}))(?:[.,]0*)?(?:[eE][+-]?0+)?")
 _PADDED = re.compile(r"0[0-9]{1,18}")
 _AS_NUMBER = -1
 _NUMERIC = re.compile(NUMBER)
+POINTED_WHOLE = r"^(-?[0-9]+)\.0+$"
 
 
 def as_labels(given: Any) -> list[Label]:
@@ -54,6 +55,11 @@ def plain_name(name: str) -> str:
     if not name.isascii():
         name = unicodedata.normalize("NFC", "".join(letter for letter in name if not _is_invisible(letter)))
     return " ".join(name.split())
+
+
+def plain_id(name: str) -> str:
+    """The plain name, and 7 for 7.0, which is how ids are saved from a column that has gaps."""
+    return re.sub(POINTED_WHOLE, r"\1", plain_name(name))
 
 
 def _is_invisible(letter: str) -> bool:

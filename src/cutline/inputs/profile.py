@@ -60,6 +60,7 @@ class ColumnProfile:
     # Where each column holds a value that is, or may turn out to be, missing. None stands for a missing number.
     gaps: dict[tuple[Key, Label], Occurrence] = field(default_factory=dict)
     faults: dict[Key, Occurrence] = field(default_factory=dict)
+    words: dict[Key, Occurrence] = field(default_factory=dict)
     # The readings that some batch did not allow: of a model as scores or as labels, or of groups as labels.
     ruled_out: set[Key] = field(default_factory=set)
     floats: set[Key] = field(default_factory=set)
@@ -79,6 +80,7 @@ class ColumnProfile:
                 check_distinct(distinct, request.title(key), most)
         _extend(self.gaps, later.gaps, self.rows)
         _extend(self.faults, later.faults, self.rows)
+        _extend(self.words, later.words, self.rows)
         self.floats |= later.floats
         self.cases += later.cases
         self.rows += later.rows
@@ -100,7 +102,7 @@ def _extend(known: dict[Where, Occurrence], later: dict[Where, Occurrence], offs
 
 
 def profile(batch: Batch, request: Request) -> ColumnProfile:
-    found = ColumnProfile(batch.rows)
+    found = ColumnProfile(batch.rows, words={key: Occurrence(1, *word) for key, word in batch.words.items()})
     named = {understood(label) for label in request.missing or ()}
     for key in request.columns:
         if key in batch.labels:
