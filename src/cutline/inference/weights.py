@@ -25,13 +25,13 @@ def unseen_by_decision(table: CountTable, flawless: Value = False, skewed: bool 
     """
     cases, weight, square = (table[name] for name in ("cases", "weight", "square"))
     lightest, heaviest = table.weight_range(cases.ndim - 1)
-    seen = ratio(square, weight, 0)
-    if skewed:
-        # The weight that gives a sum its skew, were the weights lognormal.
-        seen = np.minimum(seen * ratio(seen * cases, weight, 0), heaviest)
-    # A few heavy rows among many of the lightest hardly show in those moments, but do in the weight beyond theirs.
+    by_size = ratio(square, weight, 0)
+    # A few heavy rows among many of the lightest hardly show in that, but do in the weight beyond theirs.
     beyond = weight - lightest * cases
-    seen = np.where(beyond > 1e-9 * weight, np.clip(ratio(square - lightest * weight, beyond), seen, heaviest), seen)
+    of_heavier = np.clip(ratio(square - lightest * weight, beyond), by_size, heaviest)
+    typical = np.where(beyond > 1e-9 * weight, of_heavier, by_size)
+    # The weight that gives a sum its skew, were the weights lognormal.
+    own = np.clip(by_size * ratio(by_size * cases, weight, 0), typical, heaviest) if skewed else typical
 
     # Where one class was sampled more thinly, even its lightest rows are heavier than the other's.
     mean = ratio(weight.sum(axis=0), cases.sum(axis=0))
@@ -40,5 +40,5 @@ def unseen_by_decision(table: CountTable, flawless: Value = False, skewed: bool 
     # Without one error, weights that follow the class cannot be told from weights that follow the decision.
     tilt = np.where(flawless, np.maximum(tilt, 1), tilt)
 
-    seen = np.maximum(seen, seen[:, ::-1] * tilt)
+    seen = np.maximum(own, typical[:, ::-1] * tilt)
     return allowing_for(seen.max(axis=0), seen, cases.sum(axis=1, keepdims=True))
