@@ -9,7 +9,7 @@ from cutline.basics.wording import amount, counted, figure, percent, quoted
 from cutline.counts.grid import Grid
 from cutline.decisions.baseline import Baseline
 from cutline.decisions.cost_curves import error_costs
-from cutline.inference.clusters import DesignEffect
+from cutline.inference.design import DesignEffect
 from cutline.inference.distributions import HIGH, LOW
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scores import ScoreInference

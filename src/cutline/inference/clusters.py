@@ -1,3 +1,0 @@
-"""Where `DesignEffect` was."""
-
-from cutline.inference.design import DesignEffect as DesignEffect
