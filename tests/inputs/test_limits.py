@@ -65,6 +65,9 @@ calls = {
     "slices": lambda: cl.slices(y, s, by=n % 3 * 10.0**6)[0].roc_auc,
     "cluster": lambda: cl.evaluate(y, s, cluster=n // 7).interval("roc_auc").low,
     "named clusters": lambda: cl.evaluate(y, s, cluster=(n // 7).astype(str)).interval("roc_auc").low,
+    "text of one": lambda: str(cl.evaluate(y, s).choose("maximize f1")),
+    "table": lambda: cl.slices(y, s, by=n % 3).table().rows(),
+    "chart": lambda: cl.evaluate(y, s).plot.table("roc").rows(),
     "file": lambda: cl.evaluate("y", "s", data=sys.argv[1]).roc_auc,
 }
 def run(name):
@@ -87,4 +90,4 @@ print({name: found for name, found in forked().items() if found != here[name]})
 def test_a_forked_child_answers_or_says_to_use_spawn(tmp_path):
     (tmp_path / "rows.csv").write_text("y,s\n0,0.1\n1,0.7\n")
     done = subprocess.run([sys.executable, "-c", FORKING, tmp_path / "rows.csv"], capture_output=True, text=True)
-    assert done.stdout.strip() == "{'file': 'spawn'}", done.stderr
+    assert done.stdout.strip() == "{'table': 'spawn', 'chart': 'spawn', 'file': 'spawn'}", done.stderr

@@ -1,5 +1,6 @@
 """Classifiers of two classes: by their decisions, or by their scores."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from cutline.basics.options import spelled
 from cutline.basics.typed import number
 from cutline.counts.model_scores import ModelScores
 from cutline.counts.table import CountTable, trivial_rules
-from cutline.decisions.baseline import Baseline
+from cutline.decisions.baseline import Baseline, TrivialInference
 from cutline.decisions.calibration import CalibrationVerdict, judge_calibration
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.engines.dataset import BinaryDataset, Dataset
@@ -148,7 +149,8 @@ class DecidedModel(BinaryModel):
 
     @lazy
     def matrix(self) -> MatrixInference:
-        return MatrixInference(self.table, self.scenario)
+        certain = self.rule is not None and self.rule.trivial
+        return (TrivialInference if certain else MatrixInference)(self.table, self.scenario)
 
     @lazy
     def baseline(self) -> Baseline:
@@ -225,8 +227,13 @@ class ScoredModel(BinaryModel):
         return replace(super().under(scenario), scores=ScoreInference(self.scored, scenario))
 
     def at(self, threshold: float, origin: Origin = "given") -> Self:
-        rule = DecisionRule(number(threshold, "The threshold"), self.scored.scale.lower_is_positive, origin)
-        return replace(self, rule=rule, source=self.source and self.derivation("at", threshold, origin))
+        cut = number(threshold, "The threshold")
+        ranking = self.scored.ranking
+        trivial = math.isinf(cut) and math.isfinite(ranking.lowest) and math.isfinite(ranking.highest)
+        return self.ruled_by(DecisionRule(cut, self.scored.scale.lower_is_positive, origin, trivial))
+
+    def ruled_by(self, rule: DecisionRule) -> Self:
+        return replace(self, rule=rule, source=self.source and self.derivation("ruled_by", rule))
 
     @property
     def scored(self) -> ModelScores:

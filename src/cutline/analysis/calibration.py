@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from cutline.analysis import frames
 from cutline.analysis.binary import ScoredModel
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
@@ -34,7 +35,7 @@ class Reliability:
         return {} if self.reason else calibration.reliability(self.model.scores)
 
     def curve(self) -> pl.DataFrame:
-        return pl.DataFrame(self._curve or None, schema=dict.fromkeys(_CURVE, pl.Float64))
+        return frames.of_columns(self._curve or None, schema=dict.fromkeys(_CURVE, pl.Float64))
 
     def decomposition(self) -> dict[str, float]:
         if self.reason:

@@ -6,7 +6,7 @@ from typing import Self
 
 import polars as pl
 
-from cutline.analysis import curves
+from cutline.analysis import curves, frames
 from cutline.analysis.binary import BinaryModel, ScoredModel
 from cutline.analysis.model import Model
 from cutline.counts.hull import corners_of
@@ -31,7 +31,7 @@ class CheapestModels:
         points = {name: _points(model) for name, model in binary.items()}
         rows = [(None, None, 0.0, 0.0), (None, None, 1.0, 1.0), *((n, *p) for n, own in points.items() for p in own)]
         schema = {"model": str, "threshold": float, "fpr": float, "tpr": float}
-        table = pl.DataFrame(rows, schema=schema, orient="row").sort("fpr", "tpr", maintain_order=True)
+        table = frames.of_rows(rows, schema).sort("fpr", "tpr", maintain_order=True)
         # Each point must catch more than all before it; the last, flagging everything, closes the hull.
         rising = pl.col("tpr") > pl.col("tpr").cum_max().shift(fill_value=-1)
         table = table.filter(rising | (pl.col("fpr") + pl.col("tpr") == 2))

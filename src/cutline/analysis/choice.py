@@ -44,7 +44,8 @@ class ThresholdChoice:
         if proving and model.label_bias:
             conditions = unless_biased(conditions, model.label_bias)
             status = overall(result.status for result in conditions)
-        return cls(model.at(chooser.threshold, origin), Selection(chooser), status, conditions)
+        rule = DecisionRule(chooser.threshold, model.scored.scale.lower_is_positive, origin, bool(chooser.trivial_rule))
+        return cls(model.ruled_by(rule), Selection(chooser), status, conditions)
 
     @property
     def goal(self) -> Goal:

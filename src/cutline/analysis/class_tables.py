@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from cutline.analysis import frames
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
@@ -27,7 +28,8 @@ def labelled(model: MulticlassModel, places: Array) -> pl.Series:
     labels = list(model.labels)
     same_kind = len(set(map(type, labels))) == 1 and isinstance(labels[0], str | float | bool)
     small = all(type(label) is int and abs(label) < 2**63 for label in labels)
-    return pl.Series(labels if same_kind or small else model.class_names).extend_constant(None, 1).gather(places)
+    classes = frames.of_columns({"": labels if same_kind or small else model.class_names}).to_series()
+    return classes.extend_constant(None, 1).gather(places)
 
 
 def class_bounds(model: MulticlassModel, metric: Metric) -> tuple[Array, Array, Array]:
@@ -51,13 +53,13 @@ def class_table(model: MulticlassModel, metrics: Mapping[str, Metric]) -> pl.Dat
     }
     for name, metric in metrics.items():
         columns |= zip((name, f"{name}_low", f"{name}_high"), class_bounds(model, metric), strict=True)
-    return pl.DataFrame({"class": labelled(model, np.arange(len(model.labels))), **columns})
+    return frames.of_columns({"class": labelled(model, np.arange(len(model.labels))), **columns})
 
 
 def most_confused(model: MulticlassModel, pairs: int) -> pl.DataFrame:
     wrong = model.counts.take(model.counts.keys[TRUTH] != model.counts.keys[PREDICTED])
     worst = wrong.take(np.argsort(-wrong["weight"], kind="stable")[:pairs])
-    return pl.DataFrame(
+    return frames.of_columns(
         {
             "actual": labelled(model, worst.keys[TRUTH]),
             "predicted": labelled(model, worst.keys[PREDICTED]),

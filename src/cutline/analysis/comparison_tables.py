@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from cutline.analysis import frames
 from cutline.analysis.comparison import ModelComparison
 from cutline.analysis.curves import exact_float, wide_row
 from cutline.metrics.record import Metric
@@ -19,7 +20,7 @@ def models(comparison: ModelComparison, metrics: Mapping[str, Metric]) -> pl.Dat
         status = {"status": comparison.status_of(name)} if comparison.choices else {}
         estimates = {typed: comparison.estimate(name, metric) for typed, metric in metrics.items()}
         rows.append({"model": name, "threshold": threshold, **status, **wide_row(estimates)})
-    return pl.DataFrame(rows, infer_schema_length=None)
+    return frames.of_rows(rows)
 
 
 def differences(comparison: ModelComparison, metrics: Mapping[str, Metric] | None = None) -> pl.DataFrame:
@@ -30,4 +31,4 @@ def differences(comparison: ModelComparison, metrics: Mapping[str, Metric] | Non
     ]
     numbers = dict.fromkeys(("value", "low", "high", "p_value", "p_adjusted"), float)
     schema = {"metric": str, "a": str, "b": str} | numbers | {"method": str, "reason": str}
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    return frames.of_rows(rows, schema)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from cutline.analysis import frames
 from cutline.analysis.binary import BinaryModel, ScoredModel
 from cutline.basics import limits
 from cutline.basics.arrays import Array, ratio
@@ -35,7 +36,7 @@ def _columns(counts: CountTable, scenario: Scenario, metrics: Mapping[str, Metri
 
 
 def frame(thresholds: Column, counts: CountTable, scenario: Scenario, metrics: Mapping[str, Metric]) -> pl.DataFrame:
-    return pl.DataFrame({"threshold": thresholds, **_columns(counts, scenario, metrics)})
+    return frames.of_columns({"threshold": thresholds, **_columns(counts, scenario, metrics)})
 
 
 def curve(scored: ModelScores, scenario: Scenario, metrics: Mapping[str, Metric]) -> pl.DataFrame:
@@ -66,7 +67,7 @@ def curve(scored: ModelScores, scenario: Scenario, metrics: Mapping[str, Metric]
     else:
         for index, columns in enumerate(ranking.map(rows)):
             place(index, columns)
-    return pl.DataFrame(table)
+    return frames.of_columns(table)
 
 
 def exact_float(threshold: float | None) -> float | None:
@@ -107,7 +108,7 @@ def decision_curve(model: ScoredModel, risks: Array) -> pl.DataFrame:
     tp, fp = ranking.table(np.concatenate([scale.cut(risk) for risk in risks]))["weight"][:2] * shares[:, None]
     positives, negatives = model.class_weights * shares
     benefits = {"net_benefit": net_benefit(tp, fp, risks), "flag_everything": net_benefit(positives, negatives, risks)}
-    return pl.DataFrame({"risk": risks, "threshold": risks, **benefits, "flag_nothing": np.zeros(len(risks))})
+    return frames.of_columns({"risk": risks, "threshold": risks, **benefits, "flag_nothing": np.zeros(len(risks))})
 
 
 def wide_row(estimates: Mapping[str, Estimate]) -> dict[str, float]:

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from cutline.analysis import frames
 from cutline.analysis.choice import ThresholdChoice
 from cutline.analysis.model import Claim, Model
 from cutline.basics.errors import InputError
@@ -122,7 +123,7 @@ class Groups:
             across = self._across(metric)
             low, high = (across.limits(self.scenario.alpha / 2, side) for side in (LOW, HIGH))
             columns |= {name: across.values, f"{name}_low": low, f"{name}_high": high}
-        return pl.DataFrame({"group": list(self.names), **columns})
+        return frames.of_columns({"group": list(self.names), **columns})
 
     def gaps(self, metrics: Named) -> pl.DataFrame:
         alpha, pieces = self.scenario.alpha, []
@@ -136,7 +137,7 @@ class Groups:
             columns |= {"low": across.gap_limits(alpha / 2, LOW), "high": across.gap_limits(alpha / 2, HIGH)}
             # Only the bounds of counts are safe far out in their tails for a small group.
             worse = behind & ((metric.kind == "threshold") | ~small)
-            pieces.append(pl.DataFrame({"group": list(self.names), "metric": name, **columns, "worse": worse}))
+            pieces.append(frames.of_columns({"group": list(self.names), "metric": name, **columns, "worse": worse}))
         return pl.concat(pieces)
 
     @lazy
@@ -170,7 +171,7 @@ class Groups:
             values, pooled = pl.Series(self._across(metric).values).drop_nans(), self.overall.value(metric)
             rows.append((name, pooled, values.mean(), values.std(), values.min(), values.max(), len(values)))
         schema = {"metric": str} | dict.fromkeys(("pooled", "mean", "sd", "min", "max"), float) | {"groups": int}
-        return pl.DataFrame(rows, schema=schema, orient="row")
+        return frames.of_rows(rows, schema)
 
     def findings(self, asked: Collection[Metric] | None = None) -> list[Finding]:
         found = []

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from cutline.analysis import curves
+from cutline.analysis import curves, frames
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.sweep import Sweep
 from cutline.basics.arrays import Array, ratio
@@ -49,7 +49,7 @@ def roc_band(sweep: Sweep, least: float) -> pl.DataFrame:
     steps = np.geomspace(least, 1, 120) if least else np.linspace(0, 1, 101)
     rates = np.unique(np.concatenate([steps, corners["fpr"], left[:: 1 + len(left) // 100]]))
     rates = rates[rates >= least]
-    return pl.DataFrame(
+    return frames.of_columns(
         {
             "fpr": rates,
             "low": np.interp(rates, np.maximum.accumulate(right), low, left=0),
@@ -87,7 +87,7 @@ def by_prevalence(sweep: Sweep, least: float, intervals: bool) -> pl.DataFrame:
         else:
             values = {metric.name: float(inference.value(metric)) for metric in (precision, npv)}
         rows.append({"prevalence": float(prevalence), **values, "marked": bool(prevalence == stated)})
-    return pl.DataFrame(rows)
+    return frames.of_rows(rows)
 
 
 def score_range(sweep: Sweep) -> tuple[float, float]:
@@ -126,6 +126,6 @@ def histogram(sweep: Sweep) -> pl.DataFrame:
     if any(map(len, cuts)):
         flagged.append(ranking.table(np.concatenate(cuts))["weight"][:2])
     within = ratio(np.diff(np.hstack([*flagged, totals]))[:, order], totals)
-    return pl.DataFrame(
+    return frames.of_columns(
         {"score_from": edges[:-1], "score_to": edges[1:], "positives": within[0], "negatives": within[1]}
     )

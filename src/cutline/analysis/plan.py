@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from cutline.analysis import frames
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.basics.typed import number, share
@@ -75,7 +76,7 @@ class SamplePlan:
             for errors, cases in zip(_ERRORS_SHOWN, sizes, strict=True):
                 rows.append((str(need.condition), int(errors), int(cases), need.of, need.rows(cases)))
         schema = {"condition": str, "errors": int, "cases": int, "of": str, "rows": int}
-        return pl.DataFrame(rows, schema=schema, orient="row")
+        return frames.of_rows(rows, schema)
 
 
 def _need(condition: Condition, belief: object, power: float, scenario: Scenario) -> Need:

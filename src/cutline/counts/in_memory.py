@@ -47,7 +47,7 @@ class MemoryScores(SortedScores):
                     ClassScores.of(where(masks[1], scores), {}),
                     UNIT_MAXIMA,
                 )
-            return _SortedOnDemand(*in_parallel(lambda mask: where(mask, scores), masks, len(scores)))
+            return _SortedOnDemand(*in_parallel(lambda mask: _gathered(mask, scores), masks, len(scores)))
         # Without frequencies, squaring the sorted weights is cheaper than sorting their squares.
         carried = {name: terms for name, terms in rows.sums.items() if name != "square" or "cases" in rows.sums}
 
@@ -77,6 +77,17 @@ class MemoryScores(SortedScores):
         if only is None:
             return in_parallel(kernel, self._parts, self._entries)
         return [kernel(self._parts[index]) for index in sorted(only)]
+
+
+def _gathered(mask: Array, scores: Array) -> Array:
+    """`scores[mask]` in NumPy's memory, which goes back to the system once it is sorted. Polars keeps its own."""
+    gathered, end = np.empty(np.count_nonzero(mask), scores.dtype), 0
+    for start in range(0, len(scores), _ENTRIES_PER_PART):
+        part = slice(start, start + _ENTRIES_PER_PART)
+        piece = where(mask[part], scores[part])
+        gathered[end : end + len(piece)] = piece
+        end += len(piece)
+    return gathered
 
 
 class _SortedOnDemand(SortedScores):

@@ -13,6 +13,8 @@ class DecisionRule:
     threshold: float
     lower_is_positive: bool
     origin: Origin
+    # It stands for flagging nothing, or everything, whatever the scores. Its rates are then certain.
+    trivial: bool = False
 
     def __str__(self) -> str:
         return f"score {'<=' if self.lower_is_positive else '>='} {self.threshold}"

@@ -8,9 +8,11 @@ from typing import Any
 
 import polars as pl
 
+from cutline.analysis import frames
 from cutline.analysis.comparison import Thresholds
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
+from cutline.basics.threads import check_not_forked
 from cutline.decisions.gate import Status
 from cutline.inference.estimate import Estimate
 from cutline.render.html import for_notebook
@@ -121,6 +123,7 @@ class Result(ABC):
         >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).plot.confusion().title.text
         'Confusion matrix'
         """
+        check_not_forked()
         return Plots(lambda threshold: (self if threshold is None else self.with_threshold(threshold)).overview)
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> Path:
@@ -139,4 +142,4 @@ class Result(ABC):
 def estimates_table(estimates: Mapping[str, Estimate]) -> pl.DataFrame:
     schema = {"metric": str, "value": float, "low": float, "high": float, "method": str, "reason": str}
     rows = [(name, e.value, e.low, e.high, e.method, e.reason) for name, e in estimates.items()]
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    return frames.of_rows(rows, schema)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from cutline.analysis import frames
 from cutline.analysis.comparison import Thresholds
 from cutline.analysis.gate import Gate
 from cutline.basics.lazy import lazy
@@ -67,5 +68,5 @@ class Check(Result):
             asked = (own.condition.name, own.condition.operator, own.condition.target)
             rows.append((own.subject, *asked, own.value, own.bound, own.status, own.needed, own.of))
         schema = {each: str, "metric": str, "operator": str, "target": float, "value": float, "bound": float}
-        table = pl.DataFrame(rows, schema=schema | {"status": str, "needed": int, "of": str}, orient="row")
+        table = frames.of_rows(rows, schema=schema | {"status": str, "needed": int, "of": str})
         return table.drop(each) if table[each].null_count() == len(table) else table

@@ -8,7 +8,7 @@ import polars as pl
 from cutline.analysis.binary import DecidedModel
 from cutline.basics.errors import InputError
 from cutline.basics.options import spelled
-from cutline.basics.typed import number
+from cutline.basics.typed import check_cases, number
 from cutline.basics.wording import quoted
 from cutline.counts.table import FN, FP, TN, TP, CountTable
 from cutline.inference.estimate import Estimate
@@ -54,7 +54,9 @@ class Confusion(BinaryClassifier[DecidedModel]):
         pos_label: str | None = None,
         neg_label: str | None = None,
     ) -> None:
-        table = CountTable.of_cases([_count(given, cell) for given, cell in zip((tp, fp, fn, tn), CELLS, strict=True)])
+        counts = [_count(given, cell) for given, cell in zip((tp, fp, fn, tn), CELLS, strict=True)]
+        check_cases(sum(counts), "The counts")
+        table = CountTable.of_cases(counts)
         scenario = Scenario.of(prevalence, _constant(costs), confidence_level, random_state)
         metadata = Metadata() if pos_label is None else Metadata(Classes(pos_label, neg_label))
         self._set(analysis=DecidedModel(table=table, scenario=scenario, metadata=metadata))
@@ -116,9 +118,8 @@ class Confusion(BinaryClassifier[DecidedModel]):
 
 def _count(given: object, cell: str) -> float:
     count = number(given, f"The count {cell}")
-    if not 0 <= count <= 1e15 or count != int(count) or (isinstance(given, str) and "%" in given):
-        rule = "up to 1e15" if count > 1e15 else "from 0 up"
-        raise InputError(f"Counts are whole numbers {rule}, but {cell} is {quoted(given)}.")
+    if count < 0 or count % 1 != 0 or (isinstance(given, str) and "%" in given):
+        raise InputError(f"Counts are whole numbers from 0 up, but {cell} is {quoted(given)}.")
     return count
 
 

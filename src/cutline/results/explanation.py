@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from cutline.analysis import frames
 from cutline.metrics import multiclass, names
 from cutline.metrics.record import METRICS, Metric
 from cutline.render.summary import Summary
@@ -20,7 +21,7 @@ class Explanation(Result):
         return CatalogueSummary() if self._metric is None else MetricSummary(self._metric)
 
     def table(self) -> pl.DataFrame:
-        return pl.DataFrame([facts_of(own) for own in ([self._metric] if self._metric else METRICS.values())])
+        return frames.of_rows([facts_of(own) for own in ([self._metric] if self._metric else METRICS.values())])
 
 
 def explain(metric: str | None = None) -> Explanation:

@@ -11,6 +11,7 @@ import polars as pl
 from cutline.basics.errors import InputError
 from cutline.basics.progress import announce
 from cutline.basics.saving import check_output, save
+from cutline.basics.threads import check_not_forked
 from cutline.basics.wording import listed, quoted
 from cutline.render.summary import Summary
 from cutline.render.tables import table_file
@@ -71,6 +72,8 @@ class Outputs:
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     cl.Outputs(table=f"{folder}/plan.md").write(cl.plan("recall >= 0.9"))
         """
+        if self.table or self.charts or self.report:
+            check_not_forked()
         made = {} if self.table is None else {self.table: table_file(result.table(), str(self.table))}
         # Altair and Jinja are slow to import, so only those who ask for them wait.
         for chart, path in self.charts:

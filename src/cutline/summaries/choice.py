@@ -71,8 +71,8 @@ class ChoiceSummary(BinarySummary):
         if self.status != "met":
             return f"{choice.status.capitalize()}: {self._obstacle}"
         action = f"flag when {choice.rule}. That {phrases.effect(choice.decided)}."
-        if not choice.decided.table.flagged_cases:
-            action = f"flag nothing (threshold {choice.threshold})."
+        if choice.rule.trivial:
+            action = f"{choice.selection.chooser.trivial_rule} (threshold {choice.threshold})."
         if choice.conditions:
             action = f"{'Met' if choice.guarantee else 'Met on this sample'}: {action}"
         return sentences(phrases.capitalized(action), self._proof, self._doubt)
