@@ -1,22 +1,27 @@
 """A threshold chosen for a goal, and whether it is shown to pay."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from cutline.analysis import findings, missing
-from cutline.analysis.binary import DecidedModel, ScoredModel
+from cutline.analysis.binary import BinaryModel, DecidedModel, ScoredModel
 from cutline.analysis.gate import blocked, unless_biased
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.decisions.choosing import Chooser
 from cutline.decisions.cost_curves import Leeway
-from cutline.decisions.gate import ConditionResult, Status, overall
+from cutline.decisions.gate import ConditionResult, Status, judge, margin, overall
 from cutline.decisions.goals import Goal
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.decisions.selection import Selection
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
+
+
+class Rival(NamedTuple):
+    cost: float
+    rule: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +45,10 @@ class ThresholdChoice:
                 chooser, conditions = worst, worst.verdicts
             else:
                 reason = "no threshold is shown to give it with the model's missing answers counted against it"
-                status, conditions = "unproven", tuple(blocked(result, reason) for result in conditions)
+                strict = model.worst_case.at(chooser.threshold)
+                bounds = [judge(own, strict.inference(own.metric), True, 1, alpha).bound for own in goal.conditions]
+                held = (replace(result, bound=bound) for result, bound in zip(conditions, bounds, strict=True))
+                status, conditions = "unproven", tuple(blocked(result, reason) for result in held)
         if proving and model.label_bias:
             conditions = unless_biased(conditions, model.label_bias)
             status = overall(result.status for result in conditions)
@@ -95,21 +103,44 @@ class ThresholdChoice:
         """Whether it flags nothing, or everything."""
         return self.decided.table.flagged_cases in (0, self.model.rows)
 
+    def _rival_of(self, model: BinaryModel) -> Rival | None:
+        values = model.baseline.values
+        rivals = [
+            Rival(values(expected_cost)[side], rule)
+            for side, rule in enumerate(["flagging nothing", "flagging everything"])
+            if all(margin(condition, values(condition.metric)[side]) >= 0 for condition in self.goal.conditions)
+        ]
+        return min(rivals, key=lambda rival: rival.cost, default=None)
+
+    @lazy
+    def rival(self) -> Rival | None:
+        """After a cost goal: the cheaper of the trivial rules that keep its conditions."""
+        pursued = self.goal.objective is expected_cost and self.goal.sign < 0 and self.status != "failed"
+        return self._rival_of(self.model) if pursued else None
+
     @lazy
     def unprofitable(self) -> bool:
-        """After a cost goal: whether the interval of the cost to expect reaches that of the better trivial rule."""
-        if self.goal.objective is not expected_cost or self.goal.sign > 0 or self.status == "failed":
+        """Whether the interval of the cost to expect reaches the rival's."""
+        return self.rival is not None and not self.expected(expected_cost).high < self.rival.cost
+
+    @lazy
+    def pays_only_where_answered(self) -> bool:
+        """Whether the saving is in doubt once the model's missing answers are counted against it."""
+        worst = self.model.worst_case if self.rival and not self.trivial else None
+        if not isinstance(worst, ScoredModel) or (rival := self._rival_of(worst)) is None:
             return False
-        return not self.expected(expected_cost).high < self.model.baseline.cost
+        return not worst.interval(expected_cost).high < rival.cost
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
         model, proving = self.model, self.guarantee and bool(self.conditions)
         found = [*findings.of_guarantee(model.clustered, proving)]
         found += findings.of_clusters(self.selection.chooser.effects.values())
-        if self.unprofitable:
-            baseline = model.baseline
-            found.append(findings.cost_no_better(model.value(expected_cost), baseline.cheaper_rule, baseline.cost))
+        if self.rival and self.unprofitable and self.trivial:
+            message = f"The scores do not help here: no threshold that suits the goal beats {self.rival.rule}."
+            found.append(Finding(findings.NO_BETTER, message))
+        elif self.rival and self.unprofitable:
+            found.append(findings.cost_no_better(model.value(expected_cost), self.rival.rule, self.rival.cost))
         of_scores = list(findings.of_ranking(model.scores, model.classes, model.name))
         # Conditions and costs each have their own idea of good enough.
         judged = bool(self.conditions) or self.goal.objective is expected_cost
@@ -117,4 +148,4 @@ class ThresholdChoice:
             beside_the_point = finding.code == findings.NO_BETTER and judged and finding not in of_scores
             if not beside_the_point and finding.code not in {known.code for known in found}:
                 found.append(finding)
-        return (*found, *missing.unanswered_rows(model.unanswered if proving else 0))
+        return (*found, *missing.unanswered_rows(model.unanswered))

@@ -86,7 +86,9 @@ def of_matrix(matrix: MatrixInference, baseline: Baseline, asked: Collection[Met
             yield cost_no_better(float(matrix.value(expected_cost)), baseline.cheaper_rule, baseline.cost)
     elif not baseline.accuracy_p(matrix) <= alpha:
         # Where one class is rare, a useful classifier often loses to the baseline on accuracy.
-        if matrix.bound(youden_j, alpha, LOW) <= 0:
+        if matrix.bound(youden_j, alpha, HIGH) < 0:
+            yield Finding(NO_BETTER, "These decisions are worse than guessing. Are the two classes swapped?")
+        elif matrix.bound(youden_j, alpha, LOW) <= 0:
             yield GUESSING
         elif _about_accuracy(asked) and baseline.accuracy < IMBALANCED:
             yield accuracy_no_better("the commoner class", baseline.accuracy)

@@ -42,6 +42,10 @@ class ChartedSummary(Summary):
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         """The controls also show the `asked` metrics."""
 
+    def about(self, names: Sequence[str]) -> "ChartedSummary":
+        """With a report's figures for the best of these, where it has several models."""
+        return self
+
     def figure(self, chart: str, metrics: Sequence[str] = ()) -> Figure:
         if metrics and chart not in OF_METRICS:
             raise InputError(f"Only thresholds and intervals take metrics, but {chart} was given some.")

@@ -1,9 +1,11 @@
 """A threshold chosen for a goal."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from cutline.analysis.choice import ThresholdChoice
+from cutline.analysis.missing import BIASED
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import cell, figure, listed, percent
@@ -59,11 +61,17 @@ class ChoiceSummary(BinarySummary):
     @property
     def _doubt(self) -> str:
         """From the very interval that is shown."""
-        if not self.choice.unprofitable or self.choice.trivial:
+        choice, rival = self.choice, self.choice.rival
+        if rival is None or choice.trivial:
             return ""
-        baseline = self.model.baseline
-        cost, against = self.expected(expected_cost).span, f"{baseline.cheaper_rule} ({figure(baseline.cost)})"
-        return f"It is not shown to pay: on new data a case should cost {cost}, which may not beat {against}."
+        if choice.unprofitable:
+            cost = self.expected(expected_cost)
+            versus = "is more than" if cost.low > rival.cost else "may not beat"
+            against = f"{rival.rule} ({figure(rival.cost)})"
+            return f"It is not shown to pay: on new data a case should cost {cost.span}, which {versus} {against}."
+        if choice.pays_only_where_answered:
+            return "It is not shown to pay once the model's missing answers are counted as mistakes."
+        return f"It is not shown to pay, as {BIASED}." if self.model.label_bias else ""
 
     @property
     def lead(self) -> str:
@@ -93,8 +101,9 @@ class ChoiceSummary(BinarySummary):
         if choice.about_as_good is not None and choice.about_as_good[0] < choice.about_as_good[1]:
             page.append(Text("Thresholds from {} to {} are about as good.".format(*choice.about_as_good)))
         if (leeway := choice.leeway) is not None:
-            ratios, shares = between(*leeway.cost_ratio, times), between(*leeway.prevalence, percent, 1)
+            ratios = _within(*leeway.cost_ratio, times, math.inf, "any number of")
             costs = f"a miss costs {ratios} false alarms (now {times(leeway.stated_ratio)})"
+            shares = _within(*leeway.prevalence, percent, 1, "anything")
             prevalence = f"the prevalence is {shares} (now {percent(model.prevalence)})"
             page.append(Text(f"It stays within 10% of the best cost while {costs}, or while {prevalence}."))
         return page
@@ -164,6 +173,11 @@ class ChoiceSummary(BinarySummary):
         own = [conditions.section("Is the goal met?", choice.conditions, choice.guarantee)] if choice.conditions else []
         own = [replace(section, name="goal") for section in own]
         return replace(report, sections=[*own, *report.sections], settings={"Goal": goal, **report.settings})
+
+
+def _within(low: float, high: float, show: Callable[[float], str], most: float, unlimited: str) -> str:
+    span = between(low, high, show, most)
+    return unlimited if span == "any" else span.replace("from", "at least")
 
 
 def _span(ends: tuple[float, float]) -> Facts:

@@ -31,8 +31,11 @@ _BESIDE = ("sensitivity", "specificity", "average_precision", "accuracy", "macro
 
 
 class ComparisonSummary(ChartedSummary):
-    def __init__(self, comparison: ModelComparison) -> None:
-        self.comparison, self.status = comparison, comparison.status
+    def __init__(self, comparison: ModelComparison, explored: Sequence[str] = ()) -> None:
+        self.comparison, self.status, self._explored = comparison, comparison.status, explored
+
+    def about(self, names: Sequence[str]) -> ChartedSummary:
+        return ComparisonSummary(self.comparison, names)
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
@@ -212,7 +215,7 @@ class ComparisonSummary(ChartedSummary):
 
     @lazy
     def _leader(self) -> ModelSummary:
-        best = self.comparison.ranking[0]
+        best = next(name for name in self.comparison.ranking if name in (self._explored or self.comparison.models))
         return summary_of(self.comparison.choices.get(best) or defaults.for_model(self.comparison[best]))
 
     @property

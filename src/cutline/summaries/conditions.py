@@ -94,7 +94,7 @@ def _table(results: Sequence[ConditionResult], guarantee: bool) -> Table:
         "": [printable(result.subject or "") for result in results],
         "condition": [str(result.condition) for result in results],
         "value": [beside(result.value, result.condition.target) for result in results],
-        "bound": [beside(result.bound, result.condition.target) if guarantee else "" for result in results],
+        "bound": [beside(own.bound, own.condition.target) if guarantee or own.reason else "" for own in results],
         "status": [str(result.status) for result in results],
     }
     filled = {title: cells for title, cells in columns.items() if any(cells)}

@@ -18,7 +18,11 @@ from cutline.summaries.phrases import capitalized, names_of, sentences
 
 class GateSummary(Summary):
     def __init__(self, gate: Gate, subject: ChartedSummary) -> None:
-        self.gate, self.subject, self.status = gate, subject, gate.status
+        self.gate, self.status = gate, gate.status
+        # The groups, classes or models that have the gate's own status.
+        blamed = [own.subject for own in worst_first(gate.conditions) if own.subject and own.status == gate.status]
+        self._blamed = list(dict.fromkeys(blamed + [name for name, own in gate.goals.items() if own == gate.status]))
+        self.subject = subject.about(self._blamed)
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
@@ -70,18 +74,14 @@ class GateSummary(Summary):
 
     @property
     def verdict(self) -> Verdict:
-        gate, status = self.gate, self.gate.status
-        blamed = [own.subject for own in worst_first(gate.conditions) if own.subject and own.status == status]
-        blamed += [name for name, goal in gate.goals.items() if goal == status]
+        gate, status, blamed = self.gate, self.gate.status, names_of(self._blamed, 3)
         if gate.baseline is None:
             outcome = {"met": "is met", "unproven": "is not proven", "failed": "has failed"}[status]
-            where = f" in {names_of(dict.fromkeys(blamed), 3)}" if blamed and status != "met" else ""
+            where = f" in {blamed}" if self._blamed and status != "met" else ""
             headline = f"The requirement {outcome}{where}."
         else:
             outcome = {"met": "met", "unproven": "did not prove", "failed": "failed"}[status]
-            headline = (
-                f"{names_of(dict.fromkeys(blamed), 3)} {outcome} the requirement against {quoted(gate.baseline)}."
-            )
+            headline = f"{blamed} {outcome} the requirement against {quoted(gate.baseline)}."
         reasons = [self.lead, "" if gate.guarantee else conditions.NOTHING_PROVEN, self.subject.caption]
         return Verdict(f"Requirement {status}", status, headline, [reason for reason in reasons if reason])
 
