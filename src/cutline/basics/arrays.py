@@ -72,4 +72,7 @@ def sums_by(codes: Array, size: int, terms: Array | None = None) -> Array:
 def ratio(top: Value, bottom: Value, otherwise: float = math.nan) -> Value:
     """`top / bottom`, or `otherwise` where `bottom` is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.equal(bottom, 0), otherwise, np.divide(top, bottom))[()]
+        quotient = np.divide(top, bottom)
+    if np.count_nonzero(bottom) == np.size(bottom):
+        return quotient
+    return np.where(np.equal(bottom, 0), otherwise, quotient)[()]

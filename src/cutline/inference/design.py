@@ -138,7 +138,7 @@ class Design:
 
         classes = [self.cases > 0] if classes is None else classes
         masses = self._masses(classes)
-        squares = [steady(np.sum, self.square[mask]) for mask in classes]
+        squares = [steady(np.sum, self.square.compress(mask)) for mask in classes]
         measured = worst = np.maximum(ratio((masses**2).sum(axis=1), np.array(squares), 1), 1)
         freedom = self._freedom(masses)
         if measurable and freedom > 1e-9:
@@ -188,11 +188,12 @@ class Design:
 
     def _witnesses(self, influence: Array, mask: Array) -> float:
         """How many clusters share in the spread of the influences."""
-        own = influence[mask]
+        among = np.flatnonzero(mask)
+        own, weight, (codes, count) = influence.take(among), self.weight.take(among), self._codes
         if not len(own) or not np.isfinite(own).all() or own.min() == own.max():
             return 0.0
-        mean = steady(np.sum, own * self.weight[mask]) / steady(np.sum, self.weight[mask])
-        return _kish(self._by_cluster(np.where(mask, influence - mean, 0) ** 2 * self.square))
+        own -= steady(np.sum, own * weight) / steady(np.sum, weight)
+        return _kish(sums_by(codes.take(among), count, own * own * self.square.take(among)))
 
     def _between_strata(self, influence: Array) -> float:
         """The part of the variance of independent rows that fixing each stratum's size takes away."""

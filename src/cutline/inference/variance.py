@@ -107,5 +107,6 @@ def row_effect(influences: list[Array], rows: Rows, scenario: Scenario) -> Desig
     if rows.cluster is None and rows.stratum is None:
         return INDEPENDENT
     classes, influence = [rows.positive, ~rows.positive], np.empty(len(rows))
-    influence[classes[0]], influence[classes[1]] = _centred(influences, rows, scenario)
+    for mask, own in zip(classes, _centred(influences, rows, scenario), strict=True):
+        influence[np.flatnonzero(mask)] = own
     return Design.of(rows).effect(influence, classes)
