@@ -50,7 +50,7 @@ VERDICTS = {
     "gate": (lambda rows: evaluated(rows).check("recall >= 0.99", threshold=0.5), "Requirement failed", "has failed"),
     "empty": (lambda rows: cl.Confusion(tp=0, fp=0, fn=0, tn=0), "Decisions as given", "has no cases"),
     "constant": (lambda rows: cl.evaluate([0, 1, 1], [7.0] * 3), "Starting point", "catches"),
-    "calibration": (lambda rows: evaluated(rows).calibration(), "Starting point", "of 0.5"),
+    "calibration": (lambda rows: evaluated(rows).calibration(), "", "be read as probabilities"),
 }
 
 

@@ -101,6 +101,8 @@ def decision_curve(model: ScoredModel, risks: Array) -> pl.DataFrame:
     ranking, scale = model.scored.ranking, model.scored.scale
     if not model.scored.within_unit_range:
         fix = "Divide risks in per cent by 100, and turn other scores into probabilities first."
+        if scale.lower_is_positive:
+            fix = "Pass the risk of the positive class instead."
         raise InputError(f"Net benefit needs probabilities, but {model.scores.reason(brier)}. {fix}")
     if not len(risks) or model.scores.reason(brier):
         raise InputError("Net benefit needs at least one risk and, at a stated prevalence, rows of both classes.")

@@ -46,6 +46,6 @@ def share(value: object, what: str) -> float:
 def check_cases(total: float, what: str) -> None:
     if total > limits.CASES:
         raise InputError(
-            f"Cases are counted exactly up to 1e15 in all, but {what.lower()} add up to {total:.6g}. "
+            f"Cases are counted exactly up to 1e15 in all, but {what.lower()} add up to {total:,.0f}. "
             "If they are weights and not cases, give them as weights."
         )

@@ -53,7 +53,7 @@ def judge_calibration(scores: ScoreInference) -> CalibrationVerdict:
         return CalibrationVerdict("calibrated", f"Any miscalibration is too small to matter: {measures}.")
     if faults := [one.fault for one in doubts if one.off]:
         return CalibrationVerdict("unproven", f"{faults[0]} There is too little data to tell whether that matters.")
-    return CalibrationVerdict("unproven", f"There is too little data to tell: {doubts[0].measure}.")
+    return CalibrationVerdict("unproven", f"There is too little data: {doubts[0].measure}.")
 
 
 def _evidence(scores: ScoreInference) -> Iterator[_Evidence]:

@@ -10,7 +10,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.inference.estimate import Estimate
 from cutline.results.base import Result, estimates_table
-from cutline.summaries.calibration import CalibrationSummary
+from cutline.summaries.calibration import CalibrationReport, CalibrationSummary
 
 
 class Calibration(Result):
@@ -44,7 +44,9 @@ class Calibration(Result):
         return self._evaluation.paths
 
     def as_reported(self) -> Result:
-        return self._evaluation.as_reported()
+        reported = Calibration(self._reliability, self._evaluation)
+        vars(reported)["overview"] = CalibrationReport(self._reliability, self._evaluation.as_reported().overview)
+        return reported
 
     def __getitem__(self, name: str) -> float:
         return self._reliability.value(name)

@@ -6,10 +6,11 @@ from typing import Any, TypedDict
 import numpy as np
 
 from cutline.analysis.building import Assumptions
+from cutline.analysis.column_order import refuse_counting_order
 from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import nearest, quoted
-from cutline.engines.dataset import Dataset, read
+from cutline.engines.dataset import BinaryDataset, Dataset, read
 from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
 from cutline.inputs.costs import CELLS, Costs
@@ -56,9 +57,11 @@ def read_rows(truth: object, options: Options, task: Task | None = None, **roles
     task = task or _task_of(options, roles["models"].values(), roles.get("predicted"))
     scenario = scenario_of(options, task)
     of_rows: dict[str, Any] = {name: given for name, given in options.items() if name not in OF_POPULATION}
-    dataset = read(Request(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows))
-    if dataset.schema.task == "binary":
+    request = Request(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows)
+    dataset = read(request)
+    if isinstance(dataset, BinaryDataset):
         return dataset, Assumptions(scenario)
+    refuse_counting_order(dataset, request)
     population = Population(dataset.schema.labels, dataset.schema.ordered)
     return dataset, Assumptions(scenario, population.stated(options.get("priors"), options.get("costs")))
 

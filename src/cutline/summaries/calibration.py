@@ -7,17 +7,23 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import cell, figure, quoted
+from cutline.decisions.gate import Status
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import of_kind
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import Figure
-from cutline.render.summary import Facts, Section, Summary
+from cutline.render.summary import Facts, Report, Section, Summary, Verdict
 from cutline.summaries import phrases
 from cutline.summaries.charts import intervals, scores
 from cutline.summaries.charts.catalogue import CURVES
 from cutline.summaries.charts.subject import Subject
 
 _ANSWERS = {"calibrated": "Calibrated.", "miscalibrated": "Not calibrated.", "unproven": "Cannot tell."}
+_HEADLINES: dict[str, tuple[Status, str]] = {
+    "calibrated": ("met", "The scores can be read as probabilities."),
+    "miscalibrated": ("failed", "The scores cannot be read as probabilities."),
+    "unproven": ("unproven", "Cannot tell whether the scores can be read as probabilities."),
+}
 _IDEAL = {"ece": "0", "slope": "1", "intercept": "0"}
 
 
@@ -85,3 +91,20 @@ class CalibrationSummary(Summary):
         estimates = {metric.name: self.model.interval(metric) for metric in of_kind("probability")}
         figures = [scores.calibration(Subject.of_one(self.model))]
         return Section("calibration", title, self.lead, figures, [self._table(estimates), Text(how_to_read)])
+
+
+class CalibrationReport(CalibrationSummary):
+    """The report of the model, headed by the answer on its calibration."""
+
+    def __init__(self, reliability: Reliability, of_model: Summary) -> None:
+        super().__init__(reliability)
+        self._of_model = of_model
+
+    @property
+    def verdict(self) -> Verdict:
+        status = "unproven" if self.reliability.reason else self.model.calibration.status
+        tone, headline = _HEADLINES[status]
+        return Verdict(_ANSWERS[status].rstrip("."), tone, headline, [self.lead, self._of_model.verdict.headline])
+
+    def report(self) -> Report:
+        return self._of_model.report()

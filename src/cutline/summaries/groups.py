@@ -43,7 +43,9 @@ class GroupsSummary(ChartedSummary):
     @property
     def lead(self) -> str:
         groups = self.groups
-        of_all = f"{counted(len(groups.members), 'group')} by {printable(groups.by)}"
+        of_all = counted(len(groups.members), "group") + ("" if groups.by == "group" else f" by {printable(groups.by)}")
+        if len(groups.members) == 1:
+            return f"Cannot tell whether a group is worse than the rest: there is only {of_all}."
         worse, small = groups.worse["group"].unique(maintain_order=True).to_list(), groups.unjudged
         too_small = (
             f"{phrases.names_of(small)} {'is' if len(small) == 1 else 'are'} too small to judge." if small else ""
@@ -54,10 +56,7 @@ class GroupsSummary(ChartedSummary):
             return phrases.sentences(found, too_small)
         judged = groups.watched_gaps.filter(~pl.col("group").is_in(small)).drop_nans("low").sort("low", "group")
         if judged.is_empty():
-            why = (
-                "there is no other group to compare with" if len(groups.members) == 1 else "they are too small to judge"
-            )
-            return f"Cannot tell whether any of {of_all} is worse than the rest: {why}."
+            return f"Cannot tell whether any of {of_all} is worse than the rest: each has too few rows of a class."
         group, metric, low = judged.select("group", "metric", "low").row(0)
         room = f"the data leave room for a gap of {figure(max(-low, 0))} in {metric}, in {quoted(group)}"
         return phrases.sentences(f"Of {of_all}, none is shown to be worse than the rest; {room}.", too_small)
@@ -153,7 +152,12 @@ class GroupsSummary(ChartedSummary):
 
     @property
     def verdict(self) -> Verdict:
-        return replace(self._overall.verdict, reasons=[*self._overall.verdict.reasons, self.lead])
+        overall = self._overall.verdict
+        if not self._worse:
+            return replace(overall, reasons=[*overall.reasons, self.lead])
+        worse = phrases.names_of(self.groups.worse["group"].unique(maintain_order=True), 3)
+        reasons = [self.lead, f"Over all groups: {overall.headline[0].lower()}{overall.headline[1:]}", *overall.reasons]
+        return Verdict("Groups differ", "unproven", f"The model does worse in {worse} than in the rest.", reasons)
 
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         report, figure = self._overall.report(asked), self.intervals()
