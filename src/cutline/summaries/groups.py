@@ -153,11 +153,9 @@ class GroupsSummary(ChartedSummary):
     @property
     def verdict(self) -> Verdict:
         overall = self._overall.verdict
-        if not self._worse:
-            return replace(overall, reasons=[*overall.reasons, self.lead])
-        worse = phrases.names_of(self.groups.worse["group"].unique(maintain_order=True), 3)
-        reasons = [self.lead, f"Over all groups: {overall.headline[0].lower()}{overall.headline[1:]}", *overall.reasons]
-        return Verdict("Groups differ", "unproven", f"The model does worse in {worse} than in the rest.", reasons)
+        worse = phrases.names_of(self.groups.worse["group"].unique(maintain_order=True), 3) if self._worse else ""
+        headline = phrases.sentences(overall.headline, worse and f"The model does worse in {worse}.")
+        return replace(overall, headline=headline, reasons=[*overall.reasons, self.lead])
 
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         report, figure = self._overall.report(asked), self.intervals()
