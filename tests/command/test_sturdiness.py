@@ -1,6 +1,7 @@
 """Endings other than the usual one, and text that must stay text."""
 
 import errno
+import json
 import os
 import signal
 import subprocess
@@ -30,6 +31,22 @@ def test_standard_input_and_a_narrow_encoding():
     )
     assert (run.returncode, run.stderr) == (0, b"")
     assert b"roc_auc" in run.stdout
+
+
+@posix
+def test_names_match_and_paths_open_in_an_ascii_locale(tmp_path):
+    rows = pl.DataFrame({"vérité": ["fraudé", "non", "fraudé"], "s": [0.9, 0.2, 0.4]})
+    rows.write_csv(tmp_path / "données.csv")
+    words = ["--truth", "vérité", "--score", "s", "--positive", "fraudé", "--output", "résumé.html", "--json"]
+    run = subprocess.run(
+        [*COMMAND, "report", "données.csv", *words, "--threshold", "0.5"],
+        cwd=tmp_path,
+        capture_output=True,
+        env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
+    )
+    assert (run.returncode, run.stderr) == (0, b"")
+    assert json.loads(run.stdout)["confusion"] == {"tp": 1, "fp": 0, "fn": 1, "tn": 1}
+    assert "fraudé" in (tmp_path / "résumé.html").read_text("utf-8")
 
 
 @posix

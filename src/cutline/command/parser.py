@@ -1,7 +1,7 @@
 """From the words typed to options. Nothing heavy is imported here, so that help comes at once."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from cutline import __version__
@@ -71,7 +71,13 @@ def _parser_of(name: str) -> _Parser:
         "K] ", "K]\n           "
     )
     parser = _Parser(prog=f"cutline {name}", usage=usage, description=command.summary, allow_abbrev=False)
-    parser.add_argument(argument.name, nargs=argument.times, metavar=argument.value, help=argument.help)
+    parser.add_argument(
+        argument.name,
+        nargs=argument.times,
+        metavar=argument.value,
+        help=argument.help,
+        type=_reader(argument.name, argument.value),
+    )
     for heading, flags in command.options.items():
         group = parser.add_argument_group(heading)
         for flag in flags.split():
@@ -83,12 +89,24 @@ def _parser_of(name: str) -> _Parser:
                 f"--{flag}",
                 action="append" if option.value.endswith("...") else "store",
                 metavar=option.value.removesuffix("..."),
-                type=int if flag in WHOLE_NUMBERS else str,
+                type=_reader(flag, option.value),
                 choices=option.choices,
                 required=flag in command.required,
                 help=option.help.replace("%", "%%"),
             )
     return parser
+
+
+def _reader(name: str, value: str) -> Callable[[str], object]:
+    """A path keeps the bytes that were typed, which the system knows the file by."""
+    if "FILE" in value:
+        return str
+    return int if name in WHOLE_NUMBERS else as_utf8
+
+
+def as_utf8(word: str) -> str:
+    """Bytes that the locale has no letters for, as when it is C, reach Python as surrogates."""
+    return word.encode(errors="surrogateescape").decode(errors="surrogateescape")
 
 
 def _check_flags(name: str, flags: list[str]) -> None:

@@ -14,6 +14,7 @@ import cutline as cl
 from cutline.basics.progress import announce
 from cutline.basics.wording import printable
 from cutline.command.calls import result_of
+from cutline.command.parser import as_utf8
 from cutline.command.values import parse_plots
 
 _EXIT_CODES = {None: 0, "met": 0, "failed": 1, "unproven": 3}
@@ -66,7 +67,7 @@ def _without_folders(options: Namespace) -> list[str]:
         path = next((path for path in hidden if word == path or word.endswith(f"={path}")), None)
         return word if path is None else word.removesuffix(path) + hidden[path]
 
-    return ["cutline", *(shlex.quote(shown(word)) for word in options.typed)]
+    return ["cutline", *(shlex.quote(as_utf8(shown(word))) for word in options.typed)]
 
 
 def _as_text(result: cl.Result, everything: bool) -> str:
