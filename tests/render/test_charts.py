@@ -118,29 +118,53 @@ def test_the_matrix_of_many_classes():
         assert rate == pytest.approx(count / whole[int(actual)].sum())
 
 
-def test_every_table_can_be_had_for_every_kind_of_result_or_is_refused_in_words(rows):
+def test_each_kind_of_result_has_the_charts_that_its_rows_allow_and_refuses_the_rest_in_words(rows):
     few = rows.head(200)
-    results = [
-        cl.evaluate([1, 1], [0.2, 0.7]),
-        cl.evaluate([0, 1, 0, 1], [-math.inf, 1e308, -1e308, math.inf], threshold=math.inf),
-        cl.evaluate([0, 1, 1], [2**63 - 1, 2**63 - 2, 5]),
-        cl.evaluate([0, 1], [True, True]),
-        cl.evaluate([0, 1, 1], [0.1, 0.4, 0.8], prevalence=1e-6, costs=cl.Costs(fp=-1)).calibration(),
-        cl.Confusion(tp=0, fp=0, fn=3, tn=9),
-        cl.compare({"a": cl.Confusion(tp=5, fp=1, fn=3, tn=9), "b": cl.Confusion(tp=2, fp=0, fn=0, tn=0)}),
-        cl.compare("truth", ["risk", "marker"], data=few, lower_is_positive=["marker"], **OPTIONS),
-        cl.slices([1, 1, 0, 1], [0.9, 0.2, 0.4, 0.6], by=["a", "a", None, None]),
-        cl.multiclass([0, 1, 2], [[0.6, 0.3, 0.1], [0.5, 0.4, 0.1], [0.5, 0.3, 0.2]]),
-        cl.compare(few["ward"], {"a": few["ward"], "b": few["ward"].reverse()}),
+    matrices, of_probabilities = "confusion confusion_rates", "net_benefit calibration"
+    of_both_classes = "roc roc_log precision_recall prevalence cost_curve lift gain"
+    no_costs, one_model = {"needs a cost": "cost"}, {"shows one model": f"{matrices} scores"}
+    no_probabilities = {"needs probabilities": of_probabilities}
+    # Each result, with the charts that it refuses for each reason. All others have data.
+    cases = [
+        (cl.evaluate([1, 1], [0.2, 0.7]), no_costs | {"both classes": f"{of_both_classes} net_benefit"}),
+        (
+            cl.evaluate([0, 1, 0, 1], [-math.inf, 1e308, -1e308, math.inf], threshold=math.inf),
+            no_costs | no_probabilities,
+        ),
+        (
+            cl.evaluate([0, 1, 1], [2**63 - 1, 2**63 - 2, 5]),
+            no_costs | no_probabilities | {"needs a threshold": f"{matrices} prevalence"},
+        ),
+        (cl.evaluate([0, 1], [True, True]), no_costs),
+        (
+            cl.evaluate([0, 1, 1], [0.1, 0.4, 0.8], prevalence=1e-6, costs=cl.Costs(fp=-1)).calibration(),
+            {"has no threshold": matrices, "needs a threshold": "prevalence"},
+        ),
+        (cl.Confusion(tp=0, fp=0, fn=3, tn=9), {"needs scores": f"thresholds cost scores {of_probabilities}"}),
+        (
+            cl.compare({"a": cl.Confusion(tp=5, fp=1, fn=3, tn=9), "b": cl.Confusion(tp=2, fp=0, fn=0, tn=0)}),
+            one_model | {"needs scores": f"thresholds cost {of_probabilities}"},
+        ),
+        (cl.compare("truth", ["risk", "marker"], data=few, lower_is_positive=["marker"], **OPTIONS), one_model),
+        (cl.slices([1, 1, 0, 1], [0.9, 0.2, 0.4, 0.6], by=["a", "a", None, None]), no_costs),
+        (
+            cl.multiclass([0, 1, 2], [[0.6, 0.3, 0.1], [0.5, 0.4, 0.1], [0.5, 0.3, 0.2]]),
+            no_costs | {"one class against the rest": "scores", "needs a threshold": "prevalence"},
+        ),
+        (
+            cl.compare(few["ward"], {"a": few["ward"], "b": few["ward"].reverse()}),
+            one_model | {"only the chart intervals": f"{of_both_classes} thresholds cost {of_probabilities}"},
+        ),
     ]
-    for result in results:
-        drawn = 0
+    for place, (result, refusals) in enumerate(cases):
+        reasons = {name: reason for reason, names in refusals.items() for name in names.split()}
+        assert reasons.keys() <= set(CHARTS)
         for name in CHARTS:
-            try:
-                drawn += len(result.plot.table(name)) > 0
-            except cl.InputError as error:
-                assert "chart" in str(error) or "needs a cost" in str(error)
-        assert drawn
+            if name in reasons:
+                with pytest.raises(cl.InputError, match=reasons[name]):
+                    result.plot.table(name)
+            else:
+                assert len(result.plot.table(name)), (place, name)
 
 
 def test_names_are_text(rows, hostile_names):
