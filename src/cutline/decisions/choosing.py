@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -14,10 +15,10 @@ from cutline.counts.grid import Grid
 from cutline.counts.model_scores import ModelScores
 from cutline.counts.table import CountTable
 from cutline.decisions.baseline import EXACT, TrivialInference
-from cutline.decisions.gate import ConditionResult, Status, explained, judge, margin
+from cutline.decisions.gate import ConditionResult, Status, explained, judge, margin, refuting_bound
 from cutline.decisions.goals import Condition, Goal
 from cutline.decisions.proofs import Proof, prove
-from cutline.decisions.search import WORST, Look, Merit, Search
+from cutline.decisions.search import WORST, Look, Merit, Search, at_points
 from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.matrix import EMPTY, MatrixInference
 from cutline.inference.scenario import Scenario
@@ -94,7 +95,7 @@ class Chooser:
         assert self.goal.objective is not None
         return self.goal.sign * self.scenario.value(self.goal.objective, table)
 
-    def allowed(self, look: Look) -> Array:
+    def _allowed(self, look: Look) -> Array:
         """Whether every condition is proven."""
         everywhere = look(lambda table: table.flagged_cases) >= 0
         return np.logical_and.reduce([everywhere, *(proof.holds(look) for proof in self.proofs)])
@@ -104,12 +105,9 @@ class Chooser:
 
     def _refuse_undefined_objective(self) -> None:
         objective, grid = self.goal.objective, self.search.grid
-        if (
-            objective is not None
-            and not all(grid.ranking.total("cases"))
-            and np.isnan(self.objective(grid.table)).all()
-        ):
-            reason = EMPTY["negatives" if grid.ranking.total("cases")[0] else "positives"]
+        cases = grid.ranking.total("cases")
+        if objective is not None and not all(cases) and np.isnan(self.objective(grid.table)).all():
+            reason = EMPTY["negatives" if cases[0] else "positives"]
             raise InputError(f"No threshold can be chosen by {objective.name}, as {reason}. Add rows of both classes.")
 
     def _choose(self) -> tuple[Status, Pick]:
@@ -118,7 +116,7 @@ class Chooser:
         proven = {c: prove(c, self.infer, self.alpha, search) for c in sorted(self.goal.conditions, key=str)}
         self.proofs: list[Proof] = [proven[condition] for condition in self.goal.conditions]
         status: Status = "met"
-        found = search.best(self._within(self.allowed))
+        found = search.best(self._within(self._allowed))
         if found is None:
             status = "unproven" if self.alpha is not None and self._could_hold() else "failed"
             found = search.best(self._closeness)
@@ -152,7 +150,7 @@ class Chooser:
             return np.where(np.isnan(margins) & ~table.by_class("cases").all(axis=0), 0.0, margins)
 
         def survives(look: Look) -> Array:
-            margins = [look(lambda table, c=c: best_case(c, table)) for c in self.goal.conditions]  # type: ignore[misc]
+            margins = [look(partial(best_case, condition)) for condition in self.goal.conditions]
             return np.where(np.min(margins, axis=0) >= 0, 0.0, -np.inf)
 
         # Above a top score that one row holds alone there are thresholds that this sample has not seen.
@@ -193,7 +191,7 @@ class Chooser:
         if self.trivial_rule and self.status != "failed" and self.inference.method(condition.metric) == EXACT:
             return judge(condition, self.inference, self.alpha is not None, len(self.proofs))
         metric, value = condition.metric, float(inference.value(condition.metric))
-        holds = bool(proof.holds(lambda quantity: quantity(inference.table)))
+        holds = bool(proof.holds(at_points(inference.table)))
         level = proof.level_at(float(self.table.flagged_cases))
         if level is None or self.alpha is None:
             return explained(ConditionResult(condition, "met" if holds else "failed", value, value), inference, 1, 1)
@@ -201,7 +199,7 @@ class Chooser:
         bound = float(inference.bound(metric, level, -condition.sign, proof=True))
         status: Status = "met" if holds else "unproven"
         if self.status == "failed":
-            if margin(condition, against := float(inference.bound(metric, refuting, condition.sign, proof=True))) < 0:
+            if (against := refuting_bound(condition, inference, refuting)) is not None:
                 status, bound = "failed", against
         elif not holds and margin(condition, bound) >= 0:
             # No sequence reached this threshold, so the level of a sequence does not apply to it.

@@ -18,6 +18,7 @@ from cutline.inference.scenario import Scenario
 TOLERANCE = 0.1
 # A cost ratio or odds that may be off by this factor may be anything.
 _FURTHEST = 1e15
+_ENDS = {"from": slice(None, -1), "to": slice(1, None)}
 
 
 def error_costs(scenario: Scenario, nothing: CountTable, everything: CountTable) -> tuple[float, float]:
@@ -49,9 +50,6 @@ def cost_ranges(fpr: Array, tpr: Array, prevalence: float, cost_ratio: float) ->
     for end, part in _ENDS.items():
         ranges[f"normalized_cost_{end}"] = (1 - tpr) * switches[part] + fpr * (1 - switches[part])
     return ranges
-
-
-_ENDS = {"from": slice(None, -1), "to": slice(1, None)}
 
 
 def net_benefit(tp_share: Value, fp_share: Value, risk: Value) -> Value:

@@ -21,9 +21,8 @@ class Equivalence:
             self._margin = self._tolerated_loss()
 
     def thresholds(self) -> tuple[float, float]:
-        """The lowest and the highest."""
-        low, high = sorted(self._end(direction) for direction in (-1, 1))
-        return low, high
+        ends = self._end(-1), self._end(1)
+        return min(ends), max(ends)
 
     def _end(self, direction: int) -> float:
         """Towards more flags for +1, and fewer for -1."""

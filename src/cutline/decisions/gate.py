@@ -12,8 +12,6 @@ from cutline.inference.base import Inference
 from cutline.inference.estimate import json_number
 
 Status = Literal["met", "unproven", "failed"]
-# A one-sided limit, given its level and its side.
-Limit = Callable[[float, int], float]
 
 _MOST_CASES = 1e13
 
@@ -66,33 +64,30 @@ def overall(statuses: Iterable[Status]) -> Status:
     return "failed" if "failed" in found else "unproven" if "unproven" in found else "met"
 
 
-def decide(condition: Condition, value: float, limit: Limit | None, alpha: float, tests: int) -> ConditionResult:
-    """All conditions must be proven, so each may use the whole `alpha`; any of `tests` could fail by chance.
-
-    Without `limit` the sample's value decides.
-    """
-    if limit is None:
-        return ConditionResult(condition, "met" if margin(condition, value) >= 0 else "failed", value, value)
-    if math.isnan(value):
-        return ConditionResult(condition, "unproven", value, value)
-    bound = limit(alpha, -condition.sign)
-    if margin(condition, bound) >= 0:
-        return ConditionResult(condition, "met", value, bound)
-    if margin(condition, refuting := limit(alpha / tests, condition.sign)) < 0:
-        return ConditionResult(condition, "failed", value, refuting)
-    return ConditionResult(condition, "unproven", value, bound)
-
-
 def judge(
     condition: Condition, inference: Inference, guarantee: bool, tests: int, alpha: float | None = None
 ) -> ConditionResult:
+    """All conditions must be proven, so each may use the whole `alpha`; any of `tests` could fail by chance.
+
+    Without a `guarantee` the sample's value decides.
+    """
     metric, alpha = condition.metric, alpha or inference.scenario.alpha
+    bound = value = float(inference.value(metric))
+    status: Status = "unproven"
+    if not guarantee:
+        status = "met" if margin(condition, value) >= 0 else "failed"
+    elif not math.isnan(value):
+        bound = float(inference.bound(metric, alpha, -condition.sign, proof=True))
+        if margin(condition, bound) >= 0:
+            status = "met"
+        elif (against := refuting_bound(condition, inference, alpha / tests)) is not None:
+            status, bound = "failed", against
+    return explained(ConditionResult(condition, status, value, bound), inference, alpha, alpha / tests)
 
-    def limit(level: float, side: int) -> float:
-        return float(inference.bound(metric, level, side, proof=True))
 
-    verdict = decide(condition, float(inference.value(metric)), limit if guarantee else None, alpha, tests)
-    return explained(verdict, inference, alpha, alpha / tests)
+def refuting_bound(condition: Condition, inference: Inference, alpha: float) -> float | None:
+    bound = float(inference.bound(condition.metric, alpha, condition.sign, proof=True))
+    return bound if margin(condition, bound) < 0 else None
 
 
 def explained(verdict: ConditionResult, inference: Inference, alpha: float, refuting_alpha: float) -> ConditionResult:
@@ -117,10 +112,10 @@ def explained(verdict: ConditionResult, inference: Inference, alpha: float, refu
 
     interval_end = inference.bound(metric, inference.scenario.alpha / 2, -condition.sign)
     clears = bool(margin(condition, interval_end) >= 0)
-    return replace(verdict, minimum=minimum, needed=least(settled, math.floor(cases)), clears_as_interval=clears)
+    return replace(verdict, minimum=minimum, needed=_least(settled, math.floor(cases)), clears_as_interval=clears)
 
 
-def least(settled: Callable[[int], bool], unsettled: int) -> int | None:
+def _least(settled: Callable[[int], bool], unsettled: int) -> int | None:
     """The least size above `unsettled` that settles the matter, to four digits, or None if none would."""
     high = 4 * max(unsettled, 1)
     while not settled(high):

@@ -8,6 +8,7 @@ start at k, 2k, 4k... rows. Any other is tested at the smaller level that holds 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -74,10 +75,13 @@ def simultaneous_level(alpha: float, span: float) -> float:
 
 def _span(in_sample: Proof, search: Search) -> float:
     """Over the thresholds that meet the condition in the sample, since no other can be proven."""
+
+    def furthest(sign: int, look: Look) -> Array:
+        return np.where(in_sample.holds(look), look(lambda table: sign * table.flagged_cases), -np.inf)
+
     ends = []
     for sign in (-1, 1):
-        found = search.best(lambda look, sign=sign: np.where(  # type: ignore[misc]
-            in_sample.holds(look), look(lambda table: sign * table.flagged_cases), -np.inf))  # fmt: skip
+        found = search.best(partial(furthest, sign))
         if found is None:
             return 0.0
         cases = search.grid.table["cases"][:, found[0]] + 1

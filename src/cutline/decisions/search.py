@@ -5,7 +5,6 @@ corners. A gap is opened only while its corners could change the answer.
 """
 
 from collections.abc import Callable
-from typing import Protocol
 
 import numpy as np
 
@@ -14,20 +13,15 @@ from cutline.counts.grid import Grid
 from cutline.counts.table import CountTable
 
 Quantity = Callable[[CountTable], Array]
+# A quantity at the thresholds in view; or, for gaps, the most that it can be inside each.
+Look = Callable[[Quantity], Array]
+# How good the thresholds are, from quantities that it must rise with. Minus infinity rules one out.
+Merit = Callable[[Look], Array]
 
 _PIECES = 12
 _GAPS_AT_ONCE = 4096
 # An undefined objective is the worst there is, but is still allowed.
 WORST = -np.finfo(float).max
-
-
-class Look(Protocol):
-    def __call__(self, quantity: Quantity) -> Array:
-        """A quantity at the thresholds in view; or, for gaps, the most that it can be inside each."""
-
-
-# How good the thresholds are, from quantities that it must rise with. Minus infinity rules one out.
-Merit = Callable[[Look], Array]
 
 
 def at_points(table: CountTable) -> Look:
