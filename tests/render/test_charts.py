@@ -149,7 +149,7 @@ def test_each_kind_of_result_has_the_charts_that_its_rows_allow_and_refuses_the_
         (cl.slices([1, 1, 0, 1], [0.9, 0.2, 0.4, 0.6], by=["a", "a", None, None]), no_costs),
         (
             cl.multiclass([0, 1, 2], [[0.6, 0.3, 0.1], [0.5, 0.4, 0.1], [0.5, 0.3, 0.2]]),
-            no_costs | {"one class against the rest": "scores", "needs a threshold": "prevalence"},
+            no_costs | {"one class against the rest": "scores prevalence"},
         ),
         (
             cl.compare(few["ward"], {"a": few["ward"], "b": few["ward"].reverse()}),

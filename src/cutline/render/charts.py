@@ -66,11 +66,10 @@ def chart_file(figure: Figure, path: str) -> bytes:
 
 
 def draw(figure: Figure) -> Chart:
-    chart: Chart
-    if isinstance(figure, Curves):
-        chart = _curves(figure)
+    if isinstance(figure, Intervals):
+        chart: Chart = _intervals(figure)
     else:
-        chart = _matrix(figure) if isinstance(figure, Matrix) else _intervals(figure)
+        chart = _matrix(figure) if isinstance(figure, Matrix) else _curves(figure)
     notes = textwrap.wrap(" ".join(figure.notes), 76)
     title = alt.TitleParams(
         figure.title, subtitle=notes or alt.Undefined, anchor="start", fontSize=15, subtitleColor="#56606b", offset=12
@@ -116,17 +115,16 @@ def _layer(layer: Layer, figure: Curves, label: str | None, keys: Spec) -> alt.C
     fields = {name: name.replace(".", "_") for name in layer.columns}
     rows = finite_rows(layer.rows, layer.columns).rename(fields)
     mark = _MARKS[layer.mark] | ({"strokeWidth": 1.25} if layer.colour == GREY else {})
-    if layer.mark == "dot":
-        mark["tooltip"] = True
-    else:
-        mark["clip"] = True
     encoding: Spec = {
         channel: _position(fields[name], axis)
         for channel, name, axis in (("x", layer.x, figure.x), ("y", layer.y, figure.y))
         if name
     }
     if layer.mark == "dot":
+        mark["tooltip"] = True
         encoding["tooltip"] = [{"field": field, "type": "quantitative", "format": ".4~g"} for field in fields.values()]
+    else:
+        mark["clip"] = True
     if layer.to:
         far = {"field": fields[layer.to]}
         encoding |= {"y2": far} if layer.mark == "band" else {"x2": far, "y2": {"datum": 0}}
@@ -163,17 +161,13 @@ def _matrix(figure: Matrix) -> alt.LayerChart:
     texts = map(percent, table["rate"]) if figure.rates else map(amount, table["count"])
     rows = table.with_columns(text=pl.Series(texts))
     rows = rows.with_columns(pl.col("text").replace("undefined", "-"), pl.col("rate").fill_nan(0))
-    side = max(
-        12,
-        min(130, 520 // len(predicted)),
-        7 * max(map(len, rows["text"])) * (len(predicted) <= _MOST_LABELLED_CLASSES),
-    )
+    labelled = len(predicted) <= _MOST_LABELLED_CLASSES
+    side = max(12, min(130, 520 // len(predicted)), 7 * max(map(len, rows["text"])) if labelled else 0)
     upright = 7 * max(map(len, predicted)) > side
     place = {
         "x": _categories("predicted", predicted, "Predicted", labelAngle=-45 if upright else 0),
         "y": _categories("actual", actual, "Actual"),
     }
-    labelled = len(predicted) <= _MOST_LABELLED_CLASSES
     shade = {
         "field": "rate",
         "type": "quantitative",
@@ -184,9 +178,8 @@ def _matrix(figure: Matrix) -> alt.LayerChart:
     layers = [_chart(rows, type="rect", stroke="white").encode(**place, color=shade, tooltip=tooltip)]
     if labelled:
         ink = {"condition": {"test": "datum.rate > 0.7", "value": "white"}, "value": INK}
-        layers.append(
-            _chart(rows, type="text", fontSize=16 if side > 100 else 11).encode(**place, text=_TEXT, color=ink)
-        )
+        numbers = _chart(rows, type="text", fontSize=16 if side > 100 else 11)
+        layers.append(numbers.encode(**place, text=_TEXT, color=ink))
     return alt.LayerChart(layer=layers, width=side * len(predicted), height=min(side, 90) * len(actual))
 
 

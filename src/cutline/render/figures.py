@@ -7,15 +7,8 @@ from typing import Literal
 import polars as pl
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK = COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#e69f00",
-    "#cc79a7",
-    "#56b4e9",
-    "#1c2530",
-)
+BLUE, VERMILION, GREEN, ORANGE, INK = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#1c2530"
+COLOURS = (BLUE, VERMILION, GREEN, ORANGE, "#cc79a7", "#56b4e9", INK)
 GREY = "#7b8591"
 
 # The tables that the report works out again whenever a control moves.

@@ -22,11 +22,10 @@ _RIGHT_TO_LEFT = re.compile(f"[{_LETTER}](?:[{_LETTER} \u200c\u200d]*[{_LETTER}]
 
 def for_notebook(page: Page) -> str:
     # The two classes keep Jupyter from reading the text between dollar signs as mathematics.
-    blocks = html_blocks(page)
-    return f'<div class="cutline tex2jax_ignore mathjax_ignore" style="max-width:52em">{blocks}</div>'
+    return f'<div class="cutline tex2jax_ignore mathjax_ignore" style="max-width:52em">{html_blocks(page)}</div>'
 
 
-def html_blocks(page: Page) -> str:
+def html_blocks(page: Sequence[Block]) -> str:
     return "".join(map(_block, page))
 
 
@@ -37,7 +36,7 @@ def html_text(text: object) -> str:
 
 def _block(block: Block) -> str:
     if isinstance(block, More):
-        return f"<details><summary>{html_text(block.note)}</summary>{html_blocks([*block.blocks])}</details>"
+        return f"<details><summary>{html_text(block.note)}</summary>{html_blocks(block.blocks)}</details>"
     if not isinstance(block, Table):
         return f'<p style="margin:.5em 0;{_STYLES[block.style]}">{html_text(block.text)}</p>'
     aligns = ["left" if align == "<" else "right" for align in block.align.ljust(len(block.header), ">")]

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Literal
 
 from cutline.basics.errors import InputError
@@ -132,9 +131,8 @@ class Summary(ABC):
     def finding_blocks(self, everything: bool = False) -> Page:
         """Many of one kind never crowd out another kind."""
         blocks: Page = []
-        codes = list(dict.fromkeys(finding.code for finding in self.findings))
-        for _, alike in groupby(sorted(self.findings, key=lambda own: codes.index(own.code)), lambda own: own.code):
-            texts = [Text(finding.message, "finding") for finding in alike]
+        for code in dict.fromkeys(finding.code for finding in self.findings):
+            texts = [Text(finding.message, "finding") for finding in self.findings if finding.code == code]
             shown = len(texts) if everything or len(texts) <= _FINDINGS_OF_A_KIND + 1 else _FINDINGS_OF_A_KIND
             blocks += texts[:shown]
             if rest := texts[shown:]:

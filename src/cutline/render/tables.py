@@ -5,16 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from cutline.basics.errors import InputError
-from cutline.basics.wording import figure, printable, quoted
+from cutline.basics.wording import figure, printable
 
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _PLAIN_NUMBER = r"^[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?$"
-
-
-def check_table_name(path: str) -> None:
-    if Path(path).suffix.lower() not in (".csv", ".md"):
-        raise InputError(f"A table is written as .csv or .md, but the file is named {quoted(path, 200)}.")
 
 
 def table_file(table: pl.DataFrame, path: str) -> bytes:
@@ -23,13 +18,9 @@ def table_file(table: pl.DataFrame, path: str) -> bytes:
 
 def as_csv(table: pl.DataFrame, separator: str = ",") -> bytes:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Undefined values are empty."""
-    cells = [_defused(column.cast(pl.String)) if _is_text(column) else column for column in table.fill_nan(None)]
+    cells = [_defused(column.cast(pl.String)) if column.dtype in _TEXT else column for column in table.fill_nan(None)]
     names = _defused(pl.Series(table.columns))
     return pl.DataFrame(dict(zip(names, cells, strict=True))).write_csv(separator=separator).encode()
-
-
-def _is_text(column: pl.Series) -> bool:
-    return column.dtype in (pl.String, pl.Categorical, pl.Enum)
 
 
 def _defused(text: pl.Series) -> pl.Series:

@@ -39,11 +39,8 @@ def as_text(page: Page, width: int = WIDTH, colour: bool = False) -> str:
 
 
 def _stands_apart(before: Block, block: Block) -> bool:
-    return isinstance(before, Table) or isinstance(block, Table) or (_is_lead(block) and not _is_lead(before))
-
-
-def _is_lead(block: Block) -> bool:
-    return isinstance(block, Text) and block.style == "lead"
+    led, leads = (isinstance(own, Text) and own.style == "lead" for own in (before, block))
+    return isinstance(before, Table) or isinstance(block, Table) or (leads and not led)
 
 
 def _plain(text: str, longest: int) -> str:

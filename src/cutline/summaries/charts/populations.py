@@ -18,19 +18,20 @@ def prevalence(subject: Subject, band: bool = True) -> Curves:
         if subject.alone:
             lines = [("precision", GREEN, "precision"), ("npv", series.colour, "negative predictive value")]
         for name, colour, label in lines:
-            layers += [Layer("band", table, "prevalence", f"{name}_low", colour, to=f"{name}_high")] * band
+            if band:
+                layers.append(Layer("band", table, "prevalence", f"{name}_low", colour, to=f"{name}_high"))
             layers.append(Layer("line", table, "prevalence", name, colour, label, live="prevalences"))
             layers.append(Layer("dot", table.filter("marked"), "prevalence", name, colour, live="stated"))
     chance = tables[0].select("prevalence", chance="prevalence")
     layers.append(Layer("line", chance, "prevalence", "chance", GREY, "precision by chance", dashed=True))
-    notes = ["Dots: the present prevalence.", *[f"Bands: {subject.level} intervals."] * band]
+    bands = [f"Bands: {subject.level} intervals."] if band else []
     return Curves(
         "Precision against prevalence",
         subject.joined(shown, tables),
         Axis(f"Share of {subject.plurals[0]} among all cases", least, log=True),
         Axis("Share of decisions that are right" if subject.alone else "Precision"),
         layers,
-        [*subject.notes(shown, "At"), *notes],
+        [*subject.notes(shown, "At"), "Dots: the present prevalence.", *bands],
     )
 
 

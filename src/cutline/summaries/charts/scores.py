@@ -14,15 +14,10 @@ from cutline.decisions.choosing import check_metrics
 from cutline.metrics.names import lookup
 from cutline.metrics.threshold import expected_cost
 from cutline.render.figures import BLUE, COLOURS, GREY, INK, VERMILION, Axis, Curves, Layer
-from cutline.summaries.charts.subject import Series, Subject
+from cutline.summaries.charts.subject import Subject
 from cutline.summaries.charts.tradeoffs import traced
 
 _USUAL = ("sensitivity", "specificity", "precision")
-
-
-def _threshold_axis(shown: list[Series]) -> Axis:
-    lows, highs = zip(*(outlines.score_range(series.sweep) for series in shown), strict=True)
-    return Axis("Threshold", min(lows), max(highs), percent=False)
 
 
 def thresholds(subject: Subject, names: Sequence[str] = ()) -> Curves:
@@ -42,12 +37,14 @@ def thresholds(subject: Subject, names: Sequence[str] = ()) -> Curves:
             layers += traced(series, table, "threshold", name, key=key)
     if subject.alone:
         layers.append(Layer("rule", tables[0].filter("marked"), "threshold", None, INK, live="marked"))
+    lows, highs = zip(*(outlines.score_range(series.sweep) for series in shown), strict=True)
     shares = all(metric.range == (0, 1) for metric in metrics)
-    title = listed(list(names)) if len(names) < 3 else "Share" if shares else "Value"
+    kind = "Share" if shares else "Value"
+    title = listed(names) if len(names) < 3 else kind
     return Curves(
         "Metrics against the threshold" if len(names) > 1 else f"{names[0]} against the threshold",
         subject.joined(shown, tables),
-        _threshold_axis(shown),
+        Axis("Threshold", min(lows), max(highs), percent=False),
         Axis(title) if shares else Axis(title, None, None, percent=False),
         layers,
         list(subject.notes(shown, "Dots:", population=True)),
@@ -82,8 +79,9 @@ def distributions(subject: Subject) -> Curves:
     model = shown[0].model
     assert isinstance(model, ScoredModel)
     ends = [model.scored.scale.typed(end) for end in (model.scored.ranking.lowest, model.scored.ranking.highest)]
-    cut = min(ends) < table["score_from"][0] or max(ends) > table["score_to"][-1]
-    notes = [*subject.notes(shown, "Line:"), *["The outer bars also hold the scores beyond them."] * cut]
+    notes = list(subject.notes(shown, "Line:"))
+    if min(ends) < table["score_from"][0] or max(ends) > table["score_to"][-1]:
+        notes.append("The outer bars also hold the scores beyond them.")
     return Curves("Scores by class", table, axis, Axis("Share of the class", high=None), layers, notes)
 
 
@@ -96,10 +94,11 @@ def calibration(subject: Subject) -> Curves:
             for end in ("from", "to")
         ]
         path = pl.concat(ends).sort("index", maintain_order=True)
-        layers += [Layer("band", path, "probability", "low", series.colour, to="high")] * subject.alone
+        if subject.alone:
+            layers.append(Layer("band", path, "probability", "low", series.colour, to="high"))
         layers.append(Layer("line", path, "probability", "observed", series.colour, series.name))
     ideal = pl.DataFrame({"probability": [0.0, 1.0], "observed": [0.0, 1.0]})
-    band = [f"Band: {subject.level} limits for the whole curve."] * subject.alone
+    band = [f"Band: {subject.level} limits for the whole curve."] if subject.alone else []
     return Curves(
         "Calibration",
         subject.joined(shown, tables),

@@ -82,11 +82,14 @@ class Subject:
 
     def fit_for(self, chart: str, *, scores: bool = False, classes: bool = True, marked: bool = False) -> list[Series]:
         """The series that a chart can show. If there is none, the error says what is lacking."""
-        source, threshold = spelled("cl.evaluate(y_true, y_score)", "--score"), option("threshold")
+        source = spelled("cl.evaluate(y_true, y_score)", "--score")
+        how = f"Give {option('threshold')}, or a goal that can be met"
+        if self.kind == "class":
+            how = f"Evaluate one class against the rest, and give {option('threshold')}"
         needs: list[tuple[bool, Callable[[BinaryModel], object], str]] = [
             (scores, lambda own: isinstance(own, ScoredModel), f"scores, and these are only decisions. Use {source}"),
             (classes, lambda own: own.class_rows.all(), "rows of both classes, but these rows hold only one"),
-            (marked, lambda own: own.decided, f"a threshold. Give {threshold}, or a goal that can be met"),
+            (marked, lambda own: own.decided, f"a threshold. {how}"),
         ]
         fit = list(self.series)
         for needed, has, lacking in needs:

@@ -42,14 +42,15 @@ def roc(subject: Subject, log: bool = False) -> Curves:
         # A logarithmic axis has no 0, so the stops without a false alarm stand on its edge.
         layers += traced(series, table.with_columns(pl.col("fpr").clip(least)), "fpr", "tpr")
     layers.append(Layer("line", outline, "fpr", "chance", GREY, "chance", dashed=True))
-    band = [f"Band: {subject.level} intervals of both rates."] * (layers[0].mark == "band")
+    band = [f"Band: {subject.level} intervals of both rates."] if layers[0].mark == "band" else []
+    edge = ["A rate of 0 is drawn on the left edge."] if log else []
     return Curves(
         "ROC curve",
         subject.joined(shown, tables),
         Axis(f"Share of {negatives} flagged (false positive rate)", least, log=log),
         Axis(f"Share of {positives} caught (sensitivity)"),
         layers,
-        [*subject.notes(shown), *band, *["A rate of 0 is drawn on the left edge."] * log],
+        [*subject.notes(shown), *band, *edge],
     )
 
 
@@ -57,7 +58,10 @@ def precision_recall(subject: Subject, band: bool = True) -> Curves:
     shown, positives = subject.fit_for("precision_recall"), subject.plurals[0]
     band = band and subject.alone and shown[0].sweep.scored
     tables = [series.sweep.table("sensitivity", "precision", intervals=band) for series in shown]
-    layers = [Layer("band", tables[0], "sensitivity", "precision_low", shown[0].colour, to="precision_high")] * band
+    layers, notes = [], list(subject.notes(shown, population=True))
+    if band:
+        layers.append(Layer("band", tables[0], "sensitivity", "precision_low", shown[0].colour, to="precision_high"))
+        notes.append(f"Band: {subject.level} interval.")
     for series, table in zip(shown, tables, strict=True):
         layers += traced(series, table, "sensitivity", "precision", steps=True)
     # Chance gives the prevalence, which groups need not share.
@@ -65,29 +69,27 @@ def precision_recall(subject: Subject, band: bool = True) -> Curves:
     for series, table in zip(shown[: 1 if alike else None], tables, strict=False):
         colour, label = (GREY, "chance") if alike else (series.colour, "")
         layers.append(Layer("rule", table[-1], None, "precision", colour, label, dashed=True, live="everything"))
-    notes = [f"Band: {subject.level} interval."] * band + ["Dashed: chance."] * (not alike)
     return Curves(
         "Precision and recall",
         subject.joined(shown, tables),
         Axis(f"Share of {positives} caught (recall)"),
         Axis(f"Share of flags that are {positives} (precision)"),
         layers,
-        [*subject.notes(shown, population=True), *notes],
+        notes if alike else [*notes, "Dashed: chance."],
     )
 
 
 def gain(subject: Subject) -> Curves:
-    chance = pl.DataFrame({"flag_rate": [0.0, 1.0], "sensitivity": [0.0, 1.0]})
-    return _by_effort(subject, "gain", "sensitivity", Axis(f"Share of {subject.plurals[0]} caught"), chance)
+    return _by_effort(subject, "gain", "sensitivity", Axis(f"Share of {subject.plurals[0]} caught"), 0.0)
 
 
 def lift(subject: Subject) -> Curves:
-    chance = pl.DataFrame({"flag_rate": [0.0, 1.0], "lift": [1.0, 1.0]})
     axis = Axis(f"Lift: share of {subject.plurals[0]} in flags, over that in all", high=None, percent=False)
-    return _by_effort(subject, "lift", "lift", axis, chance)
+    return _by_effort(subject, "lift", "lift", axis, 1.0)
 
 
-def _by_effort(subject: Subject, chart: str, metric: str, axis: Axis, chance: pl.DataFrame) -> Curves:
+def _by_effort(subject: Subject, chart: str, metric: str, axis: Axis, chance_from: float) -> Curves:
+    chance = pl.DataFrame({"flag_rate": [0.0, 1.0], metric: [chance_from, 1.0]})
     shown = subject.fit_for(chart)
     tables = [series.sweep.table("flag_rate", metric) for series in shown]
     layers = [layer for pair in zip(shown, tables, strict=True) for layer in traced(*pair, "flag_rate", metric)]
