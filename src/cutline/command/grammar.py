@@ -8,7 +8,7 @@ class Option(NamedTuple):
     # What its value is called: nothing for a switch, and with "..." if it may be repeated.
     value: str
     help: str
-    default: str | None = None
+    default: str | int | None = None
     choices: Sequence[str] | None = None
 
 
@@ -44,7 +44,7 @@ OPTIONS = {
     "strata": Option("COL", "names the strata that the rows were drawn from"),
     "cluster": Option("COL", "names rows that are not independent, such as a patient's"),
     "confidence": Option("LEVEL", "of intervals and guarantees (default 0.95)", "0.95"),
-    "seed": Option("N", "for random draws (default 0)", "0"),
+    "seed": Option("N", "for random draws (default 0)", 0),
     "proba": Option("'p_*'...", "columns of probabilities; the star is the class"),
     "logits": Option("", "the columns of --proba are logits: apply a softmax"),
     "no-logits": Option("", "each column of --proba scores its class against the rest"),

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from cutline.basics.errors import InputError
 from cutline.basics.options import on_command_line
@@ -46,11 +46,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Python flushes standard output again on exit, and would report the same error.
         if sys.stdout is sys.__stdout__:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        return (
-            PIPE_CLOSED
-            if isinstance(error, BrokenPipeError)
-            else _complain(f"Could not write: {error.strerror or error}.")
-        )
+        if isinstance(error, BrokenPipeError):
+            return PIPE_CLOSED
+        return _complain(f"Could not write: {error.strerror or error}.")
     finally:
         on_command_line.reset(token)
 
@@ -66,11 +64,8 @@ def _let_go_of_standard_error() -> None:
 
 def _run(arguments: Sequence[str]) -> int:
     options = parse(arguments)
-    with _progress(), _termination_as_interrupt():
-        if options.command == "fit":
-            from cutline.command.fit import run
-        else:
-            from cutline.command.run import run
+    with _progress() if os.isatty(2) else nullcontext(), _termination_as_interrupt():
+        from cutline.command.run import run
 
         text, code = run(options)
     print(text, flush=True)
@@ -114,12 +109,10 @@ def _progress() -> Iterator[None]:
             while not done.wait(0.1):
                 progress.update(task, description=current_step())
 
-    watcher = threading.Thread(target=show, daemon=True) if os.isatty(2) else None
-    if watcher:
-        watcher.start()
+    watcher = threading.Thread(target=show, daemon=True)
+    watcher.start()
     try:
         yield
     finally:
         done.set()
-        if watcher:
-            watcher.join()
+        watcher.join()

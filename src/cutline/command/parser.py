@@ -1,6 +1,7 @@
 """From the words typed to options. Nothing heavy is imported here, so that help comes at once."""
 
 import argparse
+import re
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
@@ -44,8 +45,6 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def _default(flag: str) -> object:
     option = OPTIONS[flag]
-    if flag in WHOLE_NUMBERS and option.default:
-        return int(option.default)
     if option.value.endswith("..."):
         return []
     return option.default if option.value else False
@@ -67,9 +66,8 @@ def _overview() -> _Parser:
 
 def _parser_of(name: str) -> _Parser:
     command, argument = COMMANDS[name], COMMANDS[name].argument
-    usage = f"cutline {name} {command.usage} [options]".replace(") ", ")\n           ").replace(
-        "K] ", "K]\n           "
-    )
+    # Long usages go on after a choice of options, such as (--score COL | --pred COL).
+    usage = re.sub(r"(\)|K\]) ", r"\1\n           ", f"cutline {name} {command.usage} [options]")
     parser = _Parser(prog=f"cutline {name}", usage=usage, description=command.summary, allow_abbrev=False)
     parser.add_argument(
         argument.name,

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cutline as cl
 from cutline.basics.progress import announce
+from cutline.basics.saving import check_output
 from cutline.basics.wording import printable
 from cutline.command.calls import result_of
 from cutline.command.parser import as_utf8
@@ -19,9 +20,13 @@ from cutline.command.values import parse_plots
 
 _EXIT_CODES = {None: 0, "met": 0, "failed": 1, "unproven": 3}
 _WIDTH = 80
+# Options that `fit` takes under the same name.
+_OF_FIT = "truth test folds cluster ignore categorical penalty one_vs_rest drop_missing sheet encoding"
 
 
 def run(options: Namespace) -> tuple[str, int]:
+    if options.command == "fit":
+        return _fit(options), 0
     outputs = cl.Outputs(
         table=options.table,
         charts=parse_plots(options.plot),
@@ -43,6 +48,20 @@ def run(options: Namespace) -> tuple[str, int]:
         headline = textwrap.fill(printable(result.as_reported().overview.verdict.headline, 1000), _WIDTH)
         text = f"{text}\n\n{headline}\nWrote {printable(options.output, 1000)}.".lstrip("\n")
     return text, _EXIT_CODES[None if only_reports else result.status]
+
+
+def _fit(options: Namespace) -> str:
+    # A fit can take long, so a bad output is refused first.
+    cl.FittedScores.check_name(options.output)
+    check_output(options.output, _named_inputs(options))
+    given = {name: getattr(options, name) for name in _OF_FIT.split()}
+    given["missing"] = options.missing or None
+    scores = cl.fit(options.files, pos_label=options.positive, random_state=options.seed, **given)
+    scores.save(options.output)
+    if options.json:
+        facts = scores.to_dict()
+        return json.dumps({"schema": facts["schema"], "output": options.output} | facts, indent=2, allow_nan=False)
+    return f"{scores.to_text(options.output)}\n\nNext:\n  {scores.next_command(options.output)}"
 
 
 def _named_inputs(options: Namespace) -> list[Path]:

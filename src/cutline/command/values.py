@@ -90,9 +90,8 @@ def parse_thresholds(texts: Sequence[str], several_models: bool) -> float | dict
         given = assignments(texts, "--threshold", "old=0.5,new=0.42")
         return {name: number(value, f"The threshold of {quoted(name)}") for name, value in given.items()}
     if len(texts) > 1:
-        raise InputError(
-            "--threshold is given more than once." + " Name each model's, as in a=0.5,b=0.4." * several_models
-        )
+        hint = " Name each model's, as in a=0.5,b=0.4." if several_models else ""
+        raise InputError(f"--threshold is given more than once.{hint}")
     return number(texts[0], "The threshold") if texts else None
 
 

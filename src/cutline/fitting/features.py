@@ -67,10 +67,9 @@ class Features:
             columns.append(codes[:, None] == np.flatnonzero(rows))
         return np.hstack(columns)
 
-    def unseen(self, training: Array) -> Array:
-        """The rows with a category that no training row has."""
-        masks = [~np.isin(codes, codes[training]) for codes in self.categories.values()]
-        return np.logical_or.reduce([np.zeros(len(training), bool), *masks])
+    def unseen(self, training: Array) -> int:
+        """How many rows have a category that no training row has."""
+        return int(np.any([~np.isin(codes, codes[training]) for codes in self.categories.values()], axis=0).sum())
 
     def findings(self) -> Iterator[Finding]:
         if gaps := [quoted(name) for name, values in self.numbers.items() if np.isnan(values).any()]:

@@ -14,8 +14,9 @@ PENALTY_IF_SEPARATED = 1.0
 
 
 class Fitted(NamedTuple):
-    # For all rows, as probabilities.
+    # For the rows that were held out, as probabilities.
     scores: Array
+    training_rows: int
     separated: bool
     deviance: float
 
@@ -35,7 +36,7 @@ def fit_logistic(inputs: Array, positive: Array, training: Array, penalty: float
     if separated:
         logits = _logits(inputs, truth, training, PENALTY_IF_SEPARATED)
     deviance = -2 * special().log_expit(np.where(truth, 1, -1) * logits[training]).sum()
-    return Fitted(special().expit(logits), separated, float(deviance))
+    return Fitted(special().expit(logits[~training]), len(truth), separated, float(deviance))
 
 
 def _independent(inputs: Array, training: Array) -> Array:

@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import polars as pl
 
@@ -15,6 +14,7 @@ from cutline.basics.finding import Finding
 from cutline.basics.saving import save
 from cutline.basics.wording import counted, listed, printable, quoted
 from cutline.fitting.features import Features
+from cutline.fitting.logistic import Fitted
 from cutline.fitting.row_filter import RowFilter
 from cutline.inputs.metadata import Metadata
 from cutline.inputs.request import Request
@@ -44,12 +44,6 @@ class Recipe:
         return list(dict.fromkeys(name for name in named if name is not None))
 
 
-class FoldModel(NamedTuple):
-    training_rows: int
-    deviance: float
-    separated: bool
-
-
 class FittedScores:
     """What `fit` returns. `findings` says what to beware of, and `paths` which files were read.
 
@@ -66,7 +60,7 @@ class FittedScores:
         recipe: Recipe,
         metadata: Metadata,
         features: Features,
-        models: Sequence[FoldModel],
+        models: Sequence[Fitted],
         findings: Sequence[Finding],
         paths: tuple[Path, ...],
     ) -> None:

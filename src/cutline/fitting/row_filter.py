@@ -41,9 +41,8 @@ class Clause:
             return _ORDER[self.operator](numbers.values, number(self.value, f"The number in {option('test')}"))
         text = cells.cast(pl.String).str.strip_chars()
         values = text.unique().to_list()
-        self._refuse(
-            text.is_in([v for v in values if is_missing(v)], nulls_equal=True).to_numpy(), "missing value", locate
-        )
+        missing = text.is_in(list(filter(is_missing, values)), nulls_equal=True)
+        self._refuse(missing.to_numpy(), "missing value", locate)
         if self.operator in _ORDER:
             self._refuse((~text.str.contains(f"^{_DATE}")).to_numpy(), "non-ISO date", locate)
             return _ORDER[self.operator](text.str.head(10), self.value).to_numpy()

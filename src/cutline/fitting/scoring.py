@@ -18,8 +18,8 @@ from cutline.basics.wording import counted, printable, quoted
 from cutline.engines.dataset import read_classes
 from cutline.files import Wanted, open_files
 from cutline.fitting.features import Features
-from cutline.fitting.logistic import PENALTY_IF_SEPARATED, fit_logistic, require_sklearn
-from cutline.fitting.result import SCORE, FittedScores, FoldModel, Recipe
+from cutline.fitting.logistic import PENALTY_IF_SEPARATED, Fitted, fit_logistic, require_sklearn
+from cutline.fitting.result import SCORE, FittedScores, Recipe
 from cutline.fitting.row_filter import parse_condition
 from cutline.inference.scenario import Scenario
 from cutline.inputs.binary import Classes
@@ -181,7 +181,7 @@ def _folds(rows: Rows, recipe: Recipe) -> Array:
 
 def _score(
     features: Features, rows: Rows, fold: Array, recipe: Recipe, classes: Classes
-) -> tuple[Array, list[FoldModel], list[Finding]]:
+) -> tuple[Array, list[Fitted], list[Finding]]:
     """A `fold` of -1 is only trained on."""
     if fold.min() == fold.max():
         which = "no" if fold[0] else "every"
@@ -194,10 +194,9 @@ def _score(
         if (seen := rows.positive[training]).all() or not seen.any():
             lacking = classes.names[bool(seen.all())]
             raise InputError(f"A model needs both classes to learn from, but its training rows hold no {lacking} row.")
-        fitted = fit_logistic(features.inputs(training), rows.positive, training, recipe.penalty)
-        scores[~training] = fitted.scores[~training]
-        models.append(FoldModel(len(seen), fitted.deviance, fitted.separated))
-        unseen += int(features.unseen(training).sum())
+        models.append(fit_logistic(features.inputs(training), rows.positive, training, recipe.penalty))
+        scores[~training] = models[-1].scores
+        unseen += features.unseen(training)
     findings = []
     if separated := sum(model.separated for model in models):
         where = f" in {separated} of {count} folds" if count > 1 else ""

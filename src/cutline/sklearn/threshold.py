@@ -220,9 +220,7 @@ def _weight_parameter(estimator: BaseEstimator) -> str:
     if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
         return _weight_parameter(estimator.estimator)
     parameters = inspect.signature(estimator.fit).parameters.values()
-    takes = any(
-        parameter.name == "sample_weight" or parameter.kind == parameter.VAR_KEYWORD for parameter in parameters
-    )
+    takes = any(own.name == "sample_weight" or own.kind == own.VAR_KEYWORD for own in parameters)
     return "sample_weight" if takes else ""
 
 
