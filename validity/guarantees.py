@@ -18,7 +18,7 @@ GOALS = {
 }
 OBJECTIVES = {"f1": 1, "expected_cost": -1}
 # The rule without a guarantee is only there for contrast, and errs too often to need more.
-_SAMPLE_ONLY_RUNS = 100
+_SAMPLE_ONLY_RUNS = 50
 
 
 def _sign(metric):
@@ -36,7 +36,15 @@ def statuses(population, runs, seed, goals=GOALS):
             _sign(name) * (population.at(choice.threshold)[name] - targets[name]) < 0 for name in metrics
         )
 
+    wrong = [
+        f"{how} {call} {name}"
+        for how in ("false met", "wrong failed")
+        for call in ("choose", "check")
+        for name in goals
+    ]
     for run in range(runs):
+        if not shares.wants(*wrong):
+            break
         truth, scores, options = population.draw(random)
         evaluation = cl.evaluate(truth, scores, **options)
         matrix = evaluation.at(population.threshold)

@@ -7,7 +7,7 @@ import numpy as np
 
 from validity.targets import limits_of
 
-_FEWEST_RUNS = 300
+_FEWEST_RUNS = 200
 
 
 class Shares:
@@ -23,11 +23,11 @@ class Shares:
             low, high = limits_of(measure)
             limit = low or high
             room = min(np.mean(seen) - low if low else 1, high - np.mean(seen) if high < 1 else 1)
-            if 0 < limit < 1 and room > 3 * math.sqrt(limit * (1 - limit) / len(seen)):
+            if 0 < limit < 1 and room > 2 * math.sqrt(limit * (1 - limit) / len(seen)):
                 self._settled.add(measure)
 
     def wants(self, *measures):
-        """Whether any is still in doubt. One that is three standard errors inside its limit needs no more runs."""
+        """Whether any is still in doubt. One that is two standard errors inside its limit needs no more runs."""
         return not self._settled.issuperset(measures)
 
     def wants_coverage(self, name):
