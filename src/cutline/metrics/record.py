@@ -34,6 +34,8 @@ class Metric:
     moves_with_prevalence: bool = True
     # Whether it needs costs.
     priced: bool = False
+    # Whether results give it only when it is asked for by name.
+    on_request: bool = False
     # If it needs a share to be named, as in `example`: the names of which one must be given. `formula` then takes
     # that name and the share, and returns the fields of the metric so named.
     parameters: tuple[str, ...] = ()
@@ -93,5 +95,5 @@ def metric(**facts: Any) -> Callable[[Callable[..., Value]], Metric]:
 
 
 def of_kind(*kinds: Kind) -> list[Metric]:
-    """Those that need no parameter."""
-    return [known for known in METRICS.values() if known.kind in kinds and not known.parameters]
+    """Those that results give unasked, so none that needs a parameter."""
+    return [known for known in METRICS.values() if known.kind in kinds and not (known.parameters or known.on_request)]
