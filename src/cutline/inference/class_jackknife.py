@@ -7,7 +7,7 @@ import numpy as np
 from cutline.basics.arrays import Array, ratio, steady
 from cutline.basics.lazy import lazy
 from cutline.counts.contingency import ContingencyTable
-from cutline.inference.class_limits import Limits, UnseenWeights, class_means, cumulants_of
+from cutline.inference.class_limits import Limits, UnseenWeights, class_means, cumulants_of, hidden_bias
 from cutline.inference.distributions import HIGH, LOW
 from cutline.inputs.population import Population
 from cutline.inputs.request import CLUSTER, TRUTH, Key
@@ -51,15 +51,17 @@ class Jackknife:
             bias = -2 * float(steady(np.sum, smooth * weight))
             centred = slopes - steady(np.sum, slopes * weight) / steady(np.sum, weight)
             cumulants = cumulants_of(self._cells, centred, self._population)
-            centres, unseen = [], []
+            centres, unseen, biases = [], [], []
             for side in (LOW, HIGH):
                 ends = [self._worst(metric, place, each[place][0], side * sign) for place, sign in enumerate(signs)]
-                centres.append(float(signs @ [value for value, _ in ends]))
-                unseen.append(float(np.fmax.reduce(np.sum([pulls for _, pulls in ends], axis=0), initial=0)))
+                values, pulls, hidden = zip(*ends, strict=True)
+                centres.append(float(signs @ values))
+                unseen.append(float(np.fmax.reduce(np.sum(pulls, axis=0), initial=0)))
+                biases.append(max(-side * bias, 0) + sum(hidden))
             value = float(signs @ self.values(metric))
             error = np.sqrt(cumulants.variance / max(cumulants.effect.factors[0], 1))
             stretch = [self._stretch(metric, centred, ratio(2 * side, error, 0), signs) for side in (LOW, HIGH)]
-        return Limits(value, method, centres, unseen, cumulants, bias, stretch, span=metric.span)
+        return Limits(value, method, centres, unseen, cumulants, biases, stretch, span=metric.span)
 
     def _stretch(self, metric: Metric, slopes: Array, distance: float, signs: Array) -> float:
         """The value's real move over its linear one, when the cells move the likeliest way that shifts it.
@@ -100,18 +102,25 @@ class Jackknife:
             both[0, alone] = slopes(alone, case)
         return both
 
-    def _worst(self, metric: Metric, place: int, slopes: Array, side: int) -> tuple[float, Array]:
-        """One model's value with unknown classes towards `side`, and how much further a case of each class moves it."""
+    def _worst(self, metric: Metric, place: int, slopes: Array, side: int) -> tuple[float, Array, float]:
+        """One model's value with unknown classes towards `side`, each class's hardest pull, and `hidden_bias`."""
         matrix, unseen = self._matrices[place].assuming(metric.range[int(side == HIGH)]), self._unseen[place]
         classes, value = np.arange(len(self._population)), float(_value(metric, matrix))
         columns = self._columns(metric, matrix, unseen, side)
         truth, predicted = np.tile(classes, len(columns)), np.concatenate(columns)
-        weight = unseen.of(truth, predicted)
-        moves = _value(metric, matrix.changed(Cells(truth, predicted, weight))) - value
-        if self._population.priors is not None:
-            # The case takes its weight from the others of its class.
-            moves -= class_means(self._cells, slopes, len(classes))[truth] * weight
-        return value, np.fmax.reduce((side * moves).reshape(len(columns), -1), axis=0)
+
+        def pulls(weight: Array) -> Array:
+            moves = _value(metric, matrix.changed(Cells(truth, predicted, weight))) - value
+            if self._population.priors is not None:
+                # The case takes its weight from the others of its class.
+                moves -= class_means(self._cells, slopes, len(classes))[truth] * weight
+            return side * moves.reshape(len(columns), -1)
+
+        weight, hidden = unseen.of(truth, predicted), 0.0
+        if self._given.weighted:
+            excess = unseen.beyond_usual(truth, weight)
+            hidden = hidden_bias(pulls(excess / 2), pulls(excess))
+        return value, np.fmax.reduce(pulls(weight), axis=0), hidden
 
     def _columns(self, metric: Metric, matrix: Margins, unseen: UnseenWeights, side: int) -> list[Array]:
         """The predictions worth trying, each for every true class."""

@@ -59,12 +59,17 @@ class UnseenWeights:
 
     def __init__(self, cells: ContingencyTable, model: Key, population: Population) -> None:
         size, matrix = len(population) + 1, cells.only(TRUTH, model)
+        self._usual = ratio(matrix.by_class("weight", size), matrix.by_class("cases", size), 0)
         self._factors = np.ones(size)
         if population.priors is not None:
             mass = matrix.by_class("weight", size - 1)
             self._factors[:-1] = ratio(population.priors * mass.sum(), mass, 0)
         self._classes, self._prediction_tilts = _weights_along(matrix, TRUTH, model, size)
         self._predictions, self._class_tilts = _weights_along(matrix, model, TRUTH, size)
+
+    def beyond_usual(self, truth: Array, weight: Array) -> Array:
+        """By how much each weight exceeds the mean one of its class."""
+        return np.maximum(weight - (self._usual * self._factors)[truth], 0)
 
     def of(self, truth: Array, predicted: Array) -> Array:
         """Restated for the priors."""
@@ -100,6 +105,16 @@ def _weights_along(matrix: ContingencyTable, key: Key, other: Key, size: int) ->
     return heavy, np.minimum(tilts, 1)
 
 
+def hidden_bias(half: Array, whole: Array) -> float:
+    """Every class may lack a heavy case, and a ratio that lacks one is biased by its curvature.
+
+    Given how far half of such a case and a whole one would move the value, with the classes on the last axis. One
+    class is left out, as it gets the worst unseen case in full.
+    """
+    each = np.fmax.reduce(np.atleast_2d(2 * half - whole), axis=0, initial=0)
+    return float(np.sort(each)[:-1].sum())
+
+
 @dataclass
 class Limits(Difference):
     """A shifted gamma with the statistic's first three cumulants, after one more case that pulls towards the limit.
@@ -114,7 +129,8 @@ class Limits(Difference):
     # How far the worst unseen case would move the value.
     unseen: Sequence[float]
     cumulants: Cumulants
-    bias: float = 0.0
+    # How far the value may be biased away from each side.
+    biases: Sequence[float] = (0.0, 0.0)
     # How much further the statistic moves with its rows than their influences say.
     stretch: Sequence[float] = (1.0, 1.0)
     # Where an interval is Student's, and only a proof allows for the skew: how much of `unseen` the interval takes.
@@ -128,13 +144,13 @@ class Limits(Difference):
         if self.unseen_in_test is not None and not proof:
             case, third = self.unseen_in_test[side == HIGH] * heavier, 0.0
         variance, third = variance * factor + case * case, side * third * factor**2 + 2 * case * case * case
-        if not math.isfinite(self.centres[side == HIGH] + variance + third + self.bias):
+        if not math.isfinite(self.centres[side == HIGH] + variance + third + self.biases[side == HIGH]):
             return side * math.inf
         deviate = _skewed_deviate(alpha, float(ratio(third, variance**1.5, 0)))
         if alpha < 0.5 and math.isfinite(freedom):
             deviate *= float(t_score(alpha, freedom * growth)) / z_score(alpha)
         # The bias is itself estimated, so it only ever widens the interval.
-        reach = case + deviate * math.sqrt(variance) * self.stretch[side == HIGH] + max(-side * self.bias / growth, 0)
+        reach = case + deviate * math.sqrt(variance) * self.stretch[side == HIGH] + self.biases[side == HIGH] / growth
         return self.centres[side == HIGH] + side * max(reach, 0)
 
 

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from cutline.basics.arrays import Array, ratio
+from cutline.basics.arrays import Array
 from cutline.basics.lazy import lazy
 from cutline.counts.contingency import PREDICTED, ContingencyTable
 from cutline.inference.base import Inference
-from cutline.inference.class_limits import Cumulants, Limits, UnseenWeights, cumulants_of
+from cutline.inference.class_limits import Cumulants, Limits, UnseenWeights, cumulants_of, hidden_bias
 from cutline.inference.class_matrix import absent_class, method_under, share_of, size_of
 from cutline.inference.differences import Difference
 from cutline.inference.matrix import MatrixInference
@@ -87,8 +87,9 @@ class ClassScoreInference(Inference):
 
     @lazy
     def unseen(self) -> Array:
-        """The weight of one unseen case of each class."""
-        return UnseenWeights(self.given, PREDICTED, self.population).by_class
+        """The weight of one unseen case of each class, over how much of that is beyond the usual weight."""
+        weights = UnseenWeights(self.given, PREDICTED, self.population)
+        return np.array([weights.by_class, weights.beyond_usual(np.arange(len(self.population)), weights.by_class)])
 
     def _cumulants(self, influence: Array, cases: float) -> Cumulants:
         return cumulants_of(self.rows, influence, self.population)._replace(freedom=cases - 1)
@@ -97,8 +98,10 @@ class ClassScoreInference(Inference):
         if (marked := self._binomial(metric)) is not None:
             return share_of(self.rows, marked, self.scenario)
         mean = self.mean(metric)
-        unseen = [float((leverage * self.unseen).max()) for leverage in mean.leverage]
-        return Limits(mean.value, "gamma", mean.centres, unseen, self._cumulants(mean.influence, mean.cases))
+        weights, excess = self.unseen
+        biases = list(map(hidden_bias, mean.pulls(excess / 2), mean.pulls(excess)))
+        unseen, cumulants = mean.pulls(weights).max(axis=1).tolist(), self._cumulants(mean.influence, mean.cases)
+        return Limits(mean.value, "gamma", mean.centres, unseen, cumulants, biases)
 
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
         if math.isinf(self.value(metric)):
@@ -115,17 +118,20 @@ class ClassScoreInference(Inference):
         if (marked := self._binomial(metric)) is not None and second.marked is not None:
             right = [marked, second.marked]
             return PairedDecisions(sensitivity, self.rows.as_rows(), right, self.scenario, self.rows.maxima)
-        weights = np.maximum(self.unseen, other.unseen)
+
+        def pulls(weights: Array) -> Array:
+            return first.pulls(weights) + second.pulls(weights)[::-1]
+
+        weights, excess = np.maximum(self.unseen, other.unseen)
+        value, biases = first.value - second.value, list(map(hidden_bias, pulls(excess / 2), pulls(excess)))
         centres = first.centres[0] - second.centres[1], first.centres[1] - second.centres[0]
-        leverage = np.array(first.leverage) + second.leverage[::-1]
+        unseen = pulls(weights).max(axis=1).tolist()
         cumulants = self._cumulants(first.influence - second.influence, first.cases)
-        unseen = (leverage * weights).max(axis=1).tolist()
-        limits = Limits(first.value - second.value, "paired-jackknife", centres, unseen, cumulants, span=metric.span)
+        limits = Limits(value, "paired-jackknife", centres, unseen, cumulants, biases, span=metric.span)
         if first.marked is not None or not cumulants.variance:
             return limits
         # A paired t-test, which allows for an unseen case only as far as it could outweigh the usual ones.
-        usual = ratio(self.columns.mass, self.rows.by_class("cases", len(weights)), 0)
-        return replace(limits, unseen_in_test=(leverage * np.maximum(weights - usual, 0)).max(axis=1).tolist())
+        return replace(limits, unseen_in_test=pulls(excess).max(axis=1).tolist())
 
     def class_rows(self, label: int) -> Rows:
         """One class against the rest, with its column as the scores."""

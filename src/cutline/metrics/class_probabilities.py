@@ -22,14 +22,19 @@ class RowMean(NamedTuple):
     value: float
     # How a unit of weight in each row moves the value.
     influence: Array
-    # How far one more case of each class could lower the value, and raise it, for each unit of its weight.
-    leverage: tuple[Array, Array]
+    # How far endlessly heavy cases of each class could lower the value, and raise it; and the weight that they join.
+    room: tuple[Array | float, Array | float]
+    base: Array | float
     # The value if the classes that have no rows were at their worst, and at their best.
     centres: tuple[float, float]
     # How many cases its variance rests on.
     cases: float
     # For a share of the rows, which ones count.
     marked: Array | None = None
+
+    def pulls(self, weights: Array) -> Array:
+        """How far one more case of each class could lower the value, over how far it could raise it."""
+        return np.array([room * ratio(weights, self.base + weights, 0) for room in self.room])
 
 
 @dataclass
@@ -62,10 +67,9 @@ class ClassProbabilities:
 
 
 def top_k_share(k: int, given: ClassProbabilities) -> RowMean:
-    marked, total, each = given.ranks < k, float(given.mass.sum()), np.ones(len(given.mass))
+    marked, total = given.ranks < k, float(given.mass.sum())
     value = min(1.0, float(steady(np.sum, given.rows["weight"] * marked)) / total)
-    leverage = (each * value / total, each * (1 - value) / total)
-    return RowMean(value, (marked - value) / total, leverage, (value, value), math.inf, marked)
+    return RowMean(value, (marked - value) / total, (value, 1 - value), total, (value, value), math.inf, marked)
 
 
 def mean_log_loss(given: ClassProbabilities) -> RowMean:
@@ -75,9 +79,9 @@ def mean_log_loss(given: ClassProbabilities) -> RowMean:
         value = float(steady(np.sum, losses * given.rows["weight"]) / total)
         influence = (losses - value) / total
     # One more confident mistake is as bad as the worst seen, and never less than a loss of 1.
-    down, up = (np.full(len(given.mass), reach / total) for reach in (value, max(1.0, float(losses.max()))))
+    room = (value, max(1.0, float(losses.max())))
     cases = total * (total / steady(np.sum, given.rows["square"]))
-    return RowMean(value, influence, (down, up), (value, value), cases)
+    return RowMean(value, influence, room, total, (value, value), cases)
 
 
 def mean_auc(how: Literal["macro", "weighted"], given: ClassProbabilities) -> RowMean:
@@ -92,10 +96,10 @@ def mean_auc(how: Literal["macro", "weighted"], given: ClassProbabilities) -> Ro
     apart = (how == "weighted") | (given.sizes < 1.5)
     influence += ratio(apart * shares * (values - value), mass, 0)[truth]
     known = float(seen.mean()) if how == "macro" else 1.0
-    per_weight = ratio(known * shares, mass + given.rows.class_maxima(len(mass)), 0)
+    room = (known * shares * values, known * shares * (1 - values))
     cases = 1 / float(ratio(shares**2, given.sizes, 0).sum())
     centres = (known * value, known * value + 1 - known)
-    return RowMean(value, known * influence, (per_weight * values, per_weight * (1 - values)), centres, cases)
+    return RowMean(value, known * influence, room, mass, centres, cases)
 
 
 def _class_auc(given: ClassProbabilities, label: int) -> tuple[float, Array]:
