@@ -44,3 +44,15 @@ def test_the_report_of_a_gate_is_about_the_gated_model():
 
 def test_swapped_decisions_are_called_worse_than_guessing():
     assert "worse than guessing" in str(cl.confusion(TRUTH, ~TRUTH).findings)
+
+
+def test_labels_that_go_missing_with_the_score_show_no_saving_and_no_calibration():
+    labelled = np.where((SCORES > 1) | (np.arange(4000) % 3 == 0), TRUTH, np.nan)
+    evaluation = cl.evaluate(labelled, 1 / (1 + np.exp(-SCORES)), costs=COSTS, drop_missing=True)
+    assert evaluation.choose("minimize cost").overview.verdict.tone == "unproven"
+    assert evaluation.calibration().verdict == "unproven"
+
+
+def test_long_names_that_differ_at_the_end_are_told_apart():
+    printed = str(cl.compare(TRUTH, {"m" * 70 + "_old": SCORES.round(), "m" * 70 + "_new": SCORES}))
+    assert "_new' is better than" in " ".join(printed.split())

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from cutline.analysis import findings
+from cutline.analysis import findings, missing
 from cutline.analysis.model import Model
 from cutline.basics.arrays import Array, ratio
 from cutline.basics.errors import InputError
@@ -140,8 +140,8 @@ class DecidedModel(BinaryModel):
     def of(cls, dataset: BinaryDataset, name: str, scenario: Scenario) -> Self:
         table = dataset.sample.table(name)
         trivial = trivial_rules(dataset.sample.totals(), table.maxima) if scenario.costs_vary else None
-        metadata, missing = dataset.metadata, dataset.missing
-        return cls(name=name, scenario=scenario, table=table, trivial=trivial, metadata=metadata, missing=missing)
+        metadata, gaps = dataset.metadata, dataset.missing
+        return cls(name=name, scenario=scenario, table=table, trivial=trivial, metadata=metadata, missing=gaps)
 
     def on(self, dataset: Dataset) -> Self:
         assert isinstance(dataset, BinaryDataset)
@@ -272,6 +272,8 @@ class ScoredModel(BinaryModel):
 
     @lazy
     def calibration(self) -> CalibrationVerdict:
+        if self.label_bias:
+            return CalibrationVerdict("unproven", f"These rows cannot show it, as {missing.BIASED}.")
         return judge_calibration(self.scores)
 
     def inference(self, metric: Metric) -> Inference:

@@ -49,6 +49,9 @@ class ThresholdChoice:
                 bounds = [judge(own, strict.inference(own.metric), True, 1, alpha).bound for own in goal.conditions]
                 held = (replace(result, bound=bound) for result, bound in zip(conditions, bounds, strict=True))
                 status, conditions = "unproven", tuple(blocked(result, reason) for result in held)
+        if len(conditions) > 1:
+            # Refuting one condition at this threshold would not settle the goal, as another may meet them all.
+            conditions = tuple(own if own.holds_in_sample else replace(own, needed=None) for own in conditions)
         if proving and model.label_bias:
             conditions = unless_biased(conditions, model.label_bias)
             status = overall(result.status for result in conditions)

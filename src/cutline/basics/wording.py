@@ -11,7 +11,9 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 def printable(text: object, longest: int = 60) -> str:
     """Users' text on one line, unable to steer a terminal."""
     whole = str(text)
-    cut = whole if len(whole) <= longest else whole[: longest - 3] + "..."
+    # Long names often differ only at their end.
+    end = longest // 3
+    cut = whole if len(whole) <= longest else f"{whole[: longest - 3 - end]}...{whole[-end:]}"
     return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], cut)
 
 

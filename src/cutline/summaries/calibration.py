@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from cutline.analysis.calibration import Reliability
+from cutline.analysis.missing import unanswered_rows
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
@@ -39,7 +40,7 @@ class CalibrationSummary(Summary):
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
-        rows = [*self.model.metadata.findings, *self.model.label_bias]
+        rows = [*self.model.metadata.findings, *self.model.label_bias, *unanswered_rows(self.model.unanswered)]
         return (*rows, *self.model.miscalibration(of_kind("probability")))
 
     def finding_blocks(self, everything: bool = False) -> Page:
