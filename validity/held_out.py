@@ -44,6 +44,7 @@ SETTINGS = {
     "an audit of a similar model's alerts": Population(350, 0.04, shift=2.3, weights=Bands({1.5: 30}, blur=0.5)),
     "20 wards of 50": Population(250, 0.25, shift=1.4, clusters=Clusters(20, 0.2, 0.1, sigma=0.4)),
     "three bands by score": Population(700, 0.05, shift=1.6, weights=Bands({0.5: 50, 1.5: 8})),
+    "0.5% of the negatives on top": Population(90, 0.15, shift=3, shapes=(unchanged, with_strays(0.005, 3.5))),
     "1% of the negatives on top": Population(150, 0.4, shift=2.5, shapes=(unchanged, with_strays(0.01, 3))),
 }
 

@@ -78,7 +78,11 @@ _LAYOUTS = {"caution": [_in_full], "held_out": [_by_setting, _by_measure], "clus
 def report(results):
     """`results` map a study and a setting to its measures."""
     missed = [f"- {miss}" for miss in misses(results)]
-    parts = ["\n".join(["These targets are missed:", "", *missed]) if missed else "Every target is met."]
+    parts = [
+        "\n".join(["These targets are missed:", "", *missed])
+        if missed
+        else "Every target is met, but for the exceptions above."
+    ]
     for study in dict.fromkeys(study for study, _ in results):
         settings = {setting: measures for (own, setting), measures in results.items() if own == study}
         parts.append(f"### {study.capitalize().replace('_', ' ')}")

@@ -157,7 +157,15 @@ def test_average_precision_interval_rests_on_the_jackknife(parts):
     value = sk.average_precision_score(truth, scores)
     left_out = np.array([sk.average_precision_score(np.delete(truth, i), np.delete(scores, i)) for i in range(120)])
     interval = cl.evaluate(truth, scores).interval("average_precision")
-    assert (interval.low, interval.high) == approx(with_one_more(value, 119 * left_out.var(), truth.sum()), abs=0.005)
+    low, high = with_one_more(value, 119 * left_out.var(), truth.sum())
+    assert interval.high == approx(high, abs=0.005)
+    assert low - 0.1 < interval.low < low
+
+
+def test_average_precision_allows_for_false_alarms_on_top():
+    truth = np.arange(400) < 150
+    with_three = sk.average_precision_score(np.append([0, 0, 0], truth), -np.arange(403))
+    assert cl.evaluate(truth, -np.arange(400)).interval("average_precision").low < with_three
 
 
 @pytest.mark.parametrize("cells", [(158, 14, 22, 264), (12, 30, 8, 950), (9, 6, 7, 11)])

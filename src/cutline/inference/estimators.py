@@ -119,6 +119,10 @@ class _BetaEstimator(Estimator):
         lowest, span = self.metric.range[0], self._span
         centre = self.value - self.flattery / math.sqrt(growth) if side == LOW else self.value
         variance, odds = self.variances @ factors / span**2, self.steps(times).max() / span
+        if side == LOW and self._interval.with_alarms:
+            # One false alarm on top lowers the precision at the i-th positive by up to 1/i.
+            positive, negative = self.unseen * self.multipliers
+            odds *= max(1, self.value * math.log1p(1 / odds) * min(1, negative / positive))
         return lowest + span * float(bounded_limit((centre - lowest) / span, variance, odds, alpha, side))
 
 
