@@ -121,6 +121,7 @@ def test_bad_answers_are_named_at_every_gate(answer, code, truth, verb, options,
     "question",
     [
         "cheapest",
+        "calibration",
         "check",
         "choose",
         "compare",
