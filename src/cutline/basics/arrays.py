@@ -1,4 +1,4 @@
-"""Array types, and sums that do not depend on the order of their terms."""
+"""Array types, and sums and hashes that do not depend on the order of the rows."""
 
 import math
 from collections.abc import Callable
@@ -15,6 +15,7 @@ Array: TypeAlias = NDArray[Any]
 Value: TypeAlias = Any
 
 _CHUNK = 2**15
+_MIXERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9)
 
 
 def steady(add: Callable[[Array], Value], terms: Array) -> Value:
@@ -76,3 +77,12 @@ def ratio(top: Value, bottom: Value, otherwise: float = math.nan) -> Value:
     if np.count_nonzero(bottom) == np.size(bottom):
         return quotient
     return np.where(np.equal(bottom, 0), otherwise, quotient)[()]
+
+
+def scrambled(values: Array, seed: int = 0) -> Array:
+    """A hash of each number's bits, the same on every machine."""
+    mixed = np.add(values.view(f"u{values.itemsize}"), np.uint64(seed * _MIXERS[0] % 2**64), dtype=np.uint64)
+    for mixer in _MIXERS:
+        mixed ^= mixed >> np.uint64(32)
+        mixed *= np.uint64(mixer)
+    return mixed

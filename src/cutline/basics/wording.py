@@ -27,13 +27,17 @@ def listed(items: Sequence[str], most: int = 8, joiner: str = "and") -> str:
     return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
+def all_quoted(values: Iterable[object], most: int = 8, joiner: str = "and") -> str:
+    return listed([quoted(value) for value in values], most, joiner)
+
+
 def nearest(name: str, known: Iterable[str], most: int = 3) -> str:
     """A "Did you mean" sentence with a leading space, or nothing if no name is close."""
     from difflib import get_close_matches
 
     by_folded = {candidate.casefold(): candidate for candidate in known}
     close = get_close_matches(name.casefold()[:100], by_folded, n=most, cutoff=0.6)
-    return f" Did you mean {listed([quoted(by_folded[c]) for c in close], joiner='or')}?" if close else ""
+    return f" Did you mean {all_quoted(map(by_folded.get, close), joiner='or')}?" if close else ""
 
 
 def counted(count: float, noun: str) -> str:

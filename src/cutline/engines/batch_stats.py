@@ -7,14 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, scrambled
 from cutline.basics.threads import in_chunks
 from cutline.counts.sample import class_totals
 from cutline.counts.table import CountTable, added, count_rows
 from cutline.inputs.groups import check_groups
 from cutline.inputs.rows import Rows, Sums
-
-_MIXERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9)
 
 
 @dataclass(frozen=True)
@@ -58,15 +56,10 @@ def sum_of(totals: Collection[Sums]) -> Sums:
 
 def _marks(rows: Rows, model: str, spacing: int, draw: int) -> pl.DataFrame:
     """Picked by a hash of the score, so that the ranges do not depend on the rows' order or partitioning."""
-    scores = rows.scores[model]
-    bits, highest = scores.view(f"u{scores.itemsize}"), np.uint64((2**64 - 1) // spacing)
+    scores, highest = rows.scores[model], np.uint64((2**64 - 1) // spacing)
 
     def pick(part: slice) -> Array:
-        mixed = np.add(bits[part], np.uint64((draw + 1) * _MIXERS[0] % 2**64), dtype=np.uint64)
-        for mixer in _MIXERS:
-            mixed ^= mixed >> np.uint64(32)
-            mixed *= np.uint64(mixer)
-        return np.flatnonzero(mixed <= highest) + part.start
+        return np.flatnonzero(scrambled(scores[part], draw + 1) <= highest) + part.start
 
     picked = np.concatenate([np.empty(0, np.intp), *in_chunks(pick, len(scores), 2**17)])
     group = np.zeros(len(picked), np.int64) if rows.group is None else rows.group[picked]

@@ -1,7 +1,6 @@
 """The one way in: from a request to validated rows that can be counted and grouped, on any engine."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -15,9 +14,9 @@ import polars as pl
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.counts.sample import MemorySample, Sample
-from cutline.engines.batches import Batches, MemoryBatches
 from cutline.engines.multiclass import ClassSample, class_sample
 from cutline.engines.scan import Scan, in_memory, scan
+from cutline.engines.store import Batches, MemoryBatches
 from cutline.inputs import missing as gaps
 from cutline.inputs.batch import Batch
 from cutline.inputs.encoding import binary_rows, select_rows
@@ -155,16 +154,13 @@ def _resolve(scanned: Scan) -> tuple[Batches, Schema, Metadata]:
         batches = batches.mapped(lambda batch: batch.without(unused))
         if any((Key("score", name), None) in found.gaps for name, kind in kinds.items() if kind == "scores"):
             # Only now is it known that these rows lack a number, and so name no class.
-            found.recount(batches.fold(partial(_count_labels, found.ruled_out), _add_counts))
+            ruled_out = found.ruled_out
+            labels = batches.fold(
+                lambda batch: count_labels(batch.without(ruled_out), counted_rows(batch)),
+                lambda first, second: {key: first[key] + second[key] for key in first},
+            )
+            found.recount(labels)
     return batches, *resolve_schema(found, request, kinds, read_groups(found, request, batches.fold))
-
-
-def _count_labels(ruled_out: set[Key], batch: Batch) -> dict[Key, Counter[Label]]:
-    return count_labels(batch.without(ruled_out), counted_rows(batch))
-
-
-def _add_counts(first: dict[Key, Counter[Label]], second: dict[Key, Counter[Label]]) -> dict[Key, Counter[Label]]:
-    return {key: first[key] + second[key] for key in first}
 
 
 def sample_of(

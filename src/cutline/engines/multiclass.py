@@ -9,7 +9,7 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.counts.contingency import GROUP, ContingencyTable, count_cells, joined
 from cutline.counts.sample import group_members
-from cutline.engines.batches import Batches, MemoryBatches
+from cutline.engines.store import Batches, MemoryBatches
 from cutline.inputs.batch import Batch
 from cutline.inputs.encoding import class_places, identities, select_rows, value_places, weigh
 from cutline.inputs.probabilities import softmax
@@ -37,7 +37,7 @@ def class_sample(batches: Batches, schema: Schema) -> tuple[ClassSample, int]:
     if schema.tables:
         assert isinstance(batches, MemoryBatches)
         return _with_probabilities(batches.batch, schema)
-    cells, dropped = batches.fold(partial(_count, schema), _add)
+    cells, dropped = batches.fold(partial(_count, schema), lambda a, b: (joined(a[0], b[0]), a[1] + b[1]))
     return ClassSample(cells, {}), dropped
 
 
@@ -61,10 +61,6 @@ def _count(schema: Schema, batch: Batch) -> tuple[ContingencyTable, int]:
     cells = count_cells(rows, spans)
     classes = {key: value_places(batch, schema, key)[cells.keys[key]] for key in schema.places}
     return cells.pooled(cells.keys | classes), dropped
-
-
-def _add(first: tuple[ContingencyTable, int], second: tuple[ContingencyTable, int]) -> tuple[ContingencyTable, int]:
-    return joined(first[0], second[0]), first[1] + second[1]
 
 
 def _with_probabilities(batch: Batch, schema: Schema) -> tuple[ClassSample, int]:

@@ -112,8 +112,10 @@ class BlockLayout:
                     yield key, piece
 
     def _by_first_block(self, rows: Rows) -> Iterator[tuple[int, Rows]]:
-        if rows.group is None or not len(rows):
-            yield from [(0, rows)] if len(rows) else []
+        if not len(rows):
+            return
+        if rows.group is None:
+            yield 0, rows
             return
         order, keys = sorting_order(pl.Series(rows.group).replace_strict(self.first, return_dtype=pl.Int64).to_numpy())
         ordered = rows.take(order)
@@ -128,9 +130,8 @@ class BlockLayout:
         else:
             run = self._merged(pieces)
             runs = {} if run is None else {self.owner[key]: run}
-        return {code: run.part for code, run in runs.items()}, {
-            code: PartitionStats.of(run) for code, run in runs.items()
-        }
+        block = {code: run.part for code, run in runs.items()}
+        return block, {code: PartitionStats.of(run) for code, run in runs.items()}
 
     def _merged(self, pieces: Iterable[Run]) -> Run | None:
         held, entries = [], 0

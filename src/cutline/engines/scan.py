@@ -17,8 +17,7 @@ from cutline.basics.options import option, spelled
 from cutline.basics.progress import announce
 from cutline.basics.threads import check_not_forked
 from cutline.engines import sizes
-from cutline.engines.batches import Batches, MemoryBatches, StoredBatches
-from cutline.engines.store import Noting, Store
+from cutline.engines.store import Batches, MemoryBatches, Noting, Store, StoredBatches
 from cutline.inputs.batch import Batch, load
 from cutline.inputs.frames import column_names, is_spark
 from cutline.inputs.profile import IN_MEMORY, ColumnProfile, Origin, profile
@@ -28,8 +27,6 @@ from cutline.inputs.vectors import widened
 
 if TYPE_CHECKING:
     from cutline.files import FileTable
-
-_STREAMED = "when rows are streamed, as they are when there are too many for memory"
 
 
 class Scan(NamedTuple):
@@ -154,7 +151,7 @@ def _emptying(held: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 def _streamed(request: Request, frames: Iterable[pl.DataFrame], origin: Origin) -> Scan:
     from cutline.engines.disk import DiskStore
 
-    _check_supported(request, _STREAMED)
+    _check_supported(request, "when rows are streamed, as they are when there are too many for memory")
     return _stored(request, partial(DiskStore.of, enumerate(batches_of(frames, sizes.batch_rows(request)))), origin)
 
 

@@ -1,11 +1,13 @@
-"""Numbered items that together exceed memory. This is all that differs between one machine and a cluster."""
+"""Where loaded rows are kept for further passes. This is all that differs between memory, a disk and a cluster."""
 
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Generic, NoReturn, TypeAlias, TypeVar
 
 from cutline.engines import sizes
+from cutline.inputs.batch import Batch
 
 Item = TypeVar("Item")
 Piece = TypeVar("Piece")
@@ -15,10 +17,11 @@ Out = TypeVar("Out")
 
 # Takes the small note that was made along with each item of a new store, in the order of their keys.
 Noting: TypeAlias = Callable[[int, Note], None]
+Step = Callable[[Batch], Batch]
 
 
 class Store(ABC, Generic[Item]):
-    """Every function that is passed in may be pickled and run elsewhere. The items go when the store does."""
+    """Numbered items that together exceed memory, and go when the store does. Functions may be run elsewhere."""
 
     # Whether the items live on other machines.
     remote: bool
@@ -67,3 +70,41 @@ class Store(ABC, Generic[Item]):
 
 def pickled(value: object) -> bytes:
     return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+
+@dataclass(frozen=True)
+class MemoryBatches:
+    batch: Batch
+
+    def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
+        return count(self.batch)
+
+    def mapped(self, step: Step) -> "MemoryBatches":
+        return MemoryBatches(step(self.batch))
+
+    def close(self) -> None:
+        """Rows in memory have nothing to let go of."""
+
+
+@dataclass(frozen=True)
+class StoredBatches:
+    store: Store[Batch]
+    # The rows of one sorted range.
+    range_rows: int
+    # What is done to each batch as it is read.
+    step: Step
+
+    def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
+        step = self.step  # The function may be pickled, which the store cannot be.
+        return self.store.fold(lambda batch: count(step(batch)), add)
+
+    def mapped(self, step: Step) -> "StoredBatches":
+        earlier = self.step
+        return replace(self, step=lambda batch: step(earlier(batch)))
+
+    def close(self) -> None:
+        """Remove temporary data now, and not only when nothing refers to it any more."""
+        self.store.close()
+
+
+Batches = MemoryBatches | StoredBatches

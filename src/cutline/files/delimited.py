@@ -4,13 +4,13 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from cutline.basics import limits
+from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.wording import counted, quoted
 from cutline.files.layout import find_layout
@@ -21,13 +21,11 @@ from cutline.files.sources import Source
 from cutline.files.text import text_blocks
 from cutline.files.wanted import Wanted, folded
 
-T = TypeVar("T")
-
 
 class _Block(NamedTuple):
     text: bytes
     first_line: int
-    lines: NDArray[np.int64]
+    lines: Array
 
 
 class DelimitedReader(Reader):
@@ -92,7 +90,12 @@ class DelimitedReader(Reader):
             decimal_comma=decimal_comma,
         )
         cells = {int(column.name): column for column in frame}
-        return {p: _empty_as_null(cells[p]) if p not in types and b'"' in text else cells[p] for p in cells}
+        if b'"' in text:
+            # Polars keeps "" as text, but it is an empty cell like any other.
+            for place in cells.keys() - types.keys():
+                if (empty := cells[place] == "").any():
+                    cells[place] = cells[place].set(empty, None)
+        return cells
 
     def _needs_no_second_look(self, cells: dict[int, pl.Series], unnamed: range) -> bool:
         """No row has text beyond the header, and none may be empty or a repeated header."""
@@ -146,12 +149,7 @@ class DelimitedReader(Reader):
         return len(cells) > self._width and usually_empty and bool(cells[last].strip())
 
 
-def _empty_as_null(column: pl.Series) -> pl.Series:
-    empty = column == ""
-    return column.set(empty, None) if empty.any() else column
-
-
-def _one_ahead(items: Generator[T, None, None]) -> Iterator[T]:
+def _one_ahead(items: Generator[_Block | Piece, None, None]) -> Iterator[_Block | Piece]:
     """Reads and checks the next block while Polars parses this one."""
     with closing(items), ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)

@@ -18,14 +18,10 @@ from cutline.files.wanted import Wanted, folded
 
 _SAMPLE_LINES = 100
 _SAFE_DEPTH = 100  # Polars recurses, and would overflow its stack on deep nesting
-_START = re.compile(rb'(?:\s*(?:#|//|```).*\n)*+\s*(?:\[\s*)?\{\s*["}]')
+JSON_START = re.compile(rb'(?:\s*(?:#|//|```).*\n)*+\s*(?:\[\s*)?\{\s*["}]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Numbers keep their digits, for the same parser that reads them in other files.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
-
-
-def is_json(head: bytes) -> bool:
-    return _START.match(head) is not None
 
 
 class JsonLinesReader(Reader):
@@ -113,7 +109,8 @@ class JsonLinesReader(Reader):
         for line, record in self._records(block, first_line):
             lines.append(line)
             for place, key in keys.items():
-                value = record[key] if key in record else _under_other_spelling(record, key)
+                spelt = key if key in record else next((name for name in record if folded(name) == folded(key)), key)
+                value = record.get(spelt)
                 if isinstance(value, dict | list):
                     raise InputError(
                         f"A column holds one value per row, but {quoted(key)} on {self.where(line)} is "
@@ -135,7 +132,3 @@ def _with_points(cells: pl.Series, key: str, block: bytes) -> pl.Series:
 
 def _text(value: object) -> str:
     return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else json.dumps(value)
-
-
-def _under_other_spelling(record: dict[str, object], key: str) -> object:
-    return next((value for name, value in record.items() if folded(name) == folded(key)), None)

@@ -104,10 +104,10 @@ class NumberColumn:
         clear = bare.filter(~bare.str.contains(_TWO_WAYS))
         votes = {}
         for mark in [self.mark] if self.mark else _OTHER:
-            thousands = _count(clear, _with_thousands(mark))
+            thousands = int(clear.str.contains(_with_thousands(mark)).sum())
             if mark == ".":
-                thousands += _count(cells, _DOLLAR_THOUSANDS)
-            votes[mark] = (thousands + _count(clear, _with_fraction(mark)), thousands)
+                thousands += int(cells.str.contains(_DOLLAR_THOUSANDS).sum())
+            votes[mark] = (thousands + int(clear.str.contains(_with_fraction(mark)).sum()), thousands)
         mark = max(votes, key=votes.__getitem__)
         if votes[mark][0]:
             self.mark, self.has_thousands = mark, bool(votes[mark][1])
@@ -171,10 +171,6 @@ class NumberColumn:
         return two_ways & ~bare.str.contains(self.mark, literal=True) if self.mark else two_ways
 
 
-def _count(cells: pl.Series, pattern: str) -> int:
-    return int(cells.str.contains(pattern).sum())
-
-
 def _complaint(bare: pl.Series, mark: str) -> str:
     other = _OTHER[mark]
     if bare.str.contains(f"{_with_fraction(other)}|{_with_thousands(other)}").any():
@@ -208,10 +204,7 @@ def _without_percent(text: pl.Series) -> pl.Series:
 
 def _narrowest(text: pl.Series) -> pl.Series:
     for kind in (pl.Int64, pl.UInt64):
-        if all(_holds(part, kind) for part in (text.head(50), text)):
+        # A glance rules most columns out.
+        if all(part.cast(kind, strict=False).null_count() == part.null_count() for part in (text.head(50), text)):
             return text.cast(kind)
     return text.cast(pl.Float64)
-
-
-def _holds(text: pl.Series, kind: type[pl.DataType]) -> bool:
-    return text.cast(kind, strict=False).null_count() == text.null_count()

@@ -53,13 +53,11 @@ class ParquetReader(Reader):
     def estimated_rows(self) -> int:
         return len(self._span)
 
-    def shares(self, rows: int) -> list["ParquetReader"]:
-        shares = []
+    def shares(self, rows: int) -> Iterator[Reader]:
         for start in range(0, len(self._span), rows):
             share: ParquetReader = copy.copy(self)
             share._span = self._span[start : start + rows]
-            shares.append(share)
-        return shares
+            yield share
 
     def stored_type(self, place: int) -> pl.DataType:
         kind = self._types[place]

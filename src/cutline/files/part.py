@@ -1,17 +1,50 @@
-"""One file's share of a table: its reader's cells under the caller's names, with numbers parsed."""
+"""One file of a table: the reader that it needs, and its cells under the caller's names, with numbers parsed."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing
 from functools import cache
 
 import polars as pl
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
+from cutline.files.delimited import DelimitedReader
 from cutline.files.failures import reading
+from cutline.files.jsonlines import JSON_START, JsonLinesReader
 from cutline.files.numbers import BadNumberError, NumberColumn
+from cutline.files.parquet import ParquetReader
 from cutline.files.reader import ColumnRequest, Piece, Reader
+from cutline.files.sources import Source
+from cutline.files.text import text_blocks
 from cutline.files.wanted import Wanted, folded
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_COMPRESSION = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
+
+
+def open_reader(source: Source, wanted: Wanted, sheet: str | None) -> Reader | None:
+    """Its first bytes tell which, whatever its name. None for an empty file."""
+    with source.path.open("rb") as file:
+        start = file.read(8)
+    # The names of the folders may stand in for columns.
+    required = wanted.without(source.partition)
+    if start.startswith(b"PAR1") and not start[4:5].isalnum():
+        return ParquetReader(source)
+    if start.startswith(_WORKBOOK_STARTS):
+        from cutline.files.workbook import WorkbookReader
+
+        return WorkbookReader(source, required, sheet)
+    if start.startswith(_OTHER_COMPRESSION):
+        raise InputError(f"{source.name} is compressed, and only gzip is read. Unpack it first.")
+    head = b""
+    with closing(text_blocks(source)) as blocks:
+        for block in blocks:
+            head += block
+            if head.count(b"\n") > 2 and not head.isspace():
+                break
+    if not head.strip():
+        return None
+    return JsonLinesReader(source, required) if JSON_START.match(head) else DelimitedReader(source, head, required)
 
 
 class FilePart:
@@ -30,51 +63,43 @@ class FilePart:
             return self.reader.stored_type(place)
         return pl.Null() if self._constants[place] is None else pl.String()
 
-    def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
+    def pieces(self, request: ColumnRequest | None = None) -> Iterator[Piece]:
+        """By default the wanted cells as they are written."""
         with reading(self.name):
-            for piece in self.reader.pieces(request):
+            for piece in self.reader.pieces(request or self._request()):
                 if rows := len(piece.lines):
                     for place in self._constants.keys() & self.places.values():
                         piece.cells[place] = pl.repeat(self._constants[place], rows, dtype=pl.String, eager=True)
                     yield piece
 
-    def request(self, numbers: Collection[str] = (), *, at_once: bool = False) -> ColumnRequest:
+    def _request(self, numbers: Iterable[int] = (), *, at_once: bool = False) -> ColumnRequest:
         stored = sorted(set(self.places.values()) - set(self._constants)) or [0]
-        return ColumnRequest(stored, {self.places[name] for name in numbers}, at_once=at_once)
-
-    def cells(self, names: Collection[str]) -> Iterator[dict[str, pl.Series]]:
-        """These columns as they are written."""
-        for piece in self.pieces(self.request()):
-            yield {name: piece.cells[self.places[name]] for name in names}
+        return ColumnRequest(stored, set(numbers), at_once=at_once)
 
     def columns(self, numbers: Collection[str], *, at_once: bool) -> Iterator[dict[str, pl.Series]]:
-        request = self.request(numbers, at_once=at_once)
         parsers = {place: NumberColumn() for name, place in self.places.items() if name in numbers}
+        request = self._request(parsers, at_once=at_once)
         survey = cache(lambda: self._survey(parsers))
         for piece in self.pieces(request):
             for place, parser in parsers.items():
                 try:
                     piece.cells[place] = _as_numbers(piece.cells[place], parser, survey)
                 except BadNumberError as error:
-                    raise self._located(error, piece, place) from None
+                    cell, line = piece.cells[place][error.row], int(piece.lines[error.row])
+                    raise InputError(
+                        f"Column {quoted(self.header[place].strip())} must hold numbers, but "
+                        f"{quoted(str(cell))} on {self.reader.where(line)} {error.complaint}"
+                    ) from None
             request.types = {p: kind for p in request.places if p in parsers and (kind := parsers[p].plain_type)}
             request.decimal_comma = {place for place, parser in parsers.items() if parser.mark == ","}
             yield {name: piece.cells[place] for name, place in self.places.items()}
 
     def _survey(self, parsers: dict[int, NumberColumn]) -> bool:
         """Look through the whole file for cells that settle how 1,234 is meant."""
-        for piece in self.pieces(replace(self.request(), numbers=set(parsers))):
+        for piece in self.pieces(self._request(parsers)):
             for place, parser in parsers.items():
                 parser.observe(piece.cells[place].cast(pl.String))
         return any(parser.mark == "," for parser in parsers.values())
-
-    def _located(self, error: BadNumberError, piece: Piece, place: int) -> InputError:
-        row = int(error.row)
-        return InputError(
-            f"Column {quoted(self.header[place].strip())} must hold numbers, but "
-            f"{quoted(str(piece.cells[place][row]))} on {self.reader.where(int(piece.lines[row]))} "
-            f"{error.complaint}"
-        )
 
 
 def _as_numbers(cells: pl.Series, parser: NumberColumn, survey: Callable[[], bool]) -> pl.Series:

@@ -46,11 +46,11 @@ class Reader(ABC):
     def estimated_rows(self) -> int:
         return self.source.estimated_lines()
 
-    def shares(self, rows: int) -> Sequence["Reader"]:
+    def shares(self, rows: int) -> Iterator["Reader"]:
         """Readers that together give this one's rows, and that work in any folder. Text cannot be parted."""
         whole = copy.copy(self)
         whole.source = replace(self.source, path=self.source.path.absolute())
-        return [whole]
+        yield whole
 
     def stored_type(self, place: int) -> pl.DataType:
         return pl.String()

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bitmap = NDArray[np.uint64]
+_PADDING = (b"  ", b"\t", b"\n ", b" \n", b" \r")
 
 
 class RegularRows(NamedTuple):
@@ -21,7 +22,7 @@ class RegularRows(NamedTuple):
 
 def regular_rows(block: bytes, separator: str, width: int) -> RegularRows | None:
     """The block's rows, if each has exactly `width` cells and all quotes are where CSV puts them."""
-    if separator == " " and _is_padded(block):
+    if separator == " " and (block.startswith(b" ") or any(gap in block for gap in _PADDING)):
         return None
     separators, line_ends = _bitmap(block, separator), _bitmap(block, "\n")
     row_ends = line_ends
@@ -44,10 +45,6 @@ def regular_rows(block: bytes, separator: str, width: int) -> RegularRows | None
         return RegularRows(len(block), rows, len(rows))
     lines_done = _count_before(line_ends, ends) + 1
     return RegularRows(int(ends[-1]) + 1, np.append(0, lines_done[:-1]), int(lines_done[-1]))
-
-
-def _is_padded(block: bytes) -> bool:
-    return block.startswith(b" ") or any(gap in block for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r"))
 
 
 def _bitmap(block: bytes, character: str) -> Bitmap:

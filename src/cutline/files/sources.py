@@ -9,7 +9,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -108,7 +108,8 @@ def _expand(text: str, tables: _Tables, cleanup: ExitStack) -> list[Source]:
     else:
         matches = sorted(map(Path, glob.glob(text, recursive=True)))
         if not matches:
-            raise InputError(f"There is no file {quoted(text, 240)}.{nearest(path.name, _neighbours(path))}")
+            neighbours = glob.glob("*", root_dir=path.parent, include_hidden=True)
+            raise InputError(f"There is no file {quoted(text, 240)}.{nearest(path.name, neighbours)}")
         matches = [match for match in matches if not _is_aside(match, path)] or matches
     files = dict.fromkeys(file for match in matches for file in _files_under(match))
     sources = [source for file in files if (source := _if_live(file, path, tables))]
@@ -130,12 +131,6 @@ def _if_live(file: Path, typed: Path, tables: _Tables) -> Source | None:
     return Source(_shown(file), file, partition=_partition(file, typed))
 
 
-def _neighbours(path: Path) -> list[str]:
-    with suppress(OSError):
-        return [other.name for other in path.parent.iterdir()]
-    return []
-
-
 def _is_side(path: Path) -> bool:
     return bool((_SIDE_FOLDER if path.is_dir() else _SIDE_FILE).fullmatch(path.name))
 
@@ -144,13 +139,10 @@ def _is_aside(match: Path, typed: Path) -> bool:
     return any(_is_side(path) for path in (match, *match.parents) if path.name not in typed.parts)
 
 
-def _files_under(path: Path) -> Iterator[Path]:
+def _files_under(path: Path) -> list[Path]:
     if not path.is_dir():
-        yield path
-        return
-    for child in sorted(path.iterdir()):
-        if not _is_side(child):
-            yield from _files_under(child)
+        return [path]
+    return [file for child in sorted(path.iterdir()) if not _is_side(child) for file in _files_under(child)]
 
 
 def _partition(file: Path, typed: Path) -> dict[str, str | None]:

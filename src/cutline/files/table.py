@@ -7,7 +7,6 @@ import weakref
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
@@ -16,9 +15,8 @@ from cutline.basics.lazy import lazy
 from cutline.basics.wording import listed, printable, quoted
 from cutline.files.dtypes import as_label_type, joined, label_type, widened
 from cutline.files.failures import reading
-from cutline.files.formats import open_reader
 from cutline.files.numbers import Content, content_of, stored_content
-from cutline.files.part import FilePart
+from cutline.files.part import FilePart, open_reader
 from cutline.files.sources import Source, find_sources
 from cutline.files.text import codec_named
 from cutline.files.wanted import Wanted, folded
@@ -48,7 +46,7 @@ class FileTable:
     """
 
     def __init__(self, sources: Sequence[Source], wanted: Wanted, sheet: str | None) -> None:
-        self.paths: tuple[Path, ...] = tuple(source.path for source in sources if not source.is_copy)
+        self.paths = tuple(source.path for source in sources if not source.is_copy)
         self.from_pipe = len(self.paths) < len(sources)
         self._may_be_empty = False
         self._names = listed([source.name for source in sources], 3, "or")
@@ -103,7 +101,7 @@ class FileTable:
         self._contents  # noqa: B018  Settled on all the files, before they are parted.
         for part in self._parts:
             with reading(part.name):
-                readers = part.reader.shares(rows)
+                readers = list(part.reader.shares(rows))
             for reader in readers:
                 own = copy.copy(part)
                 own.reader = reader
@@ -115,7 +113,7 @@ class FileTable:
         """Where a row of `read`, counted from 0, stands in its file. This reads the files again."""
         left = int(row)
         for part in self._parts:
-            for piece in part.pieces(part.request()):
+            for piece in part.pieces():
                 if left < len(piece.lines):
                     return part.reader.where(int(piece.lines[left]))
                 left -= len(piece.lines)
@@ -139,13 +137,14 @@ class FileTable:
         """What these columns hold in the first rows. Types that files state need no reading."""
         found = {name: stored_content(self._stored[name]) for name in names}
         texts = [name for name in names if Content.TEXT in found[name]]
-        pieces = (piece for part in self._parts for piece in part.cells(texts))
+        pieces = ((part, piece) for part in self._parts for piece in part.pieces())
         while rows > 0 and (unsettled := [name for name in texts if Content.WORDS not in found[name]]):
-            if (piece := next(pieces, None)) is None:
+            if (coming := next(pieces, None)) is None:
                 break
+            part, piece = coming
             for name in unsettled:
-                found[name] |= content_of(piece[name].head(rows))
-            rows -= len(piece[unsettled[0]])
+                found[name] |= content_of(piece.cells[part.places[name]].head(rows))
+            rows -= len(piece.lines)
         return {name: content & ~Content.TEXT for name, content in found.items()}
 
     def _pieces(self, contents: Mapping[str, Content], *, at_once: bool) -> Iterator[dict[str, pl.Series]]:

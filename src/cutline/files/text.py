@@ -38,21 +38,17 @@ def text_blocks(source: Source) -> Generator[bytes, None, None]:
             text = _with_plain_line_ends(rest + chunk)
             end = text.rfind(b"\n") + 1
             if (text.index(b"\n") if end else len(text)) > limits.LINE_BYTES:
-                raise _line_too_long(source, blocks_done)
+                line = 1 + sum(block.count(b"\n") for block in islice(text_blocks(source), blocks_done))
+                raise InputError(
+                    f"A line may have {limits.LINE_BYTES:,} bytes at most, but line {line} of {source.name} is longer. "
+                    "Check that the file is a table with one row per line."
+                )
             rest = text[end:]
             if end:
                 blocks_done += 1
                 yield text[:end]
         if rest := rest.rstrip(b"\x1a"):  # DOS ends a file with Ctrl-Z
             yield rest + b"\n"
-
-
-def _line_too_long(source: Source, blocks_before: int) -> InputError:
-    line = 1 + sum(block.count(b"\n") for block in islice(text_blocks(source), blocks_before))
-    return InputError(
-        f"A line may have {limits.LINE_BYTES:,} bytes at most, but line {line} of {source.name} is longer. "
-        "Check that the file is a table with one row per line."
-    )
 
 
 def _in_utf8(stream: io.BufferedIOBase, name: str, encoding: str | None) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from cutline.basics.errors import InputError
-from cutline.basics.wording import listed, nearest, quoted
+from cutline.basics.wording import all_quoted, listed, nearest, quoted
 
 Rows = Sequence[Sequence[str]]
 
@@ -92,11 +92,11 @@ class Wanted:
         header = max(candidates, key=likeness, default=())
         names = [name.strip() for name in header if name.strip()]
         absent = self.absent_from(header)
-        lack = f"There is no column {listed([quoted(name) for name in absent], joiner='or')} in {where}."
+        lack = f"There is no column {all_quoted(absent, joiner='or')} in {where}."
         if not any(letter.isalpha() for name in names for letter in name):
             return InputError(f"{lack} It seems to have no header: add a first row that names the columns.")
         hint = nearest(absent[0], names) if absent else ""
-        return InputError(f"{lack}{hint} Its columns are {listed([quoted(name) for name in names], 20)}.")
+        return InputError(f"{lack}{hint} Its columns are {all_quoted(names, 20)}.")
 
 
 def _position_finder(header: Sequence[str], where: str) -> Callable[[str], int]:

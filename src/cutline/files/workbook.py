@@ -1,7 +1,6 @@
 """Excel workbooks."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Literal
 from zipfile import BadZipFile
 
@@ -11,7 +10,7 @@ import polars as pl
 
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
-from cutline.basics.wording import listed, nearest, quoted
+from cutline.basics.wording import all_quoted, nearest, quoted
 from cutline.files.failures import damaged, is_panic
 from cutline.files.layout import HEADER_ROWS
 from cutline.files.reader import ColumnRequest, Piece, Reader, holds_data
@@ -26,25 +25,29 @@ _SHOWS_A_MARK = r"[0-9],[0-9]|[0-9]\.[0-9]{3}\.[0-9]"
 class WorkbookReader(Reader):
     def __init__(self, source: Source, wanted: Wanted, sheet: str | None) -> None:
         self.source = source
-        with self._excel_errors():
-            content, self._row_numbers = without_gaps(source.path.read_bytes(), source.name)
-            # Given bytes, the library goes by their content and not by the file's extension.
-            book = fastexcel.read_excel(content)
-            self._load(book, wanted, book.sheet_names if sheet is None else [self._sheet_named(book, sheet)])
+        try:
+            self._load(wanted, sheet)
+        except BaseException as error:
+            if isinstance(error, fastexcel.FastExcelError | BadZipFile | RuntimeError) or is_panic(error):
+                raise damaged(source.name, error, "a zip archive that is no workbook, ") from error
+            raise
 
-    def _load(self, book: fastexcel.ExcelReader, wanted: Wanted, sheets: list[str]) -> None:
+    def _load(self, wanted: Wanted, sheet: str | None) -> None:
         source = self.source
+        content, self._row_numbers = without_gaps(source.path.read_bytes(), source.name)
+        # Given bytes, the library goes by their content and not by the file's extension.
+        book = fastexcel.read_excel(content)
+        sheets = book.sheet_names if sheet is None else [self._sheet_named(book.sheet_names, sheet)]
         texts = {name: _cells(book, name, "string") for name in sheets}
         tops = {name: text.head(HEADER_ROWS).fill_null("").rows() for name, text in texts.items()}
         found = {name: at for name, rows in tops.items() if (at := header_index(rows, wanted)) is not None}
         if len(found) > 1:
             raise InputError(
-                f"The sheets {listed([quoted(name) for name in found])} in {source.name} all hold the named "
+                f"The sheets {all_quoted(found)} in {source.name} all hold the named "
                 f"columns. Choose one with {option('sheet')}, or for unlabelled scores save the sheet as its own file."
             )
         if not found:
-            names = listed([quoted(name) for name in sheets], 20, "or")
-            raise wanted.not_found(tops.values(), f"sheet {names} in {source.name}")
+            raise wanted.not_found(tops.values(), f"sheet {all_quoted(sheets, 20, 'or')} in {source.name}")
         [(self._sheet, self._header_index)] = found.items()
         self.header = list(tops[self._sheet][self._header_index])
         text = texts[self._sheet]
@@ -57,23 +60,13 @@ class WorkbookReader(Reader):
         has_marks = any(column.str.contains(_SHOWS_A_MARK).any() for column in self._text)
         self._stored = _cells(book, self._sheet, "boolean")[self._rows] if has_marks else None
 
-    @contextmanager
-    def _excel_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            if isinstance(error, fastexcel.FastExcelError | BadZipFile | RuntimeError) or is_panic(error):
-                raise damaged(self.source.name, error, "a zip archive that is no workbook, ") from error
-            raise
-
-    def _sheet_named(self, book: fastexcel.ExcelReader, sheet: str) -> str:
-        names = book.sheet_names
+    def _sheet_named(self, names: list[str], sheet: str) -> str:
         for name in sorted(names, key=lambda name: name != sheet):
             if folded(name) == folded(sheet):
                 return name
         raise InputError(
             f"There is no sheet {quoted(sheet)} in {self.source.name}.{nearest(sheet, names)} "
-            f"Its sheets are {listed([quoted(name) for name in names], 20)}."
+            f"Its sheets are {all_quoted(names, 20)}."
         )
 
     def estimated_rows(self) -> int:
@@ -86,9 +79,7 @@ class WorkbookReader(Reader):
         return f"the header on {self.where(self._header_index + 1)}"
 
     def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
-        cells = {
-            place: _in_full(self._text.to_series(place), self._floats.to_series(place)) for place in request.places
-        }
+        cells = {p: _in_full(self._text.to_series(p), self._floats.to_series(p)) for p in request.places}
         if self._stored is not None:
             for place in cells.keys() & request.numbers:
                 is_stored = self._stored.to_series(place).is_not_null()

@@ -28,9 +28,7 @@ def as_series(column: Any) -> pl.Series:
 
 def as_frame(batch: Any) -> pl.DataFrame:
     """From a PyArrow record batch."""
-    return pl.DataFrame(
-        {name: as_series(column) for name, column in zip(batch.column_names, batch.columns, strict=True)}
-    )
+    return pl.DataFrame(dict(zip(batch.column_names, map(as_series, batch.columns), strict=True)))
 
 
 def without_extension(series: pl.Series) -> pl.Series:

@@ -92,14 +92,12 @@ def _merge_letter_case(truth: Truth, found: ColumnProfile, request: Request, fin
 
 
 def _positive_class(counts: Counter[Label], request: Request, title: str, findings: list[Finding]) -> Label:
-    wanted = request.pos_label
+    wanted, matcher = request.pos_label, Matcher(request.labels or counts)
+    suspects = [label for label in counts if looks_missing(label)]
     if len(counts) > 2 and not request.one_vs_rest:
-        suspects = [label for label in counts if looks_missing(label)]
-        fix = (
-            f"If {quoted(suspects[0])} means missing, say so with {option('missing', suspects[0])}. "
-            if suspects
-            else ""
-        )
+        fix = ""
+        if suspects:
+            fix = f"If {quoted(suspects[0])} means missing, say so with {option('missing', suspects[0])}. "
         if request.task is None and request.undecided:
             fix += "If the models hold predicted classes, pass predicted=True. "
         raise InputError(
@@ -108,8 +106,7 @@ def _positive_class(counts: Counter[Label], request: Request, title: str, findin
         )
     if wanted is None:
         if is_default_pair({understood(label) for label in counts}):
-            known = Matcher(request.labels or counts).find(1)
-            if known is not None:
+            if (known := matcher.find(1)) is not None:
                 return known
             return True if any(label is False for label in counts) else 1
         rarest = min(in_order(counts), key=lambda label: counts[label])
@@ -117,9 +114,13 @@ def _positive_class(counts: Counter[Label], request: Request, title: str, findin
             f"{title} has the class{'es' if len(counts) > 1 else ''} {with_counts(counts)}. "
             f"Say which one you are looking for, such as {option('pos_label', rarest)}"
         )
-    positive = Matcher(request.labels or counts).find(wanted)
-    if request.one_vs_rest and request.missing is None and request.labels is None:
-        _refuse_unexplained([label for label in counts if looks_missing(label) and label != positive], title)
+    positive = matcher.find(wanted)
+    suspects = [label for label in suspects if label != positive]
+    if suspects and request.one_vs_rest and request.missing is None and request.labels is None:
+        raise InputError(
+            f"{title} holds {quoted(suspects[0])}, which may be a class or a missing label. If it is missing, say "
+            f"{option('missing', suspects[0])}; if it is a class, say {option('missing', '')}."
+        )
     if positive is not None:
         return positive
     if len(counts) > 1 or request.labels is not None:
@@ -131,14 +132,6 @@ def _positive_class(counts: Counter[Label], request: Request, title: str, findin
     message = f"The positive class {quoted(wanted)} does not occur: every row is {quoted(only)}."
     findings.append(Finding("positive-class-absent", message))
     return wanted if isinstance(only, str) else understood(wanted)
-
-
-def _refuse_unexplained(suspects: list[Label], title: str) -> None:
-    if suspects:
-        raise InputError(
-            f"{title} holds {quoted(suspects[0])}, which may be a class or a missing label. If it is missing, say "
-            f"{option('missing', suspects[0])}; if it is a class, say {option('missing', '')}."
-        )
 
 
 def _other_predicted_class(

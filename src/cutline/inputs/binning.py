@@ -8,7 +8,7 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, scrambled
 from cutline.inputs.labels import Label, understood
 from cutline.inputs.numbers import as_numbers
 from cutline.inputs.vectors import Categorical
@@ -18,7 +18,6 @@ _RANGES = 5
 # How far an edge may lie from its quantile, to be rounder.
 _LEEWAY = 0.07
 _SAMPLED = 2048
-_MIXERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9)
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,7 @@ class ValueSample:
 def _least_hashes(distinct: Array) -> Array:
     if len(distinct) <= _SAMPLED:
         return distinct
-    mixed = distinct.view(np.uint64)
-    for mixer in _MIXERS:
-        mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(mixer)
-    return np.sort(distinct[mixed.argpartition(_SAMPLED)[:_SAMPLED]])
+    return np.sort(distinct[scrambled(distinct).argpartition(_SAMPLED)[:_SAMPLED]])
 
 
 def has_fractions(labels: Collection[Label]) -> bool:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import counted, listed, quoted
-from cutline.inputs.labels import Label, Matcher, folded, in_order, missing_labels, spellings, with_counts
+from cutline.basics.wording import all_quoted, counted, quoted
+from cutline.inputs.labels import Label, Matcher, as_float, folded, in_order, missing_labels, spellings, with_counts
 from cutline.inputs.profile import ColumnProfile, check_values
 from cutline.inputs.request import TRUTH, Key, Request
 
@@ -93,11 +93,11 @@ def judge_unmatched(
     strays = {value: rows for value, rows in found.labels[key].items() if matched.get(value, True) is None}
     if not strays:
         return []
-    title, rows = request.title(key), counted(sum(strays.values()), "prediction")
+    title, known = request.title(key), all_quoted(classes)
+    rows = counted(sum(strays.values()), "prediction")
     renames = request.label_map or {}
     renamer = Matcher(renames)
     if targets := [renames[old] for old in map(renamer.find, strays) if old is not None]:
-        known = listed([quoted(label) for label in classes])
         raise InputError(
             f"{option('label_map')} renames a prediction to {quoted(targets[0])}, but the classes are {known}."
         )
@@ -105,8 +105,9 @@ def judge_unmatched(
         shown = with_counts({"" if value is None else value: count for value, count in strays.items()})
         message = f"{title} has {rows} that name no class, counted as mistakes: {shown}."
         return [Finding("unmatched-predictions", message, key.name or None)]
-    words = [value for value in strays if isinstance(_as_float(value), str)]
-    if any(isinstance(value, float) and not value.is_integer() for value in map(_as_float, strays)):
+    numbers = {value: as_float(value) for value in strays}
+    words = [value for value, number in numbers.items() if number is None and isinstance(value, str)]
+    if any(number is not None and not number.is_integer() for number in numbers.values()):
         fix = f"If these are scores, use {spelled('cl.evaluate', '--score')}."
         if words:
             fix = f"If these are scores, they must all be numbers, and {quoted(words[0])} is not one."
@@ -117,19 +118,11 @@ def judge_unmatched(
         )
         if len(strays) >= ROWS_TO_SUSPECT_IDS and len(matched) > 0.9 * sum(found.labels[key].values()):
             fix = f"Nearly every row has its own value: is it a column of ids? {fix}"
-    known = listed([quoted(label) for label in classes])
     raise InputError(f"{title} has {rows} outside the classes {known}: {with_counts(strays)}. {fix}", column=title)
 
 
-def _as_float(value: Label) -> Label:
-    try:
-        return float(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        return value
-
-
 def spelt_alike(families: Sequence[Sequence[Label]]) -> str:
-    return "; ".join(listed([quoted(label) for label in family]) for family in families[:4])
+    return "; ".join(all_quoted(family) for family in families[:4])
 
 
 def letter_case_error(families: Sequence[Sequence[Label]]) -> InputError:

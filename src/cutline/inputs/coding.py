@@ -95,7 +95,6 @@ def _likely_values(array: Array) -> Array:
 
 def _as_pair(array: Array, values: Array) -> Categorical | None:
     second = np.empty(len(array), bool)
-
     bits = array.dtype.kind in "iu" and values.tolist() == [0, 1]
 
     def covered(part: slice) -> int:
@@ -111,40 +110,29 @@ def _as_pair(array: Array, values: Array) -> Categorical | None:
     return Categorical((second if len(values) == 2 else ~second).view(np.uint8), values.tolist())
 
 
-def _look_up(words: Array, known: Array) -> tuple[Array, Array]:
-    """Each row's place among the `known` rows, by a hash, and the rows that are none of them."""
-    mix = np.random.default_rng(0).integers(1, 2**32, words.shape[1], np.uint32) | 1
-
-    def slot(rows: Array) -> Array:
-        mixed = rows[:, 0] * mix[0] if len(mix) == 1 else np.einsum("ij,j->i", rows, mix)
-        return (mixed >> (8 * words.itemsize - _HASH_BITS)).astype(np.intp)
-
-    table = np.zeros(2**_HASH_BITS, np.int16)
-    table[slot(known)] = np.arange(len(known))
-    codes = np.empty(len(words), np.int32)
-
-    def unknown(part: slice) -> Array:
-        codes[part] = table.take(slot(words[part]), mode="clip")
-        differs = known.take(codes[part], axis=0) != words[part]
-        return np.flatnonzero(differs.any(axis=1)) + part.start if differs.any() else np.empty(0, np.intp)
-
-    return codes, np.concatenate(in_chunks(unknown, len(words), 2**17 // words.shape[1] + 1))
-
-
-def _with_rest(codes: Array, values: list[Label], others: Array, rest: Categorical) -> Categorical:
-    """`rest` are the rows `others`. Equal values get one code."""
-    index: dict[Label, int] = {}
-    merged = np.array([index.setdefault(value, len(index)) for value in values], codes.dtype)
-    codes = codes if len(index) == len(values) else merged.take(codes)
-    codes[others] = np.array([index.setdefault(value, len(index)) for value in rest.values], int)[rest.codes]
-    return Categorical(codes, list(index))
-
-
 def _by_hash(text: Array, likely: Array, title: str, most: int) -> Categorical:
     """Look fixed-width text up by a hash, since Polars would first make a Python string of every row."""
     letters, known = (values.view(np.uint32).reshape(len(values), -1) for values in (text, likely))
-    codes, others = _look_up(letters, known)
-    return _with_rest(codes, likely.tolist(), others, _from_series(pl.Series(text[others]), title, most))
+    mix = np.random.default_rng(0).integers(1, 2**32, letters.shape[1], np.uint32) | 1
+
+    def slot(rows: Array) -> Array:
+        mixed = rows[:, 0] * mix[0] if len(mix) == 1 else np.einsum("ij,j->i", rows, mix)
+        return (mixed >> (32 - _HASH_BITS)).astype(np.intp)
+
+    table = np.zeros(2**_HASH_BITS, np.int16)
+    table[slot(known)] = np.arange(len(known))
+    codes = np.empty(len(text), np.int32)
+
+    def unknown(part: slice) -> Array:
+        codes[part] = table.take(slot(letters[part]), mode="clip")
+        differs = known.take(codes[part], axis=0) != letters[part]
+        return np.flatnonzero(differs.any(axis=1)) + part.start if differs.any() else np.empty(0, np.intp)
+
+    others = np.concatenate(in_chunks(unknown, len(text), 2**17 // len(mix) + 1))
+    rest = _from_series(pl.Series(text[others]), title, most)
+    index: dict[Label, int] = {value: code for code, value in enumerate(likely.tolist())}
+    codes[others] = np.array([index.setdefault(value, len(index)) for value in rest.values], int)[rest.codes]
+    return Categorical(codes, list(index))
 
 
 def _from_series(series: pl.Series, title: str, most: int) -> Categorical:

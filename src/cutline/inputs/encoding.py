@@ -60,7 +60,11 @@ def weigh(batch: Batch) -> Sums:
 
 def binary_rows(schema: Schema, batch: Batch) -> tuple[Rows, int]:
     """The rows that count, and how many were dropped for a missing value."""
-    positive = _is_class(batch, schema, TRUTH, _POSITIVE)
+
+    def is_class(key: Key, place: int) -> Array:
+        return recode(batch.labels[key], value_places(batch, schema, key) == place)
+
+    positive = is_class(TRUTH, _POSITIVE)
     scores = {}
     for name, kind in schema.kinds.items():
         if kind == "scores":
@@ -68,9 +72,9 @@ def binary_rows(schema: Schema, batch: Batch) -> tuple[Rows, int]:
             scores[name] = reverse_order(values) if name in schema.reversed else values
             continue
         key = Key("prediction", name)
-        scores[name] = _is_class(batch, schema, key, _POSITIVE)
+        scores[name] = is_class(key, _POSITIVE)
         if _NO_CLASS in schema.places[key].values():
-            scores[name] = scores[name] | (_is_class(batch, schema, key, _NO_CLASS) & ~positive)
+            scores[name] = scores[name] | (is_class(key, _NO_CLASS) & ~positive)
     sums = weigh(batch)
     if schema.cost_factors:
         sums |= _price(batch, schema, positive, sums)
@@ -78,11 +82,6 @@ def binary_rows(schema: Schema, batch: Batch) -> tuple[Rows, int]:
     rows = Rows(positive, scores, sums, design.get(CLUSTER), schema.grouping.codes(batch), design.get(STRATUM))
     kept, dropped = select_rows(batch, schema)
     return rows if kept is None else rows.take(kept), dropped
-
-
-def _is_class(batch: Batch, schema: Schema, key: Key, place: int) -> Array:
-    coded, places = batch.labels[key], schema.places[key]
-    return recode(coded, np.array([places.get(value) == place for value in coded.values], bool))
 
 
 def _price(batch: Batch, schema: Schema, positive: Array, sums: Sums) -> Sums:

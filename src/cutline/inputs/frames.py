@@ -1,23 +1,13 @@
 """Other people's frames. narwhals tells them apart, and imports none of their libraries."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import narwhals as nw
 from narwhals import dependencies as libraries
 
 from cutline.basics.errors import InputError
-from cutline.basics.wording import listed, nearest, quoted
-
-
-@runtime_checkable
-class ArrowStream(Protocol):
-    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object: ...
-
-
-@runtime_checkable
-class ArrowArray(Protocol):
-    def __arrow_c_array__(self, requested_schema: object | None = None) -> object: ...
+from cutline.basics.wording import all_quoted, nearest, quoted
 
 
 def is_frame(given: object) -> bool:
@@ -33,6 +23,10 @@ def _is_arrow_table(given: object) -> bool:
 def is_batch_reader(given: object) -> bool:
     arrow = libraries.get_pyarrow()
     return arrow is not None and isinstance(given, arrow.RecordBatchReader)
+
+
+def is_pandas(given: object) -> bool:
+    return libraries.is_pandas_like_series(given) or libraries.is_pandas_like_dataframe(given)
 
 
 def is_spark(given: object) -> bool:
@@ -57,7 +51,7 @@ def check_column(name: Hashable, names: Sequence[Hashable]) -> None:
     if names.count(name) > 1:
         raise InputError(f"The data has the column {quoted(name)} twice. Rename one of them.", value=name)
     if name not in names:
-        hint = nearest(str(name), map(str, names)) or f" It has {listed([quoted(other) for other in names])}."
+        hint = nearest(str(name), map(str, names)) or f" It has {all_quoted(names)}."
         raise InputError(f"The data has no column {quoted(name)}.{hint}", value=name)
 
 

@@ -67,11 +67,12 @@ class Grouping:
         return tuple(picked) if len(picked) > 1 else picked[0]
 
     def findings(self, request: Request) -> list[Finding]:
-        rule = (
-            f"has fractions and over {MOST_VALUES} values, so its groups are ranges. For others, add a column of them."
-        )
+        rule = f"has fractions and over {MOST_VALUES} values, so its groups are ranges."
         ranged = [key for key, column in self.columns.items() if isinstance(column, RangeGroups)]
-        return [Finding("groups-are-ranges", f"{request.title(key)} {rule}") for key in ranged]
+        return [
+            Finding("groups-are-ranges", f"{request.title(key)} {rule} For others, add a column of them.")
+            for key in ranged
+        ]
 
 
 def read_groups(found: ColumnProfile, request: Request, fold: Fold) -> Grouping:
@@ -125,10 +126,9 @@ def _merge_look_alikes(level_of: dict[Label, Label], from_file: bool) -> dict[La
 def _ranges(key: Key, found: ColumnProfile, request: Request, fold: Fold) -> RangeGroups | None:
     """For a column of measurements. Whole numbers are codes or counts, and stay groups."""
     named = request.missing or ()
-    if key not in found.ruled_out:
-        values = found.values(key)
-        if len(values) <= MOST_VALUES or not has_fractions(set(values) - missing_labels(values, named)):
-            return None
+    too_many = key in found.ruled_out
+    if not too_many and (len(found.values(key)) <= MOST_VALUES or not has_fractions(found.present(key, request))):
+        return None
     sample = fold(partial(_sample, key, named), ValueSample.join)
     if not sample.numeric or not sample.fractions or len(sample.values) <= MOST_VALUES:
         return None

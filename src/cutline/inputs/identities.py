@@ -5,7 +5,7 @@ import polars as pl
 
 from cutline.basics.threads import polars_would_hang
 from cutline.inputs.coding import from_items
-from cutline.inputs.labels import POINTED_WHOLE, Label, in_order, is_missing, plain_id, plain_name, tidy
+from cutline.inputs.labels import POINTED_WHOLE, Label, in_plain_order, is_missing, plain_id, plain_name, tidy
 from cutline.inputs.numbers import Numbers, as_numbers
 from cutline.inputs.vectors import Categorical, Vector
 
@@ -40,7 +40,5 @@ def _ranked(values: list[Label]) -> Numbers:
     keys = [None if is_missing(key) else key for key in keys]
     if len({type(key) for key in keys if key is not None}) > 1:
         keys = [None if key is None else str(tidy(key)) for key in keys]
-    distinct = set(keys) - {None}
-    ordered = sorted(distinct, key=str) if all(isinstance(key, str) for key in distinct) else in_order(distinct)
-    rank = {key: place for place, key in enumerate(ordered)}
+    rank = {key: place for place, key in enumerate(in_plain_order(set(keys) - {None}))}
     return Numbers(np.array([rank.get(key, 0) for key in keys], np.intp), np.array([key is None for key in keys], bool))

@@ -1,13 +1,22 @@
 """Whether each model holds scores or predicted labels, and whether the task has two classes or many."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from numbers import Real
 
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.basics.wording import quoted
-from cutline.inputs.labels import Label, Matcher, folded, is_default_pair, looks_missing, missing_labels, understood
+from cutline.inputs.labels import (
+    Label,
+    Matcher,
+    as_float,
+    folded,
+    is_default_pair,
+    looks_missing,
+    understood,
+)
 from cutline.inputs.profile import ColumnProfile
 from cutline.inputs.request import TRUTH, Key, ModelKind, Request, Task
 
@@ -29,7 +38,9 @@ def decide_kinds(found: ColumnProfile, request: Request) -> dict[str, ModelKind]
 def _holds_labels(name: str, found: ColumnProfile, request: Request) -> bool:
     """Text and booleans are labels. So are numbers that the truth has all of, if whole or of many classes."""
     as_scores, as_labels = Key("score", name), Key("prediction", name)
-    if as_scores in found.ruled_out and (as_labels in found.ruled_out or _looks_like_scores(as_labels, found, request)):
+    classes = _classes(found, request)
+    known = Matcher([*classes, *(key for key in request.label_map or () if folded(key) not in classes)])
+    if as_scores in found.ruled_out and (as_labels in found.ruled_out or _are_scores(found.labels[as_labels], known)):
         _, row, word = found.words[as_scores]
         title = request.title(as_scores)
         raise InputError(
@@ -41,15 +52,14 @@ def _holds_labels(name: str, found: ColumnProfile, request: Request) -> bool:
         )
     if as_labels in found.ruled_out:
         return False
-    answers = {understood(value) for value in _present(found, request, as_labels) if not looks_missing(value)}
+    answers = {understood(value) for value in found.present(as_labels, request) if not looks_missing(value)}
     if as_scores in found.ruled_out or any(isinstance(answer, bool) for answer in answers):
         return True
-    classes, known = _classes(found, request), _known(found, request)
     if any(known.find(answer) is None for answer in answers):
         return False
     if request.task is None and _has_many_classes(classes, request):
         return True
-    if not all(map(_is_whole, answers)):
+    if any(number is None or not number.is_integer() for number in map(as_float, answers)):
         return False
     if as_scores not in found.floats:
         return True
@@ -59,23 +69,10 @@ def _holds_labels(name: str, found: ColumnProfile, request: Request) -> bool:
     return name not in request.reversed and isinstance(positive, Real) and any(positive < other for other in numbers)
 
 
-def _looks_like_scores(key: Key, found: ColumnProfile, request: Request) -> bool:
+def _are_scores(counts: Counter[Label], known: Matcher) -> bool:
     """Whether most rows hold fractions that name no class."""
-    counts, known = found.labels[key], _known(found, request)
     strays = [value for value in counts if _FRACTION.fullmatch(str(value)) and known.find(value) is None]
     return 2 * sum(counts[value] for value in strays) > counts.total()
-
-
-def _known(found: ColumnProfile, request: Request) -> Matcher:
-    classes = _classes(found, request)
-    return Matcher([*classes, *(key for key in request.label_map or () if folded(key) not in classes)])
-
-
-def _is_whole(value: Label) -> bool:
-    try:
-        return float(value).is_integer()  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        return False
 
 
 def decide_task(kinds: dict[str, ModelKind], found: ColumnProfile, request: Request) -> Task:
@@ -99,13 +96,8 @@ def reversed_scores(kinds: dict[str, ModelKind], request: Request) -> frozenset[
     return scored
 
 
-def _present(found: ColumnProfile, request: Request, key: Key) -> set[Label]:
-    values = found.values(key)
-    return set(values) - missing_labels(values, request.missing or ())
-
-
 def _classes(found: ColumnProfile, request: Request) -> set[Label]:
-    return {folded(label) for label in (*_present(found, request, TRUTH), *(request.labels or ()))}
+    return {folded(label) for label in (*found.present(TRUTH, request), *(request.labels or ()))}
 
 
 def _has_many_classes(classes: set[Label], request: Request) -> bool:

@@ -76,6 +76,13 @@ def understood(value: Label) -> Label:
     return int(whole.group(1)) if whole else _BOOLEANS.get(value.casefold(), value)
 
 
+def as_float(value: Label) -> float | None:
+    try:
+        return float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return None
+
+
 def folded(value: Label) -> Label:
     value = understood(value)
     return value.casefold() if isinstance(value, str) else value
@@ -144,6 +151,11 @@ def in_order(labels: Iterable[Label]) -> list[Label]:
         with suppress(TypeError):
             return sorted(present) + [None] * (len(labels) - len(present))
     return sorted(labels, key=_order_key)
+
+
+def in_plain_order(labels: Collection[Label]) -> list[Label]:
+    """With text in the order of scikit-learn's `classes`, which the columns of `predict_proba` follow."""
+    return sorted(labels, key=str) if all(isinstance(label, str) for label in labels) else in_order(labels)
 
 
 def _order_key(label: Label) -> tuple[object, ...]:

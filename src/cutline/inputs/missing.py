@@ -8,6 +8,7 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.inputs.batch import Batch
 from cutline.inputs.encoding import absent_rows, class_places
+from cutline.inputs.labels import Label
 from cutline.inputs.numbers import Numbers
 from cutline.inputs.probabilities import softmax
 from cutline.inputs.request import TRUTH, Key
@@ -18,8 +19,7 @@ from cutline.inputs.vectors import Categorical
 def count_gaps(schema: Schema, batch: Batch) -> Counter[str | None]:
     """Each model's unanswered rows that could otherwise count, and under None the rows without a truth."""
     absent = absent_rows(batch, schema)
-    weightless = batch.weightless
-    weighty = np.ones(batch.rows, bool) if weightless is None else ~weightless
+    weighty = np.ones(batch.rows, bool) if batch.weightless is None else ~batch.weightless
     gaps: Counter[str | None] = Counter({None: int(np.count_nonzero(weighty & absent.get(TRUTH, False)))})
     usable = weighty & ~_any_of(absent, [key for key in absent if key.role not in ("score", "prediction")], batch)
     for model in schema.kinds:
@@ -60,26 +60,21 @@ def with_worst_scores(schema: Schema, model: str, unit_range: bool, batch: Batch
         if unit_range:
             shared = len(keys) > 2 and schema.logits is None
             worst = np.array([0, 1 / (len(keys) - 1)]) if shared else np.array([0, 1], values.dtype)
+        elif values.dtype.kind == "f":
+            worst = np.array([-np.inf, np.inf])
         else:
-            worst = _extremes(values)
+            worst = np.array([np.iinfo(values.dtype).min, np.iinfo(values.dtype).max], values.dtype)
         if values.dtype.kind == "f":
             worst = worst.astype(values.dtype)
         numbers[key] = Numbers(np.where(unanswered, np.where(truth == place, *worst), values))
     return replace(batch, numbers=numbers)
 
 
-def _extremes(values: Array) -> Array:
-    if values.dtype.kind == "f":
-        return np.array([-np.inf, np.inf])
-    return np.array([np.iinfo(values.dtype).min, np.iinfo(values.dtype).max], values.dtype)
-
-
 def as_places(schema: Schema, key: Key, batch: Batch) -> Batch:
     """With each predicted value replaced by its place, and a missing one by that of no class."""
-    no_class = len(schema.labels)
     coded = batch.labels[key]
-    places = [schema.places[key].get(value, no_class) for value in coded.values]
-    return replace(batch, labels=batch.labels | {key: Categorical(coded.codes, list(places))})
+    places: list[Label] = [schema.places[key].get(value, len(schema.labels)) for value in coded.values]
+    return replace(batch, labels=batch.labels | {key: Categorical(coded.codes, places)})
 
 
 def by_labelledness(schema: Schema, model: str, batch: Batch) -> Batch:
@@ -92,9 +87,8 @@ def by_labelledness(schema: Schema, model: str, batch: Batch) -> Batch:
     else:
         table = np.stack([batch.numbers[key].values for key in keys])
         scores = (softmax(table) if schema.logits else table).max(axis=0)
-    rest = batch.without(
-        {key for key in (*batch.labels, *batch.numbers) if key.role in ("score", "prediction", "cost")}
-    )
+    unused = {key for key in (*batch.labels, *batch.numbers) if key.role in ("score", "prediction", "cost")}
+    rest = batch.without(unused)
     rest.labels[TRUTH] = Categorical(_any_of(absent, [TRUTH], batch).view(np.uint8), [False, True])
     rest.numbers[Key("score", model)] = Numbers(scores)
     return rest.take(~_any_of(absent, keys, batch))

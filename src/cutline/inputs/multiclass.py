@@ -14,7 +14,7 @@ from cutline.inputs.classes import (
     match_predictions,
     onto_labels,
 )
-from cutline.inputs.labels import Label, Matcher, in_order, is_missing, spellings, understood
+from cutline.inputs.labels import Label, Matcher, in_plain_order, is_missing, spellings, understood
 from cutline.inputs.profile import ColumnProfile
 from cutline.inputs.request import TRUTH, Key, Request
 
@@ -35,7 +35,7 @@ def many_classes(
         raise letter_case_error(mixed)
     _refuse_ids(truth, found, request, predictions)
     _refuse_missing_code(truth, found, request, predictions)
-    return truth, _sorted({*truth.counts, *_unseen_classes(truth, found, request, predictions)})
+    return truth, in_plain_order({*truth.counts, *_unseen_classes(truth, found, request, predictions)})
 
 
 def checked_labels(labels: Sequence[Label]) -> list[Label]:
@@ -45,11 +45,6 @@ def checked_labels(labels: Sequence[Label]) -> list[Label]:
         if (isinstance(label, Collection) and not isinstance(label, str)) or is_missing(label):
             raise InputError(f"Each class is a name or a number, but {option('labels')} has {quoted(label)}.")
     return list(labels)
-
-
-def _sorted(labels: Collection[Label]) -> list[Label]:
-    """Text in the order of scikit-learn's `classes`, which the columns of `predict_proba` follow."""
-    return sorted(labels, key=str) if all(isinstance(label, str) for label in labels) else in_order(labels)
 
 
 def _refuse_missing_code(truth: Truth, found: ColumnProfile, request: Request, predictions: list[Key]) -> None:

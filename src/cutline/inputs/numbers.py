@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import compress
 from numbers import Integral, Real
 
 import numpy as np
@@ -75,8 +76,7 @@ def _from_text(cells: pl.Series, title: str) -> Numbers:
     try:
         return _from_series(parser.parse(cells, observe_all), title)
     except BadNumberError as error:
-        row = int(error.row)
-        raise NotANumberError(error.complaint, column=title, row=row, value=cells[row]) from None
+        raise NotANumberError(error.complaint, column=title, row=error.row, value=cells[error.row]) from None
 
 
 def _from_series(series: pl.Series, title: str) -> Numbers:
@@ -97,17 +97,16 @@ def _from_series(series: pl.Series, title: str) -> Numbers:
 
 def _from_items(items: list[Label], title: str) -> Numbers:
     if {type(item) for item in items if not is_missing(item)} == {str}:
-        return _from_text(
-            pl.Series([item if isinstance(item, str) else None for item in items], dtype=pl.String), title
-        )
+        cells = [item if isinstance(item, str) else None for item in items]
+        return _from_text(pl.Series(cells, dtype=pl.String), title)
     numbers = [_one(item, row, title) for row, item in enumerate(items)]
     missing = np.array([value is None for value in numbers], bool)
     filled = [0 if value is None else value for value in numbers]
-    kinds = {type(item) for item, value in zip(items, numbers, strict=True) if value is not None}
+    present = list(compress(items, ~missing))
+    kinds = set(map(type, present))
     values = np.array(filled, np.float32 if kinds == {np.float32} else _holding_type(filled, title))
     if Decimal in kinds:
-        exact = {item for item, value in zip(items, numbers, strict=True) if value is not None}
-        _check_decimals(len(exact), len(set(numbers) - {None}), title)
+        _check_decimals(len(set(present)), len(set(numbers) - {None}), title)
     return Numbers(values, missing if missing.any() else None)
 
 

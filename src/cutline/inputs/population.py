@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
-from cutline.basics.options import option, spelled
+from cutline.basics.options import option
 from cutline.basics.typed import check_cases, number, share
-from cutline.basics.wording import listed, nearest, quoted
+from cutline.basics.wording import all_quoted, listed, nearest, quoted
 from cutline.inputs.classes import check_listed_once
-from cutline.inputs.frames import is_frame
+from cutline.inputs.frames import is_frame, is_pandas
 from cutline.inputs.labels import Label, Matcher, as_labels
 from cutline.inputs.multiclass import checked_labels
 
@@ -66,10 +65,6 @@ def typed_matrix(given: Any, labels: Any) -> tuple[Array, Population]:
     labels = as_labels(labels if listed_by_user else _labels_of(given) or range(len(given)))
     check_listed_once(labels := checked_labels(labels))
     ordered = listed_by_user or not any(isinstance(label, str) for label in labels)
-    return _as_counts(given, labels), Population(tuple(labels), ordered)
-
-
-def _as_counts(given: object, labels: Sequence[Label]) -> Array:
     counts = _square(given, labels, "The counts", complete=False)
     if (broken := ~((counts >= 0) & (counts <= 1e15) & (counts == np.floor(counts)))).any():
         truth, predicted = np.argwhere(broken)[0]
@@ -80,7 +75,7 @@ def _as_counts(given: object, labels: Sequence[Label]) -> Array:
     if not counts.any():
         raise InputError("There are no rows to evaluate: every count is 0.")
     check_cases(counts.sum(), "The counts")
-    return counts
+    return counts, Population(tuple(labels), ordered)
 
 
 def _labels_of(matrix: object) -> list[Label] | None:
@@ -93,7 +88,7 @@ def _labels_of(matrix: object) -> list[Label] | None:
 
 def _by_label(given: Any) -> Any:
     """A pandas object as a dictionary, unless its index only numbers the rows."""
-    if not is_pandas_like_dataframe(given) and not is_pandas_like_series(given):
+    if not is_pandas(given):
         return np.asarray(given) if is_frame(given) else given
     if type(given.index).__name__ == "RangeIndex":
         return given.to_numpy()
@@ -132,9 +127,8 @@ def _in_order(given: Any, labels: Sequence[Label], what: str, absent: object) ->
     many = isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
     if not many or len(given := list(given)) != len(labels):
         got = f"have {len(given):,}" if many else f"are {quoted(given)}"
-        order = spelled("the order of labels=", "the order of --labels")
         raise InputError(
-            f"{what} need an entry for each of the {len(labels):,} classes, in {order} "
-            f"({listed([quoted(label) for label in labels])}), but {got}."
+            f"{what} need an entry for each of the {len(labels):,} classes, in the order of {option('labels')} "
+            f"({all_quoted(labels)}), but {got}."
         )
     return list(given)

@@ -11,7 +11,7 @@ from cutline.basics import limits
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
-from cutline.basics.wording import counted, listed, quoted
+from cutline.basics.wording import all_quoted, counted, quoted
 from cutline.inputs.frames import columns_of, is_frame
 from cutline.inputs.labels import Label, Matcher, understood
 
@@ -50,25 +50,23 @@ class Probabilities:
         return cls(keyed, names, isinstance(given, Mapping))
 
     def matched(self, names: Iterable[Label], model: str) -> "Probabilities":
-        return self if self.pattern is None else self.of(by_pattern(self.pattern, names), model)
+        return self if self.pattern is None else self.of(_by_pattern(self.pattern, names), model)
 
     def names_all(self, labels: Collection[Label]) -> bool:
-        matcher = Matcher(self.names)
-        return all(matcher.find(label) is not None for label in labels)
+        return None not in map(Matcher(self.names).find, labels)
 
     def columns_for(self, labels: Sequence[Label], listed_by_user: bool) -> list[str]:
-        keys, matcher = list(self.columns), Matcher(self.names)
-        found = [matcher.find(label) for label in labels]
+        keys, found = list(self.columns), list(map(Matcher(self.names).find, labels))
         if None not in found and len(set(found)) == len(keys) == len(labels):
             key_of = dict(zip(self.names, keys, strict=True))
             return [key_of[name] for name in found]
         # Names that are partly classes show that the order was not meant to decide.
         named = self.by_name or any(isinstance(name, str) for name in found)
         if named or len(keys) != len(labels):
-            have = f"are for {listed([quoted(n) for n in self.names])}" if named else f"are {len(keys):,}"
+            have = f"are for {all_quoted(self.names)}" if named else f"are {len(keys):,}"
             raise InputError(
                 f"Each class needs one column of probabilities, but the columns {have}, and the "
-                f"{len(labels):,} classes are {listed([quoted(label) for label in labels])}. "
+                f"{len(labels):,} classes are {all_quoted(labels)}. "
                 f"Give a column for each, or list the classes with {option('labels')}."
             )
         numbers = [number for number in map(understood, labels) if isinstance(number, int)]
@@ -109,7 +107,7 @@ def holds_probabilities(given: Any, with_data: bool) -> bool:
     return isinstance(given, Mapping | Probabilities) or (len(shape) == 2 and shape[1] > 1)
 
 
-def by_pattern(pattern: str, names: Iterable[Label]) -> dict[str, Label]:
+def _by_pattern(pattern: str, names: Iterable[Label]) -> dict[str, Label]:
     """The columns among `names` that match such as 'p_*', by the text under the star."""
     before, star, after = pattern.strip().partition("*")
     if not star or "*" in after:
@@ -117,7 +115,7 @@ def by_pattern(pattern: str, names: Iterable[Label]) -> dict[str, Label]:
     shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE | re.DOTALL)
     found = {name: match[1].strip() for name in names if (match := shape.fullmatch(str(name).strip()))}
     if len(set(found.values())) < max(len(found), 2):
-        which = f": {listed([quoted(name) for name in found])}" if found else ""
+        which = f": {all_quoted(found)}" if found else ""
         raise InputError(
             f"Each class needs one column of probabilities, but {quoted(pattern)} matches "
             f"{counted(len(found), 'column')}{which}."

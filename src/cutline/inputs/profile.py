@@ -15,9 +15,10 @@ from cutline.basics.typed import check_cases
 from cutline.basics.wording import counted, quoted
 from cutline.inputs.batch import MOST_DISTINCT, Batch
 from cutline.inputs.coding import check_distinct, code_counts, recode
-from cutline.inputs.labels import Label, is_missing, looks_missing, understood
+from cutline.inputs.labels import Label, is_missing, looks_missing, missing_labels, understood
 from cutline.inputs.numbers import Numbers
 from cutline.inputs.request import FREQUENCY, TRUTH, Key, Request
+from cutline.inputs.vectors import Categorical
 
 Locate = Callable[[int], str]
 Where = TypeVar("Where")
@@ -94,6 +95,10 @@ class ColumnProfile:
         gaps = [value for column, value in self.gaps if column == key]
         return list(dict.fromkeys([*self.labels.get(key, ()), *gaps]))
 
+    def present(self, key: Key, request: Request) -> set[Label]:
+        values = self.values(key)
+        return set(values) - missing_labels(values, request.missing or ())
+
 
 def _extend(known: dict[Where, Occurrence], later: dict[Where, Occurrence], offset: int) -> None:
     for key, seen in later.items():
@@ -106,7 +111,7 @@ def profile(batch: Batch, request: Request) -> ColumnProfile:
     named = {understood(label) for label in request.missing or ()}
     for key in request.columns:
         if key in batch.labels:
-            _note_labels(found, key, batch, named)
+            _note_labels(found, key, batch.labels[key], named)
         elif key in batch.numbers and key.role != "group":
             _note_numbers(found, key, batch.numbers[key], named)
         else:
@@ -119,8 +124,7 @@ def profile(batch: Batch, request: Request) -> ColumnProfile:
     return found
 
 
-def _note_labels(found: ColumnProfile, key: Key, batch: Batch, named: set[Label]) -> None:
-    coded = batch.labels[key]
+def _note_labels(found: ColumnProfile, key: Key, coded: Categorical, named: set[Label]) -> None:
     for code, value in enumerate(coded.values if key.role != "group" else ()):
         suspect = is_missing(value) or looks_missing(value) or (named and understood(value) in named)
         if suspect and (where := coded.codes == code).any():
@@ -134,7 +138,7 @@ def _note_numbers(found: ColumnProfile, key: Key, numbers: Numbers, named: set[L
     if values.dtype.kind == "f" and (missing is None or not missing.all()):
         found.floats.add(key)
     if key.role in _RULES and (broken := _breaks_rule(key, values, missing)) is not None:
-        found.faults[key] = _occurrence(broken)._replace(value=values[broken.argmax()].item())
+        found.faults[key] = _occurrence(broken, values[broken.argmax()].item())
     elif key == FREQUENCY:
         found.cases = float(values.sum(dtype=float, where=True if missing is None else ~missing))
     for code in named if key.role == "score" else ():
@@ -161,8 +165,8 @@ def count_labels(batch: Batch, kept: Array | None) -> dict[Key, Counter[Label]]:
     return counts
 
 
-def _occurrence(where: Array) -> Occurrence:
-    return Occurrence(int(np.count_nonzero(where)), int(where.argmax()))
+def _occurrence(where: Array, value: object = None) -> Occurrence:
+    return Occurrence(int(np.count_nonzero(where)), int(where.argmax()), value)
 
 
 def _breaks_rule(key: Key, values: Array, missing: Array | None) -> Array | None:

@@ -13,9 +13,9 @@ from narwhals.dependencies import is_duckdb_relation
 
 from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import listed, quoted
+from cutline.basics.wording import all_quoted, quoted
 from cutline.inputs.arrow import as_frame
-from cutline.inputs.frames import ArrowStream, check_column, column_names, is_batch_reader, is_frame
+from cutline.inputs.frames import check_column, column_names, is_batch_reader, is_frame
 
 Engine = Literal["auto", "memory", "stream", "spark"]
 FilePath = str | os.PathLike[str]
@@ -45,8 +45,7 @@ class Files:
         if not _are_paths(given):
             raise InputError(f"Files takes a path or a list of paths, but got {quoted(paths)}.")
         if engine not in get_args(Engine):
-            known = listed([quoted(name) for name in get_args(Engine)], joiner="or")
-            raise InputError(f"The engine is {known}, but not {quoted(engine)}.")
+            raise InputError(f"The engine is {all_quoted(get_args(Engine), joiner='or')}, but not {quoted(engine)}.")
         if master is not None and engine != "spark":
             given_master = spelled("master=", "--master")
             raise InputError(f"{given_master} names the Spark to run on, so it goes with {option('engine', 'spark')}.")
@@ -67,7 +66,7 @@ def as_lazy(data: object) -> object | None:
     """A source that `lazy_frames` can read, if the data is a lazy query or an Arrow stream."""
     if isinstance(data, pl.LazyFrame) or is_duckdb_relation(data) or is_batch_reader(data):
         return data
-    if not is_frame(data) and isinstance(data, ArrowStream):
+    if not is_frame(data) and hasattr(data, "__arrow_c_stream__"):
         with suppress(ValueError):  # It is a single column.
             return pl.scan_arrow_c_stream(data)
     return None

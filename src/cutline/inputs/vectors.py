@@ -14,7 +14,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.threads import check_not_forked
 from cutline.basics.wording import quoted
 from cutline.inputs.arrow import as_series, without_extension
-from cutline.inputs.frames import ArrowArray, ArrowStream, columns_of, is_frame
+from cutline.inputs.frames import columns_of, is_frame, is_pandas
 from cutline.inputs.labels import Label
 
 
@@ -55,7 +55,7 @@ def as_vector(column: Any, title: str) -> Vector:
     if is_frame(column):
         if len(columns := list(columns_of(column).values())) == 1:
             return as_vector(columns[0], title)
-    elif isinstance(column, ArrowArray | ArrowStream):
+    elif hasattr(column, "__arrow_c_array__") or hasattr(column, "__arrow_c_stream__"):
         return _from_polars(as_series(column), title)
     if hasattr(column, "__array__"):
         return _from_numpy(np.asarray(column), title)
@@ -99,15 +99,12 @@ def _from_pandas(series: Any, title: str) -> Vector:
     if isinstance(series.dtype, np.dtype):
         return _from_numpy(series.to_numpy(), title)
     if series.dtype.name == "category":
-        codes, values = series.array.codes, series.dtype.categories.tolist()
         if series.dtype.categories.dtype.kind == "f":
             return _from_numpy(series.to_numpy(), title)
-        complete = codes.min(initial=0) >= 0
-        return (
-            Categorical(codes, values)
-            if complete
-            else Categorical(np.where(codes < 0, len(values), codes), [*values, None])
-        )
+        codes, values = series.array.codes, series.dtype.categories.tolist()
+        if codes.min(initial=0) >= 0:
+            return Categorical(codes, values)
+        return Categorical(np.where(codes < 0, len(values), codes), [*values, None])
     if getattr(series.dtype, "storage", None) == "pyarrow":
         return _from_polars(as_series(libraries.get_pyarrow().array(series)), title)
     if hasattr(series.dtype, "numpy_dtype"):
@@ -141,7 +138,8 @@ def _from_objects(items: list[object], title: str) -> Vector:
 
 def widened(vector: Column) -> Column:
     """Short floats as the 64-bit ones of their shortest digits, which a text file would hold."""
-    if isinstance(vector, Categorical) or not _is_short_float(vector):
+    short = (pl.Float16, pl.Float32) if isinstance(vector, pl.Series) else (np.float16, np.float32)
+    if isinstance(vector, Categorical) or vector.dtype not in short:
         return vector
     from cutline.files import dtypes
 
@@ -149,21 +147,11 @@ def widened(vector: Column) -> Column:
     return dtypes.widened(pl.Series(vector)).to_numpy()
 
 
-def _is_short_float(vector: Array | pl.Series) -> bool:
-    if isinstance(vector, pl.Series):
-        return vector.dtype in (pl.Float16, pl.Float32)
-    return vector.dtype in (np.float16, np.float32)
-
-
-def _has_index(column: object) -> bool:
-    if isinstance(column, np.ndarray):
-        return False
-    return libraries.is_pandas_like_series(column) or libraries.is_pandas_like_dataframe(column)
-
-
 def check_alignment(columns: Sequence[tuple[str, Any]]) -> None:
     """Rows are paired by position, so pandas indexes that disagree mean a mix-up."""
-    indexed = [(title, column.index) for title, column in columns if _has_index(column)]
+    indexed = [
+        (title, column.index) for title, column in columns if not isinstance(column, np.ndarray) and is_pandas(column)
+    ]
     for title, index in indexed[1:]:
         first_title, first = indexed[0]
         if len(index) != len(first) or index.equals(first):
