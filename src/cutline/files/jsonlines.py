@@ -17,6 +17,7 @@ from cutline.files.text import LF, text_blocks
 from cutline.files.wanted import Wanted, folded
 
 _SAMPLE_LINES = 100
+_SAMPLE_BYTES = 2**17
 _SAFE_DEPTH = 100  # Polars recurses, and would overflow its stack on deep nesting
 JSON_START = re.compile(rb'(?:\s*(?:#|//|```).*\n)*+\s*(?:\[\s*)?\{\s*["}]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -122,12 +123,13 @@ class JsonLinesReader(Reader):
 
 
 def _with_points(cells: pl.Series, key: str, block: bytes) -> pl.Series:
-    """Polars gives 1.0 as '1', but whole numbers may be labels where floats are scores."""
-    if cells.str.contains(".", literal=True).any():
+    """Polars gives 1.0 as '1', but whole numbers may be labels where floats are scores. The first lines tell which."""
+    spelt = "|".join(re.escape(json.dumps(key, ensure_ascii=escaped)) for escaped in (True, False))
+    head = block[: block.find(b"\n", _SAMPLE_BYTES)]
+    has_floats = re.search(rf"(?:{spelt})\s*:\s*-?[0-9]+[.eE]".encode(), head)
+    if not has_floats or cells.str.contains(".", literal=True).any():
         return cells
-    spelt = "|".join(pl.escape_regex(json.dumps(key, ensure_ascii=escaped)) for escaped in (True, False))
-    has_floats = pl.Series([block]).cast(pl.String).str.contains(rf"(?:{spelt})\s*:\s*-?[0-9]+[.eE]").item()
-    return cells.str.replace("^-?[0-9]+$", "${0}.0") if has_floats else cells
+    return cells.str.replace("^-?[0-9]+$", "${0}.0")
 
 
 def _text(value: object) -> str:
