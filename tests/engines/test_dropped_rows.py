@@ -48,8 +48,8 @@ def test_missing_answers_count_against_their_model(engine):
     assert cells(missing.worst_case("points"), "points", 10**15) == [0, 2, 2, 1]
     assert missing.worst_case("said").sample.table("said").sums["cases"].tolist() == [1, 2, 1, 1]
     assert cells(missing.worst_case("share", beside="points"), "share", 0.5) == [1, 0, 1, 1]
-    assert cells(missing.labelledness("share"), "share", 0.15) == [0, 3, 1, 0]
-    assert cells(missing.labelledness("said"), "said", 1) == [1, 2, 1, 1]
+    assert cells(missing.missingness("share"), "share", 0.15) == [0, 3, 1, 0]
+    assert cells(missing.missingness("said"), "said", 1) == [1, 2, 1, 1]
 
 
 def test_the_worst_of_reversed_scores():
@@ -69,7 +69,7 @@ def test_the_worst_of_many_classes(logits):
     assert sample.cells.keys[Key("prediction", "table")].tolist() == [0, 0, 2, 1]
     keys = missing.worst_case("said").sample.cells.keys
     assert (keys[TRUTH].tolist(), keys[Key("prediction", "said")].tolist()) == ([0, 1, 2], [0, 1, 3])
-    top = missing.labelledness("table").sample.rows
+    top = missing.missingness("table").sample.rows
     assert top.positive.tolist() == [False, False, False, True]
     assert top.scores["table"][0] == pytest.approx(np.exp(0.8) / np.exp([0.8, 0.1, 0.1]).sum() if logits else 0.8)
 

@@ -24,7 +24,7 @@ def test_a_trivial_rule_that_breaks_the_conditions_is_no_rival():
 def test_a_saving_that_rests_on_missing_answers_is_not_recommended():
     crashed = np.where(TRUTH & (np.arange(4000) % 3 > 0), np.nan, SCORES)
     choice = cl.evaluate(TRUTH, crashed, costs=COSTS, drop_missing=True).choose("minimize cost")
-    assert "missing-answers" in codes(choice)
+    assert {"missing-answers", "no-better-than-baseline"} <= set(codes(choice))
     assert choice.overview.verdict.tone == "unproven"
     assert "not shown to pay" in str(choice)
 

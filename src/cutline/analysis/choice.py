@@ -28,7 +28,9 @@ class Rival(NamedTuple):
 class ThresholdChoice:
     # At the chosen threshold or, for a goal that failed, at the one that comes closest.
     model: ScoredModel
+    # On the rows that it answered, and on those that the conditions were judged on.
     selection: Selection
+    proving: Selection
     status: Status
     conditions: tuple[ConditionResult, ...]
 
@@ -36,13 +38,15 @@ class ThresholdChoice:
     def of(cls, model: ScoredModel, goal: Goal, alpha: float | None, origin: Origin = "goal") -> Self:
         """Without an `alpha`, the sample's own values decide."""
         chooser = Chooser(model.scored, model.scenario, goal, alpha)
-        status, conditions = chooser.status, chooser.verdicts
+        status, conditions, strictest = chooser.status, chooser.verdicts, None
         proving = alpha is not None and bool(conditions)
         if proving and status == "met" and isinstance(model.worst_case, ScoredModel):
             worst = Chooser(model.worst_case.scored, model.scenario, goal, alpha)
             # A threshold that flags everything would also flag the rows that have no score.
             if worst.status == "met" and worst.table.flagged_cases < model.worst_case.rows:
-                chooser, conditions = worst, worst.verdicts
+                chooser, strictest = chooser.held_at(worst.pick), Selection(worst)
+                values = [float(chooser.inference.value(own.metric)) for own in goal.conditions]
+                conditions = tuple(replace(own, value=value) for own, value in zip(worst.verdicts, values, strict=True))
             else:
                 reason = "no threshold is shown to give it with the model's missing answers counted against it"
                 strict = model.worst_case.at(chooser.threshold)
@@ -56,7 +60,8 @@ class ThresholdChoice:
             conditions = unless_biased(conditions, model.label_bias)
             status = overall(result.status for result in conditions)
         rule = DecisionRule(chooser.threshold, model.scored.scale.lower_is_positive, origin, bool(chooser.trivial_rule))
-        return cls(model.ruled_by(rule), Selection(chooser), status, conditions)
+        selection = Selection(chooser)
+        return cls(model.ruled_by(rule), selection, strictest or selection, status, conditions)
 
     @property
     def goal(self) -> Goal:
@@ -64,7 +69,7 @@ class ThresholdChoice:
 
     @property
     def guarantee(self) -> bool:
-        return self.selection.chooser.alpha is not None
+        return self.proving.chooser.alpha is not None
 
     @property
     def rule(self) -> DecisionRule:
@@ -87,11 +92,11 @@ class ThresholdChoice:
 
     @property
     def about_as_good(self) -> tuple[float, float] | None:
-        return self.selection.about_as_good if self.status == "met" else None
+        return self.proving.about_as_good if self.status == "met" else None
 
     @property
     def leeway(self) -> Leeway | None:
-        return self.selection.leeway if self.status == "met" else None
+        return self.proving.leeway if self.status == "met" else None
 
     def expected(self, metric: Metric) -> Estimate:
         """On new data."""
@@ -144,6 +149,9 @@ class ThresholdChoice:
             found.append(Finding(findings.NO_BETTER, message))
         elif self.rival and self.unprofitable:
             found.append(findings.cost_no_better(model.value(expected_cost), self.rival.rule, self.rival.cost))
+        elif self.pays_only_where_answered:
+            message = "No saving is shown once the model's missing answers are counted as mistakes."
+            found.append(Finding(findings.NO_BETTER, message))
         of_scores = list(findings.of_ranking(model.scores, model.classes, model.name))
         # Conditions and costs each have their own idea of good enough.
         judged = bool(self.conditions) or self.goal.objective is expected_cost

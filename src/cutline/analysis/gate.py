@@ -60,12 +60,19 @@ def check(subject: Gated, requirement: str, guarantee: bool, each: Literal["clas
     asked = [condition.metric for condition in conditions]
     check_metrics(asked, subject.scenario)
     results = _judged(subject.claims(conditions), guarantee)
-    for key, worst in _judged(subject.worst_claims(conditions), guarantee).items():
+    strict = subject.worst_claims(conditions)
+    inferences = {(claim.subject, claim.condition): claim.inference for claim in strict}
+    for key, worst in _judged(strict, guarantee).items():
         # A group in which the model answered nothing has no other result.
         seen = results.get(key)
         if worst.status != "met" and (seen is None or seen.status == "met"):
-            reason = f"it is {figure(worst.value)} with the model's missing answers counted against it"
-            held = replace(seen or worst, bound=worst.bound)
+            condition, bound = worst.condition, worst.bound
+            if guarantee and worst.status == "failed":
+                alpha = subject.scenario.alpha
+                bound = float(inferences[key].bound(condition.metric, alpha, -condition.sign, proof=True))
+            seen_as = f"only {figure(bound)} is proven" if worst.holds_in_sample else f"it is {figure(worst.value)}"
+            reason = f"{seen_as} with the model's missing answers counted against it"
+            held = replace(seen or worst, bound=bound)
             results[key] = blocked(held, reason, "unproven" if guarantee else "failed")
     findings = [
         *of_guarantee(subject.clustered, guarantee),
@@ -90,7 +97,7 @@ def blocked(result: ConditionResult, reason: str, status: Status = "unproven") -
 
 def unless_biased(results: Iterable[ConditionResult], findings: Iterable[Finding]) -> tuple[ConditionResult, ...]:
     """Rows that are no fair sample neither prove nor refute."""
-    if any(finding.code == missing.LABELS_NOT_RANDOM for finding in findings):
+    if any(finding.code in (missing.LABELS_NOT_RANDOM, missing.VALUES_NOT_RANDOM) for finding in findings):
         return tuple(blocked(result, missing.BIASED) for result in results)
     return tuple(results)
 

@@ -5,37 +5,56 @@ import numpy as np
 from cutline.basics.finding import Finding
 from cutline.basics.wording import counted, percent
 from cutline.counts.model_scores import ModelScores
-from cutline.engines.dataset import Dataset, MissingRows
+from cutline.engines.dataset import BinaryDataset, Dataset, MissingRows
 from cutline.inference.distributions import binomial_at_least
+from cutline.inputs.missing import Among
 
 LABELS_NOT_RANDOM = "labels-missing-with-score"
-BIASED = "the labels are missing with the model's output, not at random"
+VALUES_NOT_RANDOM = "values-missing-with-outcome"
+BIASED = "the rows that were dropped are not missing at random"
 _ALARM_LEVEL = 0.01
+_MOST_CLASSES = 5
 
 
 def label_bias(missing: MissingRows[Dataset] | None, model: str) -> list[Finding]:
-    """Tests the share without a label above and below each of a few dozen thresholds, so that a thin top shows."""
-    if missing is None or not missing.unlabelled:
+    """Where labels, or amounts and the like, go missing with the model's output or with the class."""
+    if missing is None:
         return []
-    scores = ModelScores.of(missing.labelledness(model).sample, model, False)
+    if missing.unlabelled and (shares := _unequal_shares(missing.missingness(model), model, _ALARM_LEVEL)):
+        message = (
+            f"Labels go missing with the model's output: {shares[0]} of the rows lack one on one side of a "
+            f"threshold, and {shares[1]} on the other. The labelled rows are no fair sample, so their values are "
+            "biased and prove nothing. Leave out the unlabelled rows, and weight each other row by one over its "
+            "chance of getting a label."
+        )
+        return [Finding(LABELS_NOT_RANDOM, message)]
+    views: list[Among] = ["classes", *missing.incomplete[:_MOST_CLASSES]] if missing.incomplete else []
+    for among in views:
+        if shares := _unequal_shares(missing.missingness(model, among), model, _ALARM_LEVEL / len(views)):
+            how = "in some classes" if among == "classes" else "of one class on one side of a threshold"
+            message = (
+                f"Rows were dropped for a missing amount, weight or cluster, and not at random: {shares[1]} of the "
+                f"rows {how}, and {shares[0]} of the others. The values of the rest are biased and prove nothing. "
+                "Fill in what is missing."
+            )
+            return [Finding(VALUES_NOT_RANDOM, message)]
+    return []
+
+
+def _unequal_shares(dataset: BinaryDataset, model: str, level: float) -> list[str]:
+    """Tests the share that lacks a value above and below each of a few dozen thresholds, so that a thin top shows."""
+    scores = ModelScores.of(dataset.sample, model, False)
     cases = scores.blocks.table["cases"][:, 1:-1]
-    unlabelled, labelled = scores.ranking.total("cases")
-    if not cases.size or not unlabelled:
+    lacking, whole = scores.ranking.total("cases")
+    if not cases.size or not lacking:
         return []
-    share = unlabelled / (unlabelled + labelled)
+    share = lacking / (lacking + whole)
     without, rows = cases[[0, 2]], cases[[0, 2]] + cases[[1, 3]]
     tails = np.minimum(binomial_at_least(without, rows, share), binomial_at_least(rows - without, rows, 1 - share))
-    if 2 * tails.size * tails.min() > _ALARM_LEVEL:
+    if 2 * tails.size * tails.min() > level:
         return []
     cut = tails.min(axis=0).argmin()
-    fewer, more = sorted(without[:, cut] / rows[:, cut])
-    message = (
-        f"Labels go missing with the model's output: {percent(fewer)} of the rows lack one on one side of a "
-        f"threshold, and {percent(more)} on the other. The labelled rows are no fair sample, so their values are "
-        "biased and prove nothing. Leave out the unlabelled rows, and weight each other row by one over its chance "
-        "of getting a label."
-    )
-    return [Finding(LABELS_NOT_RANDOM, message)]
+    return [percent(own) for own in sorted(without[:, cut] / rows[:, cut])]
 
 
 def unanswered_rows(rows: int) -> list[Finding]:

@@ -1,7 +1,7 @@
 """The best threshold for a goal, among those where its conditions are proven."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -126,6 +126,15 @@ class Chooser:
                 found = search.best(self._within(lambda look: self._closeness(look) >= closest - 1e-13))
         assert found is not None
         return status, self.pick_at(found[0])
+
+    def held_at(self, pick: Pick) -> "Chooser":
+        """As if it had picked there, with each condition held to the value that it has there."""
+        held = Chooser(self.scored, self.scenario, self.goal, None)
+        held.status, held.pick, held.effects = "met", pick, self.effects
+        values = [float(self.scenario.value(own.metric, held.table)) for own in self.goal.conditions]
+        conditions = [replace(own, target=value) for own, value in zip(self.goal.conditions, values, strict=True)]
+        held.proofs = [Proof(condition, held.infer, None) for condition in conditions]
+        return held
 
     def pick_at(self, point: int) -> Pick:
         below = self.search.next_lower_score(point)

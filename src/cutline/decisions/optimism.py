@@ -12,7 +12,7 @@ from cutline.decisions.choosing import Chooser
 from cutline.decisions.gate import margin
 from cutline.decisions.search import WORST
 from cutline.inference import bootstrap
-from cutline.metrics.threshold import expected_cost
+from cutline.metrics.threshold import expected_cost, fpr, sensitivity
 
 # The sums that a metric's value is made of.
 _MEASURES = ("weight", "loss", "gain")
@@ -52,13 +52,22 @@ class SelectionBootstrap:
 
     def expected_table(self) -> CountTable:
         """The matrix to expect on new data. It serves for values only, and is never better at the objective."""
-        seen, optimism = self.chooser.table, self._optimism()
+        seen, optimism = self.chooser.table, self._within_intervals(self._optimism())
         if self.goal.objective is not None:
             for own in (np.array([1, 0, 1, 0]), np.array([0, 1, 0, 1])):
                 # An objective that gains from one class's correction shows noise, not optimism.
                 if self.chooser.objective(_corrected(seen, optimism * own)) > self.chooser.objective(seen):
                     optimism = optimism * (1 - own)
         return _corrected(seen, optimism)
+
+    def _within_intervals(self, optimism: Array) -> Array:
+        """Replicates may pick where rows are far heavier, as below an audit's alerts. That luck is not the pick's."""
+        factors = []
+        for rate, luck in zip((sensitivity, fpr), optimism[0], strict=False):
+            own = self.chooser.inference.interval(rate)
+            room = own.value - own.low if luck > 0 else own.high - own.value
+            factors.append(room / abs(luck) if room < abs(luck) else 1.0)
+        return optimism * np.tile(factors, 2)
 
     def _optimism(self) -> Array:
         """Of each of `_shares`."""

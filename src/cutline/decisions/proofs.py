@@ -116,6 +116,10 @@ def _starts(proof: Proof, nothing_flagged: CountTable, from_top: bool) -> list[f
     flawless = nothing_flagged.each(
         lambda cells: np.concatenate([cells[2:, None] * taken, cells[2:, None] * (1 - taken)])
     )
+    if nothing_flagged.weighted:
+        # The first rows may be the lightest, as the alerts of an audit are.
+        lightest = np.where(cases > 0, nothing_flagged.weight_range(1)[0], 1)
+        flawless = CountTable.of_cases(flawless["cases"]).reweighted(lightest)
     sequences = 1
     while True:
         provable = np.flatnonzero(proof.margins(flawless, proof.alpha / sequences) >= 0)

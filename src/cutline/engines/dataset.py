@@ -94,29 +94,35 @@ class MissingRows(Generic[Own]):
         self.unlabelled = counts[None]
         # The rows that have a truth but no answer, for each model with some.
         self.unanswered = {model: counts[model] for model in dataset.schema.kinds if counts[model]}
+        # The classes with rows that lack only an amount, a weight or the like, most such rows first.
+        self.incomplete = [place for place, _ in counts.most_common() if isinstance(place, int)]
 
     def worst_case(self, model: str, beside: str | None = None) -> Own:
-        """The rows with a truth and an answer from `beside`, with `model`'s missing answers counted against it."""
+        """With `model`'s missing answers counted against it, and against `beside` where it has none either."""
         models = [name for name in self._schema.kinds if name in (model, beside)]
         schema, others = gaps.narrowed(self._schema, models)
-        batches, keys = self._batches.mapped(lambda batch: batch.without(others)), schema.keys(model)
-        if schema.kinds[model] == "labels":
-            batches = batches.mapped(partial(gaps.as_places, schema, keys[0]))
-            places: dict[Label, int] = {place: place for place in range(len(schema.labels) + 1)}
-            schema = replace(schema, places=schema.places | {keys[0]: places})
-        else:
-            may_be_probabilities = model not in schema.reversed and not schema.logits
-            unit_range = may_be_probabilities and batches.fold(partial(gaps.within_unit_range, keys), and_)
-            batches = batches.mapped(partial(gaps.with_worst_scores, schema, model, unit_range))
+        batches = self._batches.mapped(lambda batch: batch.without(others))
+        if beside in self.unanswered:
+            batches = batches.mapped(partial(gaps.answered_with, schema, model, beside))
+        for name in (name for name in models if name == model or name in self.unanswered):
+            keys = schema.keys(name)
+            if schema.kinds[name] == "labels":
+                batches = batches.mapped(partial(gaps.as_places, schema, keys[0]))
+                places: dict[Label, int] = {place: place for place in range(len(schema.labels) + 1)}
+                schema = replace(schema, places=schema.places | {keys[0]: places})
+            else:
+                may_be_probabilities = name not in schema.reversed and not schema.logits
+                unit_range = may_be_probabilities and batches.fold(partial(gaps.within_unit_range, keys), and_)
+                batches = batches.mapped(partial(gaps.with_worst_scores, schema, name, unit_range))
         findings = tuple(finding for finding in self._metadata.findings if finding.model in (None, *models))
         return self._type.of(batches, schema, replace(self._metadata, dropped=0, findings=findings))
 
-    def labelledness(self, model: str) -> BinaryDataset:
-        """The rows that `model` answered, with its answers as scores and "has no truth" as the positive class."""
+    def missingness(self, model: str, among: gaps.Among = "rows") -> BinaryDataset:
+        """Rows that `model` answered, with its answers as scores and "lacks a value" as the positive class."""
         whole = self._schema
         places: dict[Key, dict[Label, int]] = {TRUTH: {False: 0, True: 1}}
         schema = Schema("binary", {model: "scores"}, whole.reversed & {model}, places=places, grouping=whole.grouping)
-        batches = self._batches.mapped(partial(gaps.by_labelledness, whole, model))
+        batches = self._batches.mapped(partial(gaps.by_missingness, whole, model, among))
         return BinaryDataset.of(batches, schema, Metadata(paths=self._metadata.paths))
 
 

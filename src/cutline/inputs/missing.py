@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -15,16 +16,35 @@ from cutline.inputs.request import TRUTH, Key
 from cutline.inputs.schema import Schema
 from cutline.inputs.vectors import Categorical
 
+# Whether to look for a missing truth among all rows, or for another missing value across the classes or within one.
+Among = Literal["rows", "classes"] | int
+# What a row can lack besides its truth and an answer.
+_DETAILS = ("cost", "weight", "frequency", "cluster", "stratum")
 
-def count_gaps(schema: Schema, batch: Batch) -> Counter[str | None]:
-    """Each model's unanswered rows that could otherwise count, and under None the rows without a truth."""
+
+def count_gaps(schema: Schema, batch: Batch) -> Counter[str | int | None]:
+    """The rows that could otherwise count: unanswered by model, without a truth under None, incomplete by class."""
     absent = absent_rows(batch, schema)
-    weighty = np.ones(batch.rows, bool) if batch.weightless is None else ~batch.weightless
-    gaps: Counter[str | None] = Counter({None: int(np.count_nonzero(weighty & absent.get(TRUTH, False)))})
+    weightless = batch.weightless
+    weighty = np.ones(batch.rows, bool) if weightless is None else ~weightless
+    gaps: Counter[str | int | None] = Counter({None: int(np.count_nonzero(weighty & absent.get(TRUTH, False)))})
     usable = weighty & ~_any_of(absent, [key for key in absent if key.role not in ("score", "prediction")], batch)
     for model in schema.kinds:
         gaps[model] = int(np.count_nonzero(usable & _any_of(absent, schema.keys(model), batch)))
-    return gaps
+    incomplete = weighty & _incomplete(absent, batch)
+    return gaps + Counter(class_places(batch, schema, TRUTH)[incomplete].tolist())
+
+
+def _incomplete(absent: dict[Key, Array], batch: Batch) -> Array:
+    """The rows that have their truth and all answers, and lack something else."""
+    details = [key for key in absent if key.role in _DETAILS]
+    return _any_of(absent, details, batch) & ~_any_of(absent, [key for key in absent if key not in details], batch)
+
+
+def answered_with(schema: Schema, model: str, beside: str, batch: Batch) -> Batch:
+    """Without the rows that only `beside` left unanswered."""
+    absent = absent_rows(batch, schema)
+    return batch.take(_any_of(absent, schema.keys(model), batch) | ~_any_of(absent, schema.keys(beside), batch))
 
 
 def _any_of(absent: dict[Key, Array], keys: list[Key], batch: Batch) -> Array:
@@ -77,8 +97,8 @@ def as_places(schema: Schema, key: Key, batch: Batch) -> Batch:
     return replace(batch, labels=batch.labels | {key: Categorical(coded.codes, places)})
 
 
-def by_labelledness(schema: Schema, model: str, batch: Batch) -> Batch:
-    """The rows that the model answered. Their truth is whether they lack one, and their score is its answer."""
+def by_missingness(schema: Schema, model: str, among: Among, batch: Batch) -> Batch:
+    """Rows that the model answered. Their truth is whether they lack a value, and their score is its answer."""
     absent, keys = absent_rows(batch, schema), schema.keys(model)
     if schema.kinds[model] == "labels":
         scores = class_places(batch, schema, keys[0])
@@ -87,8 +107,13 @@ def by_labelledness(schema: Schema, model: str, batch: Batch) -> Batch:
     else:
         table = np.stack([batch.numbers[key].values for key in keys])
         scores = (softmax(table) if schema.logits else table).max(axis=0)
-    unused = {key for key in (*batch.labels, *batch.numbers) if key.role in ("score", "prediction", "cost")}
-    rest = batch.without(unused)
-    rest.labels[TRUTH] = Categorical(_any_of(absent, [TRUTH], batch).view(np.uint8), [False, True])
+    kept, truth = ~_any_of(absent, keys, batch), class_places(batch, schema, TRUTH)
+    lacking, gone = _any_of(absent, [TRUTH], batch), ["score", "prediction", "cost"]
+    if among != "rows":
+        kept &= ~lacking if among == "classes" else ~lacking & (truth == among)
+        lacking, scores = _incomplete(absent, batch), truth if among == "classes" else scores
+        gone += _DETAILS
+    rest = batch.without({key for key in (*batch.labels, *batch.numbers) if key.role in gone})
+    rest.labels[TRUTH] = Categorical(lacking.view(np.uint8), [False, True])
     rest.numbers[Key("score", model)] = Numbers(scores)
-    return rest.take(~_any_of(absent, keys, batch))
+    return rest.take(kept)
