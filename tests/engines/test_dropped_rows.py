@@ -47,7 +47,8 @@ def test_missing_answers_count_against_their_model(engine):
     assert list(share.groups()) == ["n", "only here", "s"]
     assert cells(missing.worst_case("points"), "points", 10**15) == [0, 2, 2, 1]
     assert missing.worst_case("said").sample.table("said").sums["cases"].tolist() == [1, 2, 1, 1]
-    assert cells(missing.worst_case("share", beside="points"), "share", 0.5) == [1, 0, 1, 1]
+    # The negative that neither answered stays, and the one that only `points` lacks goes.
+    assert cells(missing.worst_case("share", beside="points"), "share", 0.5) == [1, 1, 1, 1]
     assert cells(missing.missingness("share"), "share", 0.15) == [0, 3, 1, 0]
     assert cells(missing.missingness("said"), "said", 1) == [1, 2, 1, 1]
 

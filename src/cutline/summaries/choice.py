@@ -97,7 +97,8 @@ class ChoiceSummary(BinarySummary):
             expected = choice.expected(metric)
             rows.append([metric.name, cell(model.value(metric)), cell(expected.value), expected.span])
         header = ["", "this sample", "expect on new data", phrases.interval_title(model.scenario.confidence_level)]
-        page += [phrases.matrix_table(choice.decided), Table(header, rows), *table, *phrases.cost_line(choice.decided)]
+        page += [phrases.matrix_table(choice.decided), Table(header, rows), *table]
+        page += phrases.cost_line(choice.decided, choice.rival)
         if choice.about_as_good is not None and choice.about_as_good[0] < choice.about_as_good[1]:
             page.append(Text("Thresholds from {} to {} are about as good.".format(*choice.about_as_good)))
         if (leeway := choice.leeway) is not None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 
 from cutline.analysis.binary import DecidedModel
+from cutline.analysis.choice import Rival
 from cutline.basics.wording import amount, figure, listed, percent, quoted
 from cutline.inference.estimate import Estimate
 from cutline.metrics.threshold import expected_cost, fpr, sensitivity
@@ -50,16 +51,18 @@ def matrix_table(model: DecidedModel) -> Table:
     return Table([corner, f"predicted {positive}", f"predicted {negative}"], rows)
 
 
-def cost_line(model: DecidedModel) -> Page:
-    baseline, cost = model.baseline, model.value(expected_cost)
+def cost_line(model: DecidedModel, rival: Rival | None = None) -> Page:
+    """Against the `rival`, or else the cheaper trivial rule."""
+    cost, rival = model.value(expected_cost), rival or Rival(model.baseline.cost, model.baseline.cheaper_rule)
     if math.isnan(cost):
         return []
     # A share of a cost that is not above 0 would mean nothing.
-    gap = figure(abs(baseline.cost - cost)) if math.isnan(model.savings) else percent(abs(model.savings))
-    versus = "the same as" if cost == baseline.cost else f"{gap} {'less' if cost < baseline.cost else 'more'} than"
+    gap = percent(abs(1 - cost / rival.cost)) if rival.cost > 0 else figure(abs(rival.cost - cost))
+    versus = "the same as" if cost == rival.cost else f"{gap} {'less' if cost < rival.cost else 'more'} than"
     each = f"{figure(cost)}, a benefit" if cost < 0 else figure(cost)
-    against = f"{baseline.cheaper_rule} ({figure(baseline.cost)})"
-    return [Text(f"With costs {model.scenario.costs}, a case costs {each}: {versus} {against}.")]
+    case = "an answered case" if model.unanswered else "a case"
+    against = f"{rival.rule} ({figure(rival.cost)})"
+    return [Text(f"With costs {model.scenario.costs}, {case} costs {each}: {versus} {against}.")]
 
 
 def undefined_notes(estimates: Mapping[str, Estimate]) -> Page:

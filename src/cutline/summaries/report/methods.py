@@ -10,7 +10,7 @@ from cutline.render.summary import Controls
 _METHODS = {
     "clopper-pearson": "the exact binomial (Clopper–Pearson) interval",
     "dirichlet": "limits from the Dirichlet distribution of the four counts",
-    "beta": "limits from the beta distribution of each class's rate",
+    "beta": "beta limits that allow for the weights, and for one more mistake",
     "gamma": "the gamma (Fay–Feuer) interval for costs that differ by row",
 }
 _ON_HULL = "They include every corner of the ROC hull, so the cheapest threshold is among them."
