@@ -72,6 +72,8 @@ def sums_by(codes: Array, size: int, terms: Array | None = None) -> Array:
 
 def ratio(top: Value, bottom: Value, otherwise: float = math.nan) -> Value:
     """`top / bottom`, or `otherwise` where `bottom` is 0."""
+    if isinstance(top, float) and isinstance(bottom, float):
+        return np.float64(float(top) / float(bottom) if bottom else otherwise)
     with np.errstate(divide="ignore", invalid="ignore"):
         quotient = np.divide(top, bottom)
     if np.count_nonzero(bottom) == np.size(bottom):

@@ -24,10 +24,11 @@ def totals_of(ranking: SortedScores, scenario: Scenario, value: float) -> Totals
 
 
 def _moments(values: Array, weight: Value, square: Value) -> list[float]:
-    weighted = values * square
-    ones = np.broadcast_to(1.0, values.shape)
-    terms = (ones * weight, values * weight, ones * square, weighted, weighted * values)
-    return [float(term.sum()) for term in terms]
+    def total(terms: Array, factor: Value) -> float:
+        return float((terms * factor).sum() if np.ndim(factor) else terms.sum() * factor)
+
+    mass, squares = (float(own.sum() if np.ndim(own) else own * len(values)) for own in (weight, square))
+    return [mass, total(values, weight), squares, total(values, square), total(values * values, square)]
 
 
 def _variance(moments: Array, scenario: Scenario) -> Value:
