@@ -51,9 +51,11 @@ class Classifier(Result, Generic[Analysed]):
         if name.startswith("_") or name == "analysis" or hasattr(type(self), name):
             return object.__getattribute__(self, name)
         try:
-            return self.analysis.value(self.analysis.lookup(name))
+            metric = self.analysis.lookup(name)
+            inference = self.analysis.inference(metric)
         except InputError as error:
             raise AttributeError(str(error)) from None
+        return float(inference.value(metric))
 
     def __dir__(self) -> Iterable[str]:
         names = (name for metric in self.analysis.metrics for name in (metric.name, *metric.aliases))
