@@ -1,12 +1,14 @@
 """The metrics of an ordering, which need no threshold. Each is a sum or a maximum over the parts."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.basics.arrays import ratio
+from cutline.basics.arrays import Array, ratio
+from cutline.counts.class_scores import ClassScores
 from cutline.counts.partition import ScorePartition, Steps
-from cutline.counts.sorted_scores import SortedScores
+from cutline.counts.sorted_scores import Out, SortedScores
 from cutline.counts.sorting import run_starts
 from cutline.metrics.influence import Influence, Pair, Totals
 from cutline.metrics.intervals import Beta, WidestGap
@@ -44,6 +46,114 @@ def _placements(part: ScorePartition, whole: Totals) -> Influence:
 )
 def roc_auc(ranking: SortedScores, multipliers: Pair) -> float:
     return math.fsum(ranking.map(_wins)) / math.prod(ranking.total("weight"))
+
+
+def _twice_placements(part: ScorePartition, whole: Totals) -> Influence:
+    positives, negatives, _ = _placements(part, whole._replace(value=(whole.value + 1) / 2))
+    return Influence(2 * positives, 2 * negatives)
+
+
+@metric(
+    kind="ranking",
+    range=(-1.0, 1.0),
+    by_chance=0.0,
+    on_request=True,
+    influence=_twice_placements,
+    interval=Beta(delong=True),
+    moves_with_prevalence=False,
+    answers="How much more often is a positive-negative pair ordered rightly than wrongly?",
+    blind_to="All that roc_auc is blind to, since it is twice that, less 1.",
+    fits="Credit scoring and insurance, where it is the customary scale.",
+    ask="Which part of the curve will you work in? A model can win there and lose overall.",
+)
+def gini(ranking: SortedScores, multipliers: Pair) -> float:
+    return 2 * roc_auc.formula(ranking, multipliers) - 1
+
+
+@dataclass(frozen=True)
+class _CurveEnd:
+    """Where the ROC curve has passed at most `width` of one class: the negatives from the top, or else the positives
+    from the bottom. The area there is a mean over the other class, of the width that is left at each case."""
+
+    width: float
+    from_top: bool
+
+    def _ordered(self, pair: tuple[Out, Out]) -> tuple[Out, Out]:
+        """Turns (positives, negatives) into (averaged over, passed), and back."""
+        return pair if self.from_top else (pair[1], pair[0])
+
+    @property
+    def _slope(self) -> float:
+        """McClish's scale, on which the diagonal gives one half and the whole area 1."""
+        return 1 / (self.width * (2 - self.width))
+
+    @property
+    def range(self) -> Pair:
+        return 1 - self._slope * self.width, 1.0
+
+    def _passed(self, side: ClassScores, scores: Array, mass: float) -> tuple[Array, Array]:
+        """The share of a class that the curve has passed before each of `scores`, and after it."""
+        left, right = (side.scores.searchsorted(scores, end) for end in ("left", "right"))
+        if self.from_top:
+            return side.over("weight", right) / mass, side.over("weight", left) / mass
+        return side.under("weight", left) / mass, side.under("weight", right) / mass
+
+    def _inside(self, side: ClassScores, scores: Array, mass: float) -> tuple[Array, Array]:
+        """How much of the tie at each of `scores` lies within the width, and the width left there on average."""
+        before, after = self._passed(side, scores, mass)
+        inside = np.where(after > before, ratio(self.width - before, after - before, 0), before < self.width).clip(0, 1)
+        return inside, inside * (self.width - before - inside * (after - before) / 2)
+
+    def _means(self, ranking: SortedScores) -> Array:
+        own_mass, other_mass = self._ordered(ranking.total("weight"))
+
+        def sums(part: ScorePartition) -> list[float]:
+            own, other = self._ordered(part.sides)
+            return [float((terms * own.terms("weight")).sum()) for terms in self._inside(other, own.scores, other_mass)]
+
+        return np.sum(ranking.map(sums), axis=0) / own_mass
+
+    def height(self, ranking: SortedScores) -> float:
+        """Of the curve, where the width ends."""
+        return float(self._means(ranking)[0])
+
+    def value(self, ranking: SortedScores, multipliers: Pair) -> float:
+        return self.range[0] + self._slope * float(self._means(ranking)[1])
+
+    def influence(self, part: ScorePartition, whole: Totals) -> Influence:
+        (own, other), (own_mass, other_mass) = self._ordered(part.sides), self._ordered(whole.mass)
+        area, height = (whole.value - self.range[0]) / self._slope, whole.anchor
+        of_own = self._inside(other, own.scores, other_mass)[1] - area
+        # A case of the other class pushes back those that follow it, and dilutes the rest of its class.
+        before, after = self._passed(own, other.scores, own_mass)
+        tied = (after - before) * self._inside(other, other.scores, other_mass)[0] ** 2 / 2
+        pushed = np.maximum(height - after, 0) + tied
+        of_other = self.width * height - area - pushed
+        return Influence(*self._ordered((self._slope * of_own / own_mass, self._slope * of_other / other_mass)))
+
+
+@metric(
+    kind="ranking",
+    parameters=("fpr", "sensitivity"),
+    example="partial_auc@fpr=0.1",
+    by_chance=0.5,
+    moves_with_prevalence=False,
+    answers="How well are cases ranked up to that false positive rate, or from that sensitivity on?",
+    blind_to="The rest of the curve, calibration and costs. It rests on few cases, so its interval is wide.",
+    fits="Comparing models when only few false alarms, or only few misses, will ever be accepted.",
+    ask="What share of false alarms, or of misses, is the most that you could live with?",
+)
+def partial_auc(parameter: str, share: float) -> dict[str, object]:
+    end = _CurveEnd(share, True) if parameter == "fpr" else _CurveEnd(1 - share, False)
+    # Each case of the class that sets the width can take away more than its share of the area.
+    interval = Beta(leverage=(1.0, 1 / end.width) if end.from_top else (1 / end.width, 1.0))
+    return {
+        "formula": end.value,
+        "range": end.range,
+        "influence": end.influence,
+        "anchor": end.height,
+        "interval": interval,
+    }
 
 
 def _precision_changes(part: ScorePartition, whole: Totals) -> Influence:
