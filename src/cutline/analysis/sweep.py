@@ -72,7 +72,19 @@ class Sweep:
         """At every stop. Clusters are allowed for as they are at the marked one."""
         scenario, effect = self.scenario, self.decided.matrix.effect(metric)
         inference = MatrixInference(self.counts, scenario, {metric: effect})
-        return inference.bound(metric, scenario.alpha / 2, LOW), inference.bound(metric, scenario.alpha / 2, HIGH)
+        low, high = (np.array(inference.bound(metric, scenario.alpha / 2, side)) for side in (LOW, HIGH))
+        for stop, trivial in self._trivial.items():
+            exact = trivial.interval(metric)
+            low[stop], high[stop] = exact.low, exact.high
+        return low, high
+
+    @lazy
+    def _trivial(self) -> dict[int, BinaryModel]:
+        """The stops that stand for flagging nothing or everything, whose rates are certain."""
+        first = self.thresholds[0]
+        stops = {} if first is None else {0: self.model.at(first)}
+        stops |= {} if self.marked is None else {self.marked: self.model}
+        return {stop: model for stop, model in stops.items() if model.rule is not None and model.rule.trivial}
 
     def table(self, *metrics: str, intervals: bool = False) -> pl.DataFrame:
         """As `Evaluation.curve`, with a row for each stop."""
