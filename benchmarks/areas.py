@@ -74,4 +74,4 @@ def small():
     for metric in PEERS:
         for what, kept in (("arrays", "%"), ("all forms", "")):
             ratios = {name: r["scikit-learn"] for (raced, name), r in races.items() if raced == metric and kept in name}
-            yield from mean_and_worst(f"`{metric}`, 1k rows, {what}, against scikit-learn", ratios, 15)
+            yield from mean_and_worst(f"`{metric}`, 1k rows, {what}, against scikit-learn", ratios, 10)

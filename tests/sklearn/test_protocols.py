@@ -98,8 +98,10 @@ def test_routed_weights_and_groups_reach_the_choice_and_the_steps_that_ask():
         search = GridSearchCV(model, {}, scoring=weighted).fit(X, Y, sample_weight=WEIGHTS, groups=groups)
         for fitted in (search.best_estimator_, model.fit(X, Y, sample_weight=WEIGHTS, groups=groups)):
             assert fitted.choice_.to_dict() == plain.choice_.to_dict()
+        # From scikit-learn 1.10 on, a step asks for weights unless it is told otherwise.
+        undecided = make_pipeline(LogisticRegression().set_fit_request(sample_weight=None))
         with pytest.raises(UnsetMetadataPassedError):
-            ThresholdClassifier(pipeline()).fit(X, Y, sample_weight=WEIGHTS)
+            ThresholdClassifier(undecided).fit(X, Y, sample_weight=WEIGHTS)
 
 
 def test_routed_weights_for_a_fitted_estimator_are_for_the_choice(routing):
