@@ -174,7 +174,7 @@ class DecidedModel(BinaryModel):
 
     @property
     def savings(self) -> float:
-        return self.baseline.saved(float(self.matrix.value(expected_cost)))
+        return self.baseline.cheaper.saved(float(self.matrix.value(expected_cost)))
 
     def inference(self, metric: Metric) -> MatrixInference:
         if metric.kind != "threshold":

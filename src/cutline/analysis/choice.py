@@ -1,27 +1,23 @@
 """A threshold chosen for a goal, and whether it is shown to pay."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 from cutline.analysis import findings, missing
-from cutline.analysis.binary import BinaryModel, DecidedModel, ScoredModel
+from cutline.analysis.binary import DecidedModel, ScoredModel
 from cutline.analysis.gate import blocked, unless_biased
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
+from cutline.decisions.baseline import Rival
 from cutline.decisions.choosing import Chooser
 from cutline.decisions.cost_curves import Leeway
-from cutline.decisions.gate import ConditionResult, Status, judge, margin, overall
+from cutline.decisions.gate import ConditionResult, Status, judge, overall
 from cutline.decisions.goals import Goal
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.decisions.selection import Selection
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost
-
-
-class Rival(NamedTuple):
-    cost: float
-    rule: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,20 +107,11 @@ class ThresholdChoice:
         """Whether it flags nothing, or everything."""
         return self.decided.table.flagged_cases in (0, self.model.rows)
 
-    def _rival_of(self, model: BinaryModel) -> Rival | None:
-        values = model.baseline.values
-        rivals = [
-            Rival(values(expected_cost)[side], rule)
-            for side, rule in enumerate(["flagging nothing", "flagging everything"])
-            if all(margin(condition, values(condition.metric)[side]) >= 0 for condition in self.goal.conditions)
-        ]
-        return min(rivals, key=lambda rival: rival.cost, default=None)
-
     @lazy
     def rival(self) -> Rival | None:
         """After a cost goal: the cheaper of the trivial rules that keep its conditions."""
         pursued = self.goal.objective is expected_cost and self.goal.sign < 0 and self.status != "failed"
-        return self._rival_of(self.model) if pursued else None
+        return self.model.baseline.rival(self.goal.conditions) if pursued else None
 
     @lazy
     def unprofitable(self) -> bool:
@@ -135,7 +122,7 @@ class ThresholdChoice:
     def pays_only_where_answered(self) -> bool:
         """Whether the saving is in doubt once the model's missing answers are counted against it."""
         worst = self.model.worst_case if self.rival and not self.trivial else None
-        if not isinstance(worst, ScoredModel) or (rival := self._rival_of(worst)) is None:
+        if not isinstance(worst, ScoredModel) or (rival := worst.baseline.rival(self.goal.conditions)) is None:
             return False
         return not worst.interval(expected_cost).high < rival.cost
 

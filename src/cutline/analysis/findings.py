@@ -83,7 +83,7 @@ def of_matrix(matrix: MatrixInference, baseline: Baseline, asked: Collection[Met
     if expected_cost in asked:
         # The level is that of the interval beside it.
         if not matrix.bound(expected_cost, alpha / 2, HIGH) < baseline.cost:
-            yield cost_no_better(float(matrix.value(expected_cost)), baseline.cheaper_rule, baseline.cost)
+            yield cost_no_better(float(matrix.value(expected_cost)), baseline.cheaper.rule, baseline.cost)
     elif not baseline.accuracy_p(matrix) <= alpha:
         # Where one class is rare, a useful classifier often loses to the baseline on accuracy.
         if matrix.bound(youden_j, alpha, HIGH) < 0:

@@ -1,6 +1,7 @@
 """The two classifiers that need no model: flagging nothing, and flagging everything."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from cutline.basics.arrays import Array, Value, ratio
 from cutline.basics.lazy import lazy
 from cutline.counts.table import CountTable
+from cutline.decisions.gate import margin
+from cutline.decisions.goals import Condition
 from cutline.inference.differences import Difference
 from cutline.inference.distributions import HIGH, LOW, binomial_at_least
 from cutline.inference.matrix import MatrixInference
@@ -16,6 +19,18 @@ from cutline.metrics.record import Metric
 from cutline.metrics.threshold import accuracy, expected_cost, false_omission_rate
 
 EXACT = "exact"
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A trivial rule that a classifier has to beat."""
+
+    cost: float
+    rule: str
+
+    def saved(self, cost: float) -> float:
+        """The share of its cost that `cost` saves. Undefined unless it costs something."""
+        return 1 - cost / self.cost if self.cost > 0 else math.nan
 
 
 @dataclass(frozen=True)
@@ -37,14 +52,20 @@ class Baseline:
         """Of the cheaper of the two."""
         return min(self.values(expected_cost))
 
-    @property
-    def cheaper_rule(self) -> str:
-        nothing, everything = self.values(expected_cost)
-        return "flagging everything" if everything < nothing else "flagging nothing"
+    def rival(self, conditions: Sequence[Condition] = ()) -> Rival | None:
+        """The cheaper of the rules that keep the conditions."""
+        rivals = [
+            Rival(self.values(expected_cost)[side], rule)
+            for side, rule in enumerate(["flagging nothing", "flagging everything"])
+            if all(margin(condition, self.values(condition.metric)[side]) >= 0 for condition in conditions)
+        ]
+        return min(rivals, key=lambda rival: rival.cost, default=None)
 
-    def saved(self, cost: float) -> float:
-        """The share of the cheaper rule's cost that `cost` saves. Undefined unless that rule costs something."""
-        return 1 - cost / self.cost if self.cost > 0 else math.nan
+    @property
+    def cheaper(self) -> Rival:
+        rival = self.rival()
+        assert rival is not None
+        return rival
 
     def accuracy_p(self, inference: MatrixInference) -> float:
         """One-sided, against being no more accurate than the commoner class."""

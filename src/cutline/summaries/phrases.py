@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 
 from cutline.analysis.binary import DecidedModel
-from cutline.analysis.choice import Rival
 from cutline.basics.wording import amount, figure, listed, percent, quoted
+from cutline.decisions.baseline import Rival
 from cutline.inference.estimate import Estimate
 from cutline.metrics.threshold import expected_cost, fpr, sensitivity
 from cutline.render.blocks import Page, Table, Text
@@ -53,11 +53,11 @@ def matrix_table(model: DecidedModel) -> Table:
 
 def cost_line(model: DecidedModel, rival: Rival | None = None) -> Page:
     """Against the `rival`, or else the cheaper trivial rule."""
-    cost, rival = model.value(expected_cost), rival or Rival(model.baseline.cost, model.baseline.cheaper_rule)
+    cost, rival = model.value(expected_cost), rival or model.baseline.cheaper
     if math.isnan(cost):
         return []
     # A share of a cost that is not above 0 would mean nothing.
-    gap = percent(abs(1 - cost / rival.cost)) if rival.cost > 0 else figure(abs(rival.cost - cost))
+    gap = percent(abs(rival.saved(cost))) if rival.cost > 0 else figure(abs(rival.cost - cost))
     versus = "the same as" if cost == rival.cost else f"{gap} {'less' if cost < rival.cost else 'more'} than"
     each = f"{figure(cost)}, a benefit" if cost < 0 else figure(cost)
     case = "an answered case" if model.unanswered else "a case"

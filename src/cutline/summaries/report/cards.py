@@ -60,7 +60,7 @@ def _cost(model: DecidedModel) -> Card:
         return Card("Mistakes in 1,000 cases", list(zip(errors, _RULES, strict=True)), note)
     values, stated = map(figure, (model.value(expected_cost), *baseline.values(expected_cost))), costs.to_dict()
     prices = listed([f"{words.lower()} costs {stated[cell]}" for cell, words in PRICED.items() if stated[cell] != 0])
-    rule, saved, upshot = baseline.cheaper_rule.replace("flagging nothing", _RULES[1]), model.savings, ""
+    rule, saved, upshot = baseline.cheaper.rule.replace("flagging nothing", _RULES[1]), model.savings, ""
     if not math.isnan(saved) and saved:
         upshot = f"{percent(abs(saved))} {'less' if saved > 0 else 'more'} than {rule}, on these rows"
     note = f"Where {prices or 'nothing costs anything'}."
