@@ -56,3 +56,10 @@ def test_labels_that_go_missing_with_the_score_show_no_saving_and_no_calibration
 def test_long_names_that_differ_at_the_end_are_told_apart():
     printed = str(cl.compare(TRUTH, {"m" * 70 + "_old": SCORES.round(), "m" * 70 + "_new": SCORES}))
     assert "_new' is better than" in " ".join(printed.split())
+
+
+def test_the_report_measures_a_saving_against_the_rule_that_the_text_does(reported):
+    choice = cl.evaluate(TRUTH, SCORES, costs=COSTS).choose("minimize cost where flag_rate <= 10%")
+    saved = f"{1 - choice.confusion.expected_cost / (5 * TRUTH.mean()):.0%}"
+    assert f"{saved} less than flagging nothing" in " ".join(str(choice).split())
+    assert f"{saved} less than doing nothing" in reported(choice).text

@@ -11,6 +11,7 @@ from cutline.analysis.calibration import Reliability
 from cutline.analysis.findings import NO_BETTER
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import amount, cell, counted, figure, p_text, percent
+from cutline.decisions.baseline import Rival
 from cutline.inference.estimate import Estimate
 from cutline.inputs.costs import CELLS
 from cutline.metrics.ranking import average_precision, ks, mann_whitney_u, roc_auc
@@ -118,6 +119,11 @@ class BinarySummary(ModelSummary):
     def facts(self) -> Facts:
         return binary_facts(self.model, self.estimates(self.model.metrics))
 
+    @property
+    def rival(self) -> Rival:
+        """What a saving is measured against."""
+        return self.model.baseline.cheaper
+
     def subject(self, chart: str) -> Subject:
         return Subject.of_one(self.model)
 
@@ -154,7 +160,7 @@ class BinarySummary(ModelSummary):
         return Report(
             subject=f"Finding {model.classes.plurals[0]}",
             cases=model.rows,
-            cards=cards.of_two_classes(model.decided, self.expected),
+            cards=cards.of_two_classes(model.decided, self.expected, self.rival),
             controls=controls,
             sections=[CalibrationSummary(Reliability(model)).section()] if isinstance(model, ScoredModel) else [],
             methods=[self.rows_line, *methods.methods_of(model, controls)],

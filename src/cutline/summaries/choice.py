@@ -9,6 +9,7 @@ from cutline.analysis.missing import BIASED
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import cell, figure, listed, percent
+from cutline.decisions.baseline import Rival
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost, precision, sensitivity, specificity
@@ -33,6 +34,10 @@ class ChoiceSummary(BinarySummary):
 
     def expected(self, metric: Metric) -> Estimate:
         return self.model.interval(metric) if self.status == "failed" else self.choice.expected(metric)
+
+    @property
+    def rival(self) -> Rival:
+        return self.choice.rival or super().rival
 
     @property
     def _requirement(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from cutline.analysis.binary import BinaryModel, DecidedModel
 from cutline.analysis.outlines import shares
 from cutline.basics.wording import figure, listed, percent
+from cutline.decisions.baseline import Rival
 from cutline.decisions.rule import DecisionRule
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
@@ -32,13 +33,13 @@ def outcome_names(model: BinaryModel) -> dict[str, str]:
     }
 
 
-def of_two_classes(model: DecidedModel, expect: Expect) -> list[Card]:
+def of_two_classes(model: DecidedModel, expect: Expect, rival: Rival) -> list[Card]:
     positives, negatives = model.classes.plurals
     asked = {sensitivity: f"of {positives} caught", fpr: f"of {negatives} flagged"}
     asked |= {precision: f"of flags are {positives}", expected_cost: "cost per case"}
     defined = {metric: words for metric, words in asked.items() if not math.isnan(model.value(metric))}
     sure = certainty(defined, expect, model.scenario.confidence_level)
-    cards = [sure] if math.isnan(model.value(accuracy)) else [_outcomes(model), _cost(model), sure]
+    cards = [sure] if math.isnan(model.value(accuracy)) else [_outcomes(model), _cost(model, rival), sure]
     return [card for card in cards if card.lines]
 
 
@@ -52,7 +53,7 @@ def _outcomes(model: DecidedModel) -> Card:
     return Card("Of every 1,000 cases", list(zip(map(per_thousand, parts), names.values(), strict=True)), note, parts)
 
 
-def _cost(model: DecidedModel) -> Card:
+def _cost(model: DecidedModel, rival: Rival) -> Card:
     baseline, costs = model.baseline, model.scenario.costs
     if costs is None:
         errors = map(per_thousand, (model.value(error_rate), *baseline.values(error_rate)))
@@ -60,7 +61,7 @@ def _cost(model: DecidedModel) -> Card:
         return Card("Mistakes in 1,000 cases", list(zip(errors, _RULES, strict=True)), note)
     values, stated = map(figure, (model.value(expected_cost), *baseline.values(expected_cost))), costs.to_dict()
     prices = listed([f"{words.lower()} costs {stated[cell]}" for cell, words in PRICED.items() if stated[cell] != 0])
-    rule, saved, upshot = baseline.cheaper.rule.replace("flagging nothing", _RULES[1]), model.savings, ""
+    rule, saved, upshot = rival.rule.replace("flagging nothing", _RULES[1]), rival.saved(model.value(expected_cost)), ""
     if not math.isnan(saved) and saved:
         upshot = f"{percent(abs(saved))} {'less' if saved > 0 else 'more'} than {rule}, on these rows"
     note = f"Where {prices or 'nothing costs anything'}."
