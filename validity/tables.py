@@ -50,21 +50,27 @@ def _by_measure(settings):
     return _table(["Measure", f"Over {len(settings)} settings", "Data needed", "Sample-only rule"], rows)
 
 
-def _by_setting(settings):
-    def extreme(measures, pick, *kinds):
-        found = [(value, measure) for measure, value in measures.items() if measure.startswith(kinds)]
-        return f"{pick(found)[0]:.1%}" if found else ""
+def _extremes(measures):
+    def extreme(pick, *kinds):
+        found = [value for measure, value in measures.items() if measure.startswith(kinds)]
+        return f"{pick(found):.1%}" if found else ""
 
-    rows = [
-        [
-            setting,
-            extreme(measures, min, "coverage", "clustered coverage"),
-            _sharpness(data_needed(measures)),
-            extreme(measures, max, "false met", "wrong failed", "rejects"),
-        ]
-        for setting, measures in settings.items()
-    ]
-    return _table(["Setting", "Lowest coverage", "Data needed", "Highest error rate"], rows)
+    return {
+        "Lowest coverage": extreme(min, "coverage", "clustered coverage"),
+        "Data needed": _sharpness(data_needed(measures)),
+        "Highest error rate": extreme(max, "false met", "wrong failed", "rejects"),
+    }
+
+
+def summary(measures):
+    """One setting in a line."""
+    extremes = [f"{name.lower()} {shown}" for name, shown in _extremes(measures).items() if shown]
+    return "; ".join(extremes or (f"{measure} {_shown(measure, value)}" for measure, value in measures.items()))
+
+
+def _by_setting(settings):
+    rows = [[setting, *_extremes(measures).values()] for setting, measures in settings.items()]
+    return _table(["Setting", *_extremes({})], rows)
 
 
 def _in_full(settings):
@@ -78,11 +84,7 @@ _LAYOUTS = {"caution": [_in_full], "held_out": [_by_setting, _by_measure], "clus
 def report(results):
     """`results` map a study and a setting to its measures."""
     missed = [f"- {miss}" for miss in misses(results)]
-    parts = [
-        "\n".join(["These targets are missed:", "", *missed])
-        if missed
-        else "Every target is met, but for the exceptions above."
-    ]
+    parts = ["\n".join(["These targets are missed:", "", *missed]) if missed else "Every target is met."]
     for study in dict.fromkeys(study for study, _ in results):
         settings = {setting: measures for (own, setting), measures in results.items() if own == study}
         parts.append(f"### {study.capitalize().replace('_', ' ')}")

@@ -18,11 +18,6 @@ LIMITS = {
     "distance from the exact method": (0, 1e-9),
 }
 MEDIAN_DATA = 1.5
-# Where the data needed is shown, and counts in the median, but has no limit. docs/validity.md says why.
-UNLIMITED_MEASURES = ("data log_loss", "data brier", "data lr_positive")
-UNLIMITED_SETTING = "50 clusters of 20, rare errors"
-# A known limit of the methods, which that page states: it is shown, and fails no run.
-KNOWN_LIMIT = "an audit of a similar model's alerts"
 
 
 def limits_of(measure):
@@ -38,8 +33,7 @@ def misses(results):
     for (study, setting), measures in results.items():
         for measure, share in measures.items():
             low, high = limits_of(measure)
-            unlimited = measure in UNLIMITED_MEASURES or (measure.startswith("data") and setting == UNLIMITED_SETTING)
-            if not low <= share <= high and not unlimited and setting != KNOWN_LIMIT:
+            if not low <= share <= high:
                 yield f"{study}, {setting}: {measure} is {share:.4g}"
         for measure in ("proven by", "recall with") if study == "caution" else ():
             if measures[f"{measure} cutline"] < measures[f"{measure} MAPIE"]:
