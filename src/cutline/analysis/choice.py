@@ -5,13 +5,13 @@ from typing import Self
 
 from cutline.analysis import findings, missing
 from cutline.analysis.binary import DecidedModel, ScoredModel
-from cutline.analysis.gate import blocked, unless_biased
+from cutline.analysis.gate import held_back, unless_biased
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.decisions.baseline import Rival
 from cutline.decisions.choosing import Chooser
 from cutline.decisions.cost_curves import Leeway
-from cutline.decisions.gate import ConditionResult, Status, judge, overall
+from cutline.decisions.gate import ConditionResult, Status, overall
 from cutline.decisions.goals import Goal
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.decisions.selection import Selection
@@ -40,15 +40,16 @@ class ThresholdChoice:
             worst = Chooser(model.worst_case.scored, model.scenario, goal, alpha)
             # A threshold that flags everything would also flag the rows that have no score.
             if worst.status == "met" and worst.table.flagged_cases < model.worst_case.rows:
-                chooser, strictest = chooser.held_at(worst.pick), Selection(worst)
+                chooser, strictest = (
+                    Chooser(model.scored, model.scenario, goal, None, following=worst),
+                    Selection(worst),
+                )
                 values = [float(chooser.inference.value(own.metric)) for own in goal.conditions]
                 conditions = tuple(replace(own, value=value) for own, value in zip(worst.verdicts, values, strict=True))
             else:
-                reason = "no threshold is shown to give it with the model's missing answers counted against it"
-                strict = model.worst_case.at(chooser.threshold)
-                bounds = [judge(own, strict.inference(own.metric), True, 1, alpha).bound for own in goal.conditions]
-                held = (replace(result, bound=bound) for result, bound in zip(conditions, bounds, strict=True))
-                status, conditions = "unproven", tuple(blocked(result, reason) for result in held)
+                strict, shortfall = model.worst_case.at(chooser.threshold), "no threshold is shown to give it"
+                held = (held_back(own, strict.inference(own.condition.metric), alpha, shortfall) for own in conditions)
+                status, conditions = "unproven", tuple(held)
         if len(conditions) > 1:
             # Refuting one condition at this threshold would not settle the goal, as another may meet them all.
             conditions = tuple(own if own.holds_in_sample else replace(own, needed=None) for own in conditions)

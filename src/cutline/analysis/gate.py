@@ -12,6 +12,7 @@ from cutline.basics.wording import figure
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.gate import ConditionResult, Status, judge, margin, overall
 from cutline.decisions.goals import Condition
+from cutline.inference.base import Inference
 from cutline.inference.scenario import Scenario
 from cutline.inputs.binary import Classes
 from cutline.inputs.metadata import Metadata
@@ -66,14 +67,7 @@ def check(subject: Gated, requirement: str, guarantee: bool, each: Literal["clas
         # A group in which the model answered nothing has no other result.
         seen = results.get(key)
         if worst.status != "met" and (seen is None or seen.status == "met"):
-            condition, bound = worst.condition, worst.bound
-            if guarantee and worst.status == "failed":
-                alpha = subject.scenario.alpha
-                bound = float(inferences[key].bound(condition.metric, alpha, -condition.sign, proof=True))
-            seen_as = f"only {figure(bound)} is proven" if worst.holds_in_sample else f"it is {figure(worst.value)}"
-            reason = f"{seen_as} with the model's missing answers counted against it"
-            held = replace(seen or worst, bound=bound)
-            results[key] = blocked(held, reason, "unproven" if guarantee else "failed")
+            results[key] = held_back(seen or worst, inferences[key], subject.scenario.alpha if guarantee else None)
     findings = [
         *of_guarantee(subject.clustered, guarantee),
         *subject.findings(asked),
@@ -88,6 +82,17 @@ def _judged(claims: Sequence[Claim], guarantee: bool) -> dict[tuple[str | None, 
         (subject, condition): replace(judge(condition, inference, guarantee, len(claims)), subject=subject)
         for condition, inference, subject in claims
     }
+
+
+def held_back(result: ConditionResult, worst: Inference, alpha: float | None, shortfall: str = "") -> ConditionResult:
+    """Not met on the `worst` rows, where missing answers count as mistakes. Without an `alpha`, values decide."""
+    condition = result.condition
+    bound = value = float(worst.value(condition.metric))
+    if alpha is not None:
+        bound = float(worst.bound(condition.metric, alpha, -condition.sign, proof=True))
+    seen = f"only {figure(bound)} is proven" if margin(condition, value) >= 0 else f"it is {figure(value)}"
+    reason = f"{shortfall or seen} with the model's missing answers counted against it"
+    return blocked(replace(result, bound=bound), reason, "failed" if alpha is None else "unproven")
 
 
 def blocked(result: ConditionResult, reason: str, status: Status = "unproven") -> ConditionResult:

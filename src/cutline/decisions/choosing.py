@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -46,9 +46,13 @@ class Pick:
 
 
 class Chooser:
-    """Without an `alpha`, the sample's own values decide."""
+    """Without an `alpha`, the sample's own values decide. `following` another, it takes that one's pick."""
 
-    def __init__(self, scored: ModelScores, scenario: Scenario, goal: Goal, alpha: float | None) -> None:
+    pick: Pick
+
+    def __init__(
+        self, scored: ModelScores, scenario: Scenario, goal: Goal, alpha: float | None, following: Self | None = None
+    ) -> None:
         for metric in goal.metrics:
             if metric.kind != "threshold":
                 raise InputError(f"{metric.name} does not depend on the threshold, so it cannot choose one. Use check.")
@@ -58,6 +62,10 @@ class Chooser:
         self.search = Search(scored.blocks, self._may_be_trivial and scored.ranking.highest != math.inf)
         self.effects: dict[Metric, DesignEffect] = dict.fromkeys(goal.metrics, INDEPENDENT)
         self._refuse_undefined_objective()
+        if following is not None:
+            self.effects = following.effects
+            self._follow(following.pick)
+            return
         self.status, self.pick = self._choose()
         for _ in range(_ROUNDS_FOR_CLUSTERS if scored.clusters else 0):
             # A design effect depends on the threshold, so choose again until the one at the choice is covered.
@@ -127,14 +135,11 @@ class Chooser:
         assert found is not None
         return status, self.pick_at(found[0])
 
-    def held_at(self, pick: Pick) -> "Chooser":
-        """As if it had picked there, with each condition held to the value that it has there."""
-        held = Chooser(self.scored, self.scenario, self.goal, None)
-        held.status, held.pick, held.effects = "met", pick, self.effects
-        values = [float(self.scenario.value(own.metric, held.table)) for own in self.goal.conditions]
-        conditions = [replace(own, target=value) for own, value in zip(self.goal.conditions, values, strict=True)]
-        held.proofs = [Proof(condition, held.infer, None) for condition in conditions]
-        return held
+    def _follow(self, pick: Pick) -> None:
+        """Pick there, with each condition held to the value that it has there."""
+        self.status, self.pick = "met", pick
+        held = [replace(own, target=float(self.scenario.value(own.metric, self.table))) for own in self.goal.conditions]
+        self.proofs = [Proof(condition, self.infer, None) for condition in held]
 
     def pick_at(self, point: int) -> Pick:
         below = self.search.next_lower_score(point)

@@ -146,10 +146,15 @@ def _run(
         points = np.flatnonzero((sizes >= checked) & (sizes < stop))[:: 1 if from_top else -1]
         # Bounds are dear, and none can hold past a threshold where the sample's own value does not.
         hopeless = np.flatnonzero(~(in_sample.margins(grid.table.take(points)) >= 0))
+        near, far = np.minimum(sizes[:-1], sizes[1:]), np.maximum(sizes[:-1], sizes[1:])
+        if len(hopeless) and hopeless[0] == 0 and checked == start:
+            entry = np.flatnonzero(far == sizes[points[0]])
+            if (in_gaps(grid.corners(entry))(in_sample.margins) < 0).all():
+                # Whichever threshold comes first fails.
+                return start, start - 1, False
         points = points[: hopeless[0] + 1] if len(hopeless) else points
         failures = np.flatnonzero(~(proof.margins(grid.table.take(points), level) >= 0)) if len(points) else points
         end = sizes[points[failures[0]]] if len(failures) else stop
-        near, far = np.minimum(sizes[:-1], sizes[1:]), np.maximum(sizes[:-1], sizes[1:])
         gaps = np.flatnonzero(grid.splittable & (far > checked) & (near < end))
         if len(gaps):
             gaps = gaps[~(in_gaps(grid.corners(gaps))(lambda table: -proof.margins(table, level)) <= 0)]

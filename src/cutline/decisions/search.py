@@ -48,8 +48,11 @@ class Search:
 
     def best(self, merit: Merit, any_will_do: bool = False) -> tuple[int, float] | None:
         """The point of the grid with the highest merit, and that merit. None if all are ruled out."""
+        # The merit of each point, and the most that it can be in the gap after it.
+        values, reach = np.full((2, len(self.grid)), -np.inf)
+        new = np.ones(len(self.grid), bool)
         while True:
-            values = np.array(merit(at_points(self.grid.table)), float)
+            values[new] = merit(at_points(self.grid.table.take(new)))
             values[0] = values[0] if self.may_flag_nothing else -np.inf
             top = values.max()
             slack = 1e-13 * abs(top) + 1e-15 * np.abs(values[np.abs(values) < 1e300]).max(initial=0)
@@ -58,12 +61,18 @@ class Search:
             if top > -np.inf and any_will_do:
                 return point, float(top)
             gaps = np.flatnonzero(self.grid.splittable)
-            reach = merit(in_gaps(self.grid.corners(gaps))) if len(gaps) else np.empty(0)
-            could_tie = (reach >= top - slack) & (reach > -np.inf) & ((gaps < first) | (gaps == point))
-            worth = (reach > top + slack) | could_tie
+            if len(changed := gaps[new[gaps] | new[gaps + 1]]):
+                reach[changed] = merit(in_gaps(self.grid.corners(changed)))
+            most = reach[gaps]
+            could_tie = (most >= top - slack) & (most > -np.inf) & ((gaps < first) | (gaps == point))
+            worth = (most > top + slack) | could_tie
             if not worth.any():
                 return (point, float(top)) if top > -np.inf else None
-            self.open(gaps[worth][np.argsort(-reach[worth], kind="stable")[:_GAPS_AT_ONCE]])
+            known = self.grid.scores
+            self.open(gaps[worth][np.argsort(-most[worth], kind="stable")[:_GAPS_AT_ONCE]])
+            new = np.concatenate([[False], np.isin(self.grid.scores, known, assume_unique=True, invert=True)])
+            before = np.cumsum(~new) - 1
+            values, reach = values[before], reach[before]
 
     def _among_equals(self, tied: Array) -> tuple[int, int]:
         """The one that flags fewest; and from it, the last that catches more without another false alarm."""
