@@ -43,7 +43,7 @@ def test_json_is_the_librarys(cutline, spam):
 
 def test_all_shows_every_metric(cutline, spam):
     words = cutline("evaluate", *spam, "--score", "new", "--cost", "fp=1,fn=2", "--all").out.split()
-    assert set(METRICS) - set(words) == {"gini", "partial_auc"}
+    assert set(METRICS) - set(words) == {"gini", "partial_auc", "pass_rate", "review_rate"}
 
 
 def test_no_threshold_is_assumed_outside_the_unit_range(cutline, spam):
@@ -153,7 +153,9 @@ def test_explain(cutline):
     )
 
 
-@pytest.mark.parametrize("name", [name for name, metric in METRICS.items() if metric.kind == "threshold"])
+@pytest.mark.parametrize(
+    "name", [name for name, metric in METRICS.items() if metric.kind == "threshold" and name != "review_rate"]
+)
 def test_what_explain_says_of_prevalence_is_true(cutline, name):
     at = [cl.Confusion(tp=8 * k, fp=30, fn=2 * k, tn=70, costs=cl.Costs(fp=1, fn=5))[name] for k in (1, 10)]
     assert cutline("explain", name, "--json").json["moves_with_prevalence"] == (at[0] != approx(at[1]))

@@ -61,7 +61,7 @@ def _scenario(options: Namespace) -> Stated:
         raise InputError("Give either --prevalence or --prevalence-from, not both.")
     stated: Stated = {"confidence_level": options.confidence, "random_state": options.seed}
     if options.cost:
-        stated["costs"] = cl.Costs(**values.cells(options.cost, "--cost", "fp=5,fn=amount"))
+        stated["costs"] = cl.Costs(**values.parse_costs(options.cost))
     if options.cost_matrix is not None:
         if options.cost:
             raise InputError("Give either --cost, for two classes, or --cost-matrix, not both.")

@@ -35,14 +35,18 @@ def assignments(texts: Sequence[str], what: str, example: str) -> dict[str, str]
     return found
 
 
-def cells(texts: Sequence[str], what: str, example: str) -> dict[str, str]:
+def cells(texts: Sequence[str], what: str, example: str, names: Sequence[str] = _CELLS) -> dict[str, str]:
     given = assignments(texts, what, example)
     found = {name.lower(): value for name, value in given.items()}
-    if not found or len(found) < len(given) or not found.keys() <= set(_CELLS):
+    if not found or len(found) < len(given) or not found.keys() <= set(names):
         raise InputError(
-            f"{what} names each of tp, fp, fn and tn once, as in {example}, but got {quoted(','.join(texts))}."
+            f"{what} names each of {listed(names)} once, as in {example}, but got {quoted(','.join(texts))}."
         )
     return found
+
+
+def parse_costs(texts: Sequence[str]) -> dict[str, str]:
+    return cells(texts, "--cost", "fp=5,fn=amount", (*_CELLS, "review"))
 
 
 def parse_plots(texts: Sequence[str]) -> list[tuple[str, str]]:

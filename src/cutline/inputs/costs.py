@@ -14,6 +14,7 @@ from cutline.basics.typed import NUMBER, number
 from cutline.basics.wording import printable, quoted
 
 CELLS = ("tp", "fp", "fn", "tn")
+OUTCOMES = (*CELLS, "review")
 _FACTOR = rf"({NUMBER}\s*%?)"
 _SCALED = re.compile(rf"{_FACTOR}\s*\*\s*(\S.*)|(\S.*?)\s*\*\s*{_FACTOR}")
 
@@ -35,6 +36,7 @@ class Costs:
     """The cost of one case in each cell of the matrix. Lower is better, and a benefit is negative.
 
     Each is a number, an array with a value for every row, or a column's name with an optional factor.
+    In a review band, a reviewed row costs the number `review`, and then as much as the right decision does.
 
     >>> import cutline as cl
     >>> cl.Costs(fp=5, fn="amount", tp="0.2*amount")
@@ -47,10 +49,13 @@ class Costs:
     fp: Any = 0
     fn: Any = 0
     tn: Any = 0
+    review: Any = 0
 
     def __post_init__(self) -> None:
-        for cell in CELLS:
+        for cell in OUTCOMES:
             object.__setattr__(self, cell, _cost(getattr(self, cell), cell))
+        if isinstance(self.review, RowCost):
+            raise InputError(f"A review costs one number, such as 4, but here it is {self.review}. Give its mean.")
 
     @property
     def cells(self) -> tuple[Any, ...]:
@@ -67,7 +72,7 @@ class Costs:
         >>> cl.Costs(fp=20, fn=1).flipped()
         Costs(tp=0, fp=1, fn=20, tn=0)
         """
-        return Costs(tp=self.tn, fp=self.fn, fn=self.fp, tn=self.tp)
+        return Costs(tp=self.tn, fp=self.fn, fn=self.fp, tn=self.tp, review=self.review)
 
     def to_dict(self) -> dict[str, float | str]:
         """As JSON holds them.
@@ -76,7 +81,14 @@ class Costs:
         >>> cl.Costs(fp=5, fn="amount").to_dict()
         {'tp': 0, 'fp': 5, 'fn': 'amount', 'tn': 0}
         """
-        return {cell: repr(c) if isinstance(c, RowCost) else c for cell, c in zip(CELLS, self.cells, strict=True)}
+        return {cell: repr(cost) if isinstance(cost, RowCost) else cost for cell, cost in self._stated.items()}
+
+    @property
+    def _stated(self) -> dict[str, float | RowCost]:
+        return {cell: getattr(self, cell) for cell in (OUTCOMES if self.review else CELLS)}
+
+    def __repr__(self) -> str:
+        return f"Costs({', '.join(f'{cell}={cost!r}' for cell, cost in self._stated.items())})"
 
     def __str__(self) -> str:
         return ", ".join(f"{cell}={cost}" for cell, cost in self.to_dict().items() if cost != 0) or "all 0"
@@ -109,6 +121,6 @@ def _column_cost(text: str, what: str) -> RowCost:
 def as_costs(given: object) -> Costs | None:
     if given is None or isinstance(given, Costs):
         return given
-    if isinstance(given, dict) and set(given) <= set(CELLS):
+    if isinstance(given, dict) and set(given) <= set(OUTCOMES):
         return Costs(**given)
     raise InputError(f"Costs are given as cl.Costs(fp=..., fn=...), but got {quoted(given)}.")

@@ -251,6 +251,35 @@ def flag_rate(c: Counts) -> Value:
 
 
 @metric(
+    among="total",
+    better=0,
+    monotone=True,
+    on_request=True,
+    answers="Of all cases, how many pass, with neither a flag nor a review?",
+    blind_to="Whether it is right to pass them.",
+    fits="A promise on how many customers go straight through.",
+    ask="How many in 100 may be held up?",
+)
+def pass_rate(c: Counts) -> Value:
+    return c.passed / c.total
+
+
+@metric(
+    among="total",
+    better=-1,
+    monotone=True,
+    on_request=True,
+    answers="Of all cases, how many go to a person for review?",
+    blind_to="Whether the other cases are decided rightly.",
+    fits="A review band, or a grey zone, between two thresholds.",
+    ask="How many cases can the reviewers take in a day, out of how many?",
+)
+def review_rate(c: Counts) -> Value:
+    # One threshold reviews nothing. A band counts its reviewed rows in a matrix of their own.
+    return 0 * c.total / c.total
+
+
+@metric(
     range=(0.0, inf),
     moves_with_prevalence=False,
     by_chance=1.0,

@@ -13,7 +13,7 @@ from cutline.basics.wording import nearest, quoted
 from cutline.engines.dataset import BinaryDataset, Dataset, read
 from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
-from cutline.inputs.costs import CELLS, Costs
+from cutline.inputs.costs import OUTCOMES, Costs
 from cutline.inputs.frames import columns_of, is_frame
 from cutline.inputs.population import Population
 from cutline.inputs.probabilities import holds_probabilities
@@ -82,7 +82,7 @@ def _is_matrix(costs: object) -> bool:
 
 
 def _are_binary(costs: object) -> bool:
-    return isinstance(costs, Costs) or (isinstance(costs, dict) and set(costs) <= set(CELLS))
+    return isinstance(costs, Costs) or (isinstance(costs, dict) and set(costs) <= set(OUTCOMES))
 
 
 def scenario_of(options: Options, task: Task | None) -> Scenario:
