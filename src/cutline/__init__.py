@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from cutline.results.outputs import Outputs as Outputs
     from cutline.results.plan import Plan as Plan
     from cutline.results.plan import plan as plan
+    from cutline.results.policy import Policy as Policy
     from cutline.results.slices import Slices as Slices
 
 __version__ = "0.1.0"
@@ -58,6 +59,7 @@ _HOMES = {
     "Multiclass": "results.multiclass",
     "Plan": "results.plan",
     "plan": "results.plan",
+    "Policy": "results.policy",
     "Slices": "results.slices",
     "Estimate": "inference.estimate",
     "FittedScores": "fitting",

@@ -88,3 +88,8 @@ def scrambled(values: Array, seed: int = 0) -> Array:
         mixed ^= mixed >> np.uint64(32)
         mixed *= np.uint64(mixer)
     return mixed
+
+
+def reverse_order(scores: Value) -> Value:
+    """Its own inverse. Unlike negation, `~` cannot overflow an integer."""
+    return -scores if scores.dtype.kind == "f" else ~scores

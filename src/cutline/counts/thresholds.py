@@ -7,8 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cutline.basics.arrays import Array, Value
-from cutline.inputs.rows import reverse_order
+from cutline.basics.arrays import Array, Value, reverse_order
 
 # One held score.
 Score: TypeAlias = np.floating | np.integer

@@ -15,6 +15,13 @@ class DecisionRule:
     origin: Origin
     # It stands for flagging nothing, or everything, whatever the scores. Its rates are then certain.
     trivial: bool = False
+    # Rows that this flags and `threshold` does not are reviewed.
+    review_from: float | None = None
+
+    @property
+    def cuts(self) -> tuple[float, float]:
+        """From where rows are no longer passed, and from where they are flagged."""
+        return self.threshold if self.review_from is None else self.review_from, self.threshold
 
     def __str__(self) -> str:
         return f"score {'<=' if self.lower_is_positive else '>='} {self.threshold}"

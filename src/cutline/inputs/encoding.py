@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, reverse_order
 from cutline.inputs.batch import Batch
 from cutline.inputs.coding import recode
 from cutline.inputs.costs import CELLS
 from cutline.inputs.request import CLUSTER, FREQUENCY, STRATUM, TRUTH, WEIGHT, Key
-from cutline.inputs.rows import Rows, Sums, reverse_order
+from cutline.inputs.rows import Rows, Sums
 from cutline.inputs.schema import Schema
 
 _POSITIVE, _NO_CLASS = 1, 2

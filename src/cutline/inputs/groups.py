@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from uuid import UUID
 
 import numpy as np
 
@@ -16,7 +14,16 @@ from cutline.basics.finding import Finding
 from cutline.inputs.batch import Batch
 from cutline.inputs.binning import MOST_VALUES, ValueSample, has_fractions, range_names, round_edges
 from cutline.inputs.coding import check_distinct, recode
-from cutline.inputs.labels import Label, in_order, missing_labels, plain_id, plain_name, spellings, understood
+from cutline.inputs.labels import (
+    Label,
+    bytes_as_text,
+    in_order,
+    missing_labels,
+    plain_id,
+    plain_name,
+    spellings,
+    understood,
+)
 from cutline.inputs.numbers import Numbers, as_numbers, without_codes
 from cutline.inputs.profile import ColumnProfile, counted_rows
 from cutline.inputs.request import Key, Request
@@ -92,20 +99,12 @@ def _named(key: Key, found: ColumnProfile, request: Request) -> NamedGroups:
     for values in ([*counted, *found.uncounted[key]], counted) if found.uncounted.get(key) else (counted,):
         missing = missing_labels(values, request.missing or ())
         level_of |= spellings([value for value in values if value not in missing], from_file) | dict.fromkeys(missing)
-    level_of |= _bytes_as_text(level_of)
+    raw = [value for value, level in level_of.items() if isinstance(value, bytes) and level is not None]
+    level_of |= bytes_as_text(raw)
     level_of = _merge_look_alikes(level_of, from_file)
     levels = in_order(set(level_of.values()))
     place = {level: index for index, level in enumerate(levels)}
     return NamedGroups(levels, {value: place[level] for value, level in level_of.items()})
-
-
-def _bytes_as_text(level_of: dict[Label, Label]) -> dict[Label, Label]:
-    """Text if all are text. Otherwise they are ids, and those of 16 bytes are UUIDs."""
-    raw = [value for value, level in level_of.items() if isinstance(value, bytes) and level is not None]
-    with suppress(UnicodeDecodeError):
-        if all(value.decode().isprintable() for value in raw):
-            return {value: value.decode() for value in raw}
-    return {value: str(UUID(bytes=value)) if len(value) == 16 else f"0x{value.hex()}" for value in raw}
 
 
 def _merge_look_alikes(level_of: dict[Label, Label], from_file: bool) -> dict[Label, Label]:

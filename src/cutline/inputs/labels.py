@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, S
 from contextlib import suppress
 from numbers import Real
 from typing import Any, TypeAlias
+from uuid import UUID
 
 import numpy as np
 
@@ -65,6 +66,14 @@ def plain_id(name: str) -> str:
 def _is_invisible(letter: str) -> bool:
     """Format characters, such as soft hyphens and direction marks, and the selectors of an emoji's style."""
     return unicodedata.category(letter) == "Cf" or letter in "\u034f\ufe0e\ufe0f"
+
+
+def bytes_as_text(raw: Collection[bytes]) -> dict[Label, Label]:
+    """Text if all are text. Otherwise they are ids, and those of 16 bytes are UUIDs."""
+    with suppress(UnicodeDecodeError):
+        if all(value.decode().isprintable() for value in raw):
+            return {value: value.decode() for value in raw}
+    return {value: str(UUID(bytes=value)) if len(value) == 16 else f"0x{value.hex()}" for value in raw}
 
 
 def understood(value: Label) -> Label:

@@ -55,8 +55,3 @@ def where(mask: Array, values: Array) -> Array:
     if len(values) < 20_000 or values.dtype.kind == "b" or values.dtype.char in "eg":
         return values.compress(mask)
     return pl.Series(values).filter(pl.Series(mask)).to_numpy()
-
-
-def reverse_order(scores: Any) -> Any:
-    """Its own inverse. Unlike negation, `~` cannot overflow an integer."""
-    return -scores if scores.dtype.kind == "f" else ~scores

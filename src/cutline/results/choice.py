@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from cutline.analysis import policies
 from cutline.analysis.choice import ThresholdChoice
 from cutline.analysis.comparison import Thresholds
 from cutline.basics.lazy import lazy
@@ -14,6 +15,7 @@ from cutline.inference.estimate import Estimate
 from cutline.metrics.names import lookup
 from cutline.results.base import Result, estimates_table
 from cutline.results.confusion import Confusion
+from cutline.results.policy import Policy
 from cutline.summaries.choice import ChoiceSummary
 
 if TYPE_CHECKING:
@@ -61,6 +63,11 @@ class Choice(Result):
     def confusion(self) -> Confusion | None:
         """On this sample, which flatters the objective: see `interval`."""
         return None if self.threshold is None else Confusion.of(self._choice.decided)
+
+    @lazy
+    def policy(self) -> Policy | None:
+        """The decision, to save and to apply, with the goal, status and evidence behind it. None if the goal failed."""
+        return None if self.status == "failed" else Policy.of(policies.chosen(self._choice))
 
     def interval(self, metric: str) -> Estimate:
         """What to expect of a metric on new data, allowing for the threshold having been picked on this sample.

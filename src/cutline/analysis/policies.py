@@ -1,0 +1,84 @@
+"""From a choice to the policy that records it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cutline.analysis.binary import ScoredModel
+from cutline.analysis.choice import ThresholdChoice
+from cutline.basics.arrays import ratio
+from cutline.basics.finding import Finding
+from cutline.counts.table import CountTable
+from cutline.decisions.gate import ConditionResult, Status
+from cutline.decisions.goals import Goal
+from cutline.metrics.threshold import flag_rate
+from cutline.policies.evidence import Evidence, Provenance, ScoreDistribution
+from cutline.policies.spec import SCORE_TYPES, PolicySpec
+
+_BINS = 10
+
+
+def chosen(choice: ThresholdChoice) -> PolicySpec:
+    model = choice.model
+    return PolicySpec(
+        rule=model.rule,
+        score_type=score_type(model),
+        provenance=provenance(model, choice.goal, choice.status, choice.guarantee, choice.findings),
+        evidence=evidence(model, choice.conditions),
+    )
+
+
+def score_type(model: ScoredModel) -> str | None:
+    name = model.scored.scale.dtype.name
+    return name if name in SCORE_TYPES else None
+
+
+def provenance(
+    model: ScoredModel, goal: Goal, status: Status, guarantee: bool, findings: Iterable[Finding]
+) -> Provenance:
+    assert status != "failed"
+    scenario = model.scenario
+    return Provenance(
+        goal=str(goal),
+        status=status,
+        guarantee=guarantee,
+        confidence_level=scenario.confidence_level,
+        positive_label=model.classes.positive,
+        negative_label=model.classes.negative,
+        prevalence=scenario.prevalence,
+        costs=scenario.costs,
+        findings=tuple(findings),
+    )
+
+
+def evidence(model: ScoredModel, conditions: Iterable[ConditionResult]) -> Evidence:
+    """Of a model at its rule."""
+    assert model.rule is not None and model.decided is not None
+    scored = model.scored
+    acted_on, flagged = (_share_flagged(model, scored.table(scored.scale.cut(cut)))[0] for cut in model.rule.cuts)
+    sizes = model.decided.table.kish_sizes / model.decided.matrix.effect(flag_rate).factors
+    return Evidence(
+        rows=int(model.rows),
+        positives=int(model.class_rows[0]),
+        effective_rows=float(1 / ratio(model.mix**2, sizes, 0).sum()),
+        flag_rate=flagged,
+        review_rate=acted_on - flagged,
+        scores=_distribution(model),
+        conditions=tuple(result.to_dict() for result in conditions),
+    )
+
+
+def _share_flagged(model: ScoredModel, table: CountTable) -> list[float]:
+    flagged = table["weight"][:2].reshape(2, -1)
+    return (model.mix @ ratio(flagged, model.class_weights[:, None], 0)).tolist()
+
+
+def _distribution(model: ScoredModel) -> ScoreDistribution:
+    """Its edges are the grid's thresholds that lie nearest to the deciles."""
+    grid = model.scored.blocks
+    # The first point flags nothing and the last everything, so neither is an edge.
+    inner = np.array(_share_flagged(model, grid.table)[1:-1])
+    deciles = np.arange(1, _BINS) / _BINS
+    nearest = np.unique(abs(inner - deciles[:, None]).argmin(axis=1))[::-1].tolist() if len(inner) else []
+    edges = tuple(model.scored.scale.typed(grid.scores[point]) for point in nearest)
+    return ScoreDistribution(edges, tuple((-np.diff([1.0, *inner[nearest], 0.0])).tolist()))

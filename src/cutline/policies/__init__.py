@@ -1,0 +1,1 @@
+"""Decision rules that leave the notebook. Loading and deciding need only NumPy."""

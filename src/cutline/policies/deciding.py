@@ -1,0 +1,144 @@
+"""A policy's action for scores in memory."""
+
+from typing import Any
+
+import numpy as np
+
+from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError
+from cutline.basics.lazy import lazy
+from cutline.basics.options import option
+from cutline.basics.wording import counted
+from cutline.counts.thresholds import ScoreScale
+from cutline.inputs.labels import Label, is_missing
+from cutline.policies.matching import as_groups
+from cutline.policies.spec import ACTIONS, FLOAT_TYPES, Action, PolicySpec
+
+_MOST_REMEMBERED = 100_000
+
+
+class _Places(dict[Label, int]):
+    """Each group's rule, looked up once."""
+
+    def __init__(self, spec: PolicySpec) -> None:
+        self._spec = spec
+
+    def __missing__(self, group: Label) -> int:
+        place = self._spec.place_of(group)
+        if len(self) < _MOST_REMEMBERED and not is_missing(group):
+            self[group] = place
+        return place
+
+
+class Decider:
+    def __init__(self, spec: PolicySpec) -> None:
+        self.spec, self._places = spec, _Places(spec)
+        self._actions, self._lower = ACTIONS[spec.kind], spec.lower_is_positive
+        self._cuts_by_type: dict[np.dtype[np.generic], tuple[Array, Array]] = {}
+
+    def decide(self, scores: Any, by: Any) -> Action | Array:
+        if (by is None) == bool(self.spec.groups):
+            self._refuse_groups()
+        if self.spec.kind == "multiclass":
+            scores = self._top_probabilities(scores)
+        if isinstance(scores, int | float | np.number) and scores == scores:
+            return self._one(scores, 0 if by is None else self._place(by))
+        values = _as_scores(scores)
+        if not values.ndim:
+            return self._one(values[()], 0 if by is None else self._place(by))
+        reached = self._cuts_reached(values, 0 if by is None else self._places_of(by, scores, len(values)))
+        return np.array(self._actions).take(reached, mode="clip")
+
+    def _refuse_groups(self) -> None:
+        if self.spec.groups:
+            raise InputError(f"This policy has a threshold for each group, so it needs {option('by')}.")
+        raise InputError(f"This policy has one rule for all rows. Leave out {option('by')}.")
+
+    def _one(self, score: Any, place: int) -> Action:
+        """Without arrays, which would take ten times as long."""
+        if isinstance(score, float) or self.spec.score_type in FLOAT_TYPES:
+            score = float(score)
+            review, flag = self._float_cuts[place]
+        elif isinstance(score, np.floating):
+            cuts = self._cuts(score.dtype)[0]
+            review, flag = cuts[0, place], cuts[1, place]
+        else:
+            score = int(score)
+            review, flag = self.spec.rules[place].cuts
+        if self._lower:
+            return self._actions[2 if score <= flag else int(score <= review)]
+        return self._actions[2 if score >= flag else int(score >= review)]
+
+    @lazy
+    def _float_cuts(self) -> list[tuple[float, ...]]:
+        return [tuple(map(self.spec.widened, rule.cuts)) for rule in self.spec.rules]
+
+    def _cuts(self, dtype: np.dtype[np.generic]) -> tuple[Array, Array]:
+        """Each rule's two cuts in this type, and whether a score of the type can reach them."""
+        if dtype not in self._cuts_by_type:
+            scale = ScoreScale(dtype, self._lower)
+            widen = self.spec.score_type in FLOAT_TYPES and dtype != self.spec.score_type
+            thresholds = self._float_cuts if widen else [rule.cuts for rule in self.spec.rules]
+            held = [[scale.cut(threshold) for threshold in pair] for pair in thresholds]
+            cuts = [[scale.shown(cut[0]) if len(cut) else 0 for cut in pair] for pair in held]
+            reachable = [[len(cut) > 0 for cut in pair] for pair in held]
+            self._cuts_by_type[dtype] = np.array(cuts, dtype).T, np.array(reachable).T
+        return self._cuts_by_type[dtype]
+
+    def _cuts_reached(self, scores: Array, places: Array | int) -> Array:
+        """For each score: 0, 1 or 2."""
+        if self.spec.score_type in FLOAT_TYPES and scores.dtype != self.spec.score_type:
+            scores = scores.astype(float, copy=False)
+        cuts, reachable = self._cuts(scores.dtype)
+
+        def reaches(side: int) -> Array:
+            cut = cuts[side][places]
+            reached = scores <= cut if self._lower else scores >= cut
+            return (reached if reachable.all() else reached & reachable[side][places]).view(np.uint8)
+
+        flagged = reaches(1)
+        return flagged + (reaches(0) if self.spec.reviews else flagged)
+
+    def _place(self, group: Any) -> int:
+        try:
+            return self._places[group]
+        except TypeError:
+            raise InputError(f"One score takes one group, but by= is a {type(group).__name__}.") from None
+
+    def _places_of(self, by: Any, scores: object, rows: int) -> Array | int:
+        if isinstance(by, str | bytes) or not np.iterable(by):
+            return self._place(by)
+        if hasattr(scores, "iloc") and hasattr(by, "iloc"):
+            from cutline.inputs.vectors import check_alignment
+
+            check_alignment([("The scores", scores), ("by", by)])
+        groups = as_groups(by, len(self.spec.by))
+        if len(groups) != rows:
+            raise InputError(f"There are {counted(rows, 'score')}, but by= has {counted(len(groups), 'row')}.")
+        return np.fromiter(map(self._places.__getitem__, groups), np.intp, rows)
+
+    def _top_probabilities(self, scores: object) -> Any:
+        matrix, classes = np.asarray(scores), len(self.spec.labels)
+        if matrix.ndim not in (1, 2) or matrix.shape[-1] != classes:
+            raise InputError(f"The policy takes a column for each of {classes} classes, not the shape {matrix.shape}.")
+        matrix = _as_scores(matrix.ravel(), classes).reshape(matrix.shape)
+        top = matrix.max(axis=-1)
+        return 1 / np.exp(matrix - top[..., None], dtype=float).sum(axis=-1) if self.spec.logits else top
+
+
+def _as_scores(given: Any, per_row: int = 1) -> Array:
+    scores = np.asarray(given)
+    if scores.dtype.kind not in "biuf" or scores.ndim > 1 or np.ma.is_masked(given):
+        # What is not plain numbers is read as the evaluation read it, which takes Polars.
+        from cutline.inputs.numbers import as_numbers
+        from cutline.inputs.vectors import as_vector
+
+        numbers = as_numbers(as_vector(given if scores.ndim else [given], "The scores"), "The scores")
+        filled = numbers.values if numbers.missing is None else np.where(numbers.missing, np.nan, numbers.values)
+        scores = filled if scores.ndim else filled.reshape(())
+    if scores.dtype.kind == "f" and np.isnan(scores.max(initial=0)):
+        gaps = np.flatnonzero(np.isnan(scores))
+        row = int(gaps[0]) // per_row
+        where = f"{counted(len(gaps), 'score')} missing, first in row {row + 1:,}" if scores.ndim else "none"
+        raise InputError(f"A policy needs a score to act on, but got {where}. Fill in or leave out such rows.", row=row)
+    return scores.view(np.uint8) if scores.dtype.kind == "b" else scores

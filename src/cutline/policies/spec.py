@@ -1,0 +1,109 @@
+"""A policy as plain data: its rules, whom each is for, and where they came from."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from cutline.basics.errors import InputError
+from cutline.basics.lazy import lazy
+from cutline.basics.wording import all_quoted, nearest, quoted
+from cutline.counts.thresholds import ScoreScale
+from cutline.decisions.rule import DecisionRule
+from cutline.inputs.labels import Label
+from cutline.policies.evidence import Evidence, Provenance
+from cutline.policies.matching import GroupColumn
+
+Action: TypeAlias = Literal["flag", "review", "pass"]
+Kind: TypeAlias = Literal["binary", "multiclass"]
+# By how many of a rule's two cuts a score reaches. With many classes the score is the top probability.
+ACTIONS: dict[Kind, tuple[Action, Action, Action]] = {
+    "binary": ("pass", "review", "flag"),
+    "multiclass": ("review", "review", "pass"),
+}
+FLOAT_TYPES = ("float16", "float32", "float64")
+SCORE_TYPES = (*FLOAT_TYPES, *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicySpec:
+    kind: Kind = "binary"
+    # For all rows; or beside `groups`, for the rows of other groups, if there is a default.
+    rule: DecisionRule | None = None
+    # With several columns, a group is a tuple of their levels.
+    groups: Mapping[Label, DecisionRule] = field(default_factory=dict)
+    by: tuple[GroupColumn, ...] = ()
+    # NumPy's name for it. None where scores compare in whatever type they come.
+    score_type: str | None = None
+    # With many classes: the matrix's columns, and whether they go through a softmax.
+    labels: tuple[Label, ...] = ()
+    logits: bool = False
+    provenance: Provenance | None = None
+    # For `rule`, and for each of `groups`.
+    evidence: Evidence | None = None
+    group_evidence: Mapping[Label, Evidence] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.score_type is not None and self.score_type not in SCORE_TYPES:
+            raise InputError(f"The scores' type is such as 'float32' or 'int64', but is {quoted(self.score_type)}.")
+        for rule in self.rules:
+            low, high = rule.cuts[::-1] if rule.lower_is_positive else rule.cuts
+            if low > high:
+                side = "at least" if rule.lower_is_positive else "at most"
+                raise InputError(f"review_from must be {side} the threshold {rule.threshold}, not {rule.review_from}.")
+        # This refuses groups that read alike.
+        self.places  # noqa: B018
+
+    @lazy
+    def rules(self) -> list[DecisionRule]:
+        """Those of the groups, and last the one for all other rows."""
+        return [*self.groups.values(), *([self.rule] if self.rule else [])]
+
+    @property
+    def lower_is_positive(self) -> bool:
+        return self.rules[0].lower_is_positive
+
+    @lazy
+    def reviews(self) -> bool:
+        return self.kind == "multiclass" or any(rule.review_from is not None for rule in self.rules)
+
+    @lazy
+    def places(self) -> dict[tuple[int, ...], int]:
+        """From a group's place among each column's levels to its rule's among `rules`."""
+        return {self._levels(group): place for place, group in enumerate(self.groups)}
+
+    def _levels(self, group: Label) -> tuple[int, ...]:
+        values = group if isinstance(group, tuple) else (group,)
+        if len(values) != len(self.by):
+            raise InputError(f"The policy's groups have {len(self.by)} column(s), but one is {quoted(group)}.")
+        return tuple(column.place(value) for column, value in zip(self.by, values, strict=True))
+
+    def place_of(self, group: Label) -> int:
+        """The place among `rules` of a group's rule."""
+        place = self.places.get(self._levels(group), len(self.groups))
+        if place == len(self.rules):
+            name = "rows whose group is missing" if group is None else f"the group {quoted(group)}"
+            hint = nearest(str(group), map(str, self.groups))
+            raise InputError(
+                f"The policy has no threshold for {name}, and no default. It knows {all_quoted(self.groups)}.{hint}",
+                value=group,
+            )
+        return place
+
+    def rule_for(self, group: Label) -> DecisionRule:
+        return self.rules[self.place_of(group)]
+
+    def widened(self, threshold: float) -> float:
+        """The threshold that does to a 64-bit float what `threshold` does once that is rounded to the scores' type."""
+        if self.score_type not in FLOAT_TYPES[:2] or math.isinf(threshold):
+            return float(threshold)
+        scale = ScoreScale(np.dtype(self.score_type), self.lower_is_positive)
+        cut = scale.cut(threshold)
+        with np.errstate(over="ignore"):
+            halfway = (float(cut[0]) + float(np.nextafter(cut, -np.inf)[0])) / 2
+            held = halfway if np.array([halfway], cut.dtype) >= cut else math.nextafter(halfway, math.inf)
+        if math.isinf(halfway):
+            held = float(cut[0])
+        return -held if self.lower_is_positive else held
