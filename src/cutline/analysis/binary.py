@@ -23,6 +23,7 @@ from cutline.decisions.calibration import CalibrationVerdict, judge_calibration
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.engines.dataset import BinaryDataset, Dataset
 from cutline.inference.base import Inference
+from cutline.inference.guesses import NO_LABELS, Guessing
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.inference.scores import ScoreInference
@@ -78,7 +79,11 @@ class BinaryModel(Model):
 
     @property
     def class_rows(self) -> Array:
-        return self.baseline.nothing.by_class("cases")
+        return self.baseline.nothing.known("cases")[2:]
+
+    @property
+    def has_guesses(self) -> bool:
+        return self.baseline.nothing.has_guesses
 
     @property
     def class_weights(self) -> Array:
@@ -86,7 +91,8 @@ class BinaryModel(Model):
 
     @property
     def sample_prevalence(self) -> float:
-        return float(ratio(self.class_weights[0], self.class_weights.sum()))
+        known = self.baseline.nothing.known("weight")[2:]
+        return float(ratio(known[0], known.sum()))
 
     @property
     def prevalence(self) -> float:
@@ -154,7 +160,7 @@ class DecidedModel(BinaryModel):
 
     @lazy
     def baseline(self) -> Baseline:
-        names = self.table.sums.keys() & {"cases", "weight", "square"}
+        names = self.table.sums.keys() & {"cases", "weight", "square", "guessed", "guess"}
         totals = [{name: self.table.by_class(name)[side] for name in names} for side in (0, 1)]
         return Baseline(*(self.trivial or trivial_rules(totals, self.table.maxima)), self.scenario)
 
@@ -169,7 +175,7 @@ class DecidedModel(BinaryModel):
     @property
     def cells(self) -> list[float]:
         """The test set's tp, fp, fn and tn, whatever the prevalence: integers, unless weights made fractions."""
-        cells = self.table["weight"] if self.counted is None else self.counted
+        cells = self.table.known("weight") if self.counted is None else self.counted
         return [int(cell) if cell == int(cell) and cell < 2**63 else cell for cell in cells.tolist()]
 
     @property
@@ -205,7 +211,8 @@ class DecidedModel(BinaryModel):
 
     def cautions(self, asked: Collection[Metric]) -> Iterator[Finding]:
         yield from findings.of_rows(self.baseline, self.classes, asked)
-        yield from findings.of_matrix(self.matrix, self.baseline, asked)
+        if not self.has_guesses:
+            yield from findings.of_matrix(self.matrix, self.baseline, asked)
         yield from findings.of_clusters(self.matrix.effect(metric) for metric in findings.few_of(asked, "threshold"))
 
 
@@ -274,11 +281,13 @@ class ScoredModel(BinaryModel):
     def calibration(self) -> CalibrationVerdict:
         if self.label_bias:
             return CalibrationVerdict("unproven", f"These rows cannot show it, as {missing.BIASED}.")
+        if self.has_guesses:
+            return CalibrationVerdict("unproven", f"These rows cannot show it, as {NO_LABELS}.")
         return judge_calibration(self.scores)
 
     def inference(self, metric: Metric) -> Inference:
         if metric.kind != "threshold":
-            return self.scores
+            return Guessing.of_scores(self.scores, metric, self.baseline.nothing) if self.has_guesses else self.scores
         if self.decided is None:
             how = spelled(
                 "Use .at(0.5), pass threshold=, or let .choose(...)", "Add --threshold, or let `cutline choose`"
@@ -287,7 +296,7 @@ class ScoredModel(BinaryModel):
         return self.decided.matrix
 
     def cautions(self, asked: Collection[Metric]) -> Iterator[Finding]:
-        found = [*findings.of_ranking(self.scores, self.classes, self.name), *findings.of_two_values(self.scores)]
+        found = [*self.ranking_cautions(), *findings.of_two_values(self.scores)]
         if not findings.two_valued(self.scores):
             found += self.miscalibration(asked)
         found += findings.of_rows(self.baseline, self.classes, asked)
@@ -296,6 +305,9 @@ class ScoredModel(BinaryModel):
             found += findings.of_threshold(self.scores, self.threshold)
             found += self.decided.cautions(asked)
         return findings.first_of_each_code(found)
+
+    def ranking_cautions(self) -> list[Finding]:
+        return [] if self.has_guesses else list(findings.of_ranking(self.scores, self.classes, self.name))
 
     def miscalibration(self, asked: Collection[Metric]) -> list[Finding]:
         defined = [metric for metric in asked if metric.kind == "probability" and not self.scores.reason(metric)]

@@ -12,6 +12,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.inference import calibration
 from cutline.inference.estimate import Estimate
+from cutline.inference.guesses import NO_LABELS
 from cutline.metrics.probability import brier
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.record import Metric, of_kind
@@ -28,7 +29,7 @@ class Reliability:
     @property
     def reason(self) -> str | None:
         """Why it is undefined, if it is."""
-        return self.model.scores.reason(brier) or None
+        return self.model.scores.reason(brier) or (NO_LABELS if self.model.has_guesses else None)
 
     @lazy
     def _curve(self) -> dict[str, Array]:

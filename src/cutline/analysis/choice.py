@@ -106,7 +106,7 @@ class ThresholdChoice:
     @lazy
     def trivial(self) -> bool:
         """Whether it flags nothing, or everything."""
-        return self.decided.table.flagged_cases in (0, self.model.rows)
+        return self.decided.table.flagged_cases in (0, self.model.baseline.everything.flagged_cases)
 
     @lazy
     def rival(self) -> Rival | None:
@@ -140,7 +140,7 @@ class ThresholdChoice:
         elif self.pays_only_where_answered:
             message = "No saving is shown once the model's missing answers are counted as mistakes."
             found.append(Finding(findings.NO_BETTER, message))
-        of_scores = list(findings.of_ranking(model.scores, model.classes, model.name))
+        of_scores = model.ranking_cautions()
         # Conditions and costs each have their own idea of good enough.
         judged = bool(self.conditions) or self.goal.objective is expected_cost
         for finding in model.findings(self.goal.metrics):

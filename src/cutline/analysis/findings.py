@@ -60,13 +60,14 @@ def of_rows(baseline: Baseline, classes: Classes, asked: Collection[Metric]) -> 
     if scenario.prevalence_estimate and any(metric.moves_with_prevalence for metric in asked):
         yield from scenario.prevalence_estimate.findings
     for side, (code, other) in enumerate([("few-positives", "negatives"), ("few-negatives", "positives")]):
-        name, cases, worth = classes.names[side], nothing.by_class("cases")[side], nothing.kish_sizes[side]
+        name, cases, worth = classes.names[side], nothing.known("cases")[2 + side], nothing.kish_sizes[side]
         if worth >= FEW - 1e-9 or all(metric.among == other for metric in asked):
             continue
         weighted = f" (worth {amount(round(worth, 1))} by their weights)" if cases - worth > 0.05 else ""
         few = f"With only {counted(cases, f'{name} row')}{weighted}, go by the intervals, not the values."
         yield Finding(code, few if cases else f"There are no {name} rows, so most metrics are undefined.")
-    if _about_accuracy(asked) and baseline.accuracy >= IMBALANCED and nothing.by_class("cases").all():
+    complete = nothing.by_class("cases").all() and not nothing.has_guesses
+    if _about_accuracy(asked) and baseline.accuracy >= IMBALANCED and complete:
         yield accuracy_misleads(classes.names[baseline.values(accuracy)[0] > 0.5], baseline.accuracy)
     if expected_cost in asked:
         miss, alarm = error_costs(scenario, nothing, baseline.everything)

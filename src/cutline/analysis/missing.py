@@ -3,6 +3,7 @@
 import numpy as np
 
 from cutline.basics.finding import Finding
+from cutline.basics.options import option, spelled
 from cutline.basics.wording import counted, percent
 from cutline.counts.model_scores import ModelScores
 from cutline.engines.dataset import BinaryDataset, Dataset, MissingRows
@@ -24,8 +25,9 @@ def label_bias(missing: MissingRows[Dataset] | None, model: str) -> list[Finding
         message = (
             f"Labels go missing with the model's output: {shares[0]} of the rows lack one on one side of a "
             f"threshold, and {shares[1]} on the other. The labelled rows are no fair sample, so their values are "
-            "biased and prove nothing. Leave out the unlabelled rows, and weight each other row by one over its "
-            "chance of getting a label."
+            f"biased and prove nothing. If only the model's output decided which rows got a label, say "
+            f"{option('partly_labelled', True)}. Otherwise draw the rows to label with "
+            f"{spelled('cl.sample', '`cutline sample`')}."
         )
         return [Finding(LABELS_NOT_RANDOM, message)]
     views: list[Among] = ["classes", *missing.incomplete[:_MOST_CLASSES]] if missing.incomplete else []

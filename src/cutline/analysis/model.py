@@ -95,6 +95,11 @@ class Model(ABC):
 
     @property
     @abstractmethod
+    def has_guesses(self) -> bool:
+        """Whether some kind of row has no label at all."""
+
+    @property
+    @abstractmethod
     def too_small(self) -> bool:
         """Whether, as a group, it has too few rows to be judged."""
 

@@ -27,6 +27,7 @@ from cutline.engines.dataset import Dataset, MulticlassDataset
 from cutline.inference.base import Inference
 from cutline.inference.class_matrix import ClassInference
 from cutline.inference.class_scores import ClassScoreInference
+from cutline.inference.guesses import Guessing
 from cutline.inference.one_vs_rest import OneVsRest
 from cutline.inference.scenario import Scenario
 from cutline.inference.scores import ScoreInference
@@ -38,6 +39,7 @@ from cutline.metrics import multiclass, names
 from cutline.metrics.record import Metric
 
 _AVERAGED = [f"{how}_{of}" for of in ("precision", "sensitivity", "f1", "specificity") for how in multiclass.AVERAGES]
+_SHARES_OF_ROWS = (multiclass.accuracy, multiclass.error_rate)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -113,8 +115,9 @@ class MulticlassModel(Model):
 
     @lazy
     def counts(self) -> ContingencyTable:
-        """The test set's, with one entry for each cell of the matrix."""
-        return self.cells.only(TRUTH, PREDICTED)
+        """The test set's, with one entry for each cell of the matrix. Rows whose class is a guess are in none."""
+        known = self.cells.take(self.cells["guess"] == 0) if self.has_guesses else self.cells
+        return known.only(TRUTH, PREDICTED)
 
     def _restated(self, cells: ContingencyTable) -> ContingencyTable:
         return cells if self.factors is None else cells.reweighted(self.factors)
@@ -156,8 +159,16 @@ class MulticlassModel(Model):
             )
         if metric.priced and self.population.costs is None:
             raise InputError(f"expected_cost needs a matrix of costs: give {spelled('costs=', '--cost-matrix')}.")
-        if metric.kind == "threshold":
-            return self.matrix
+        inference = self.matrix if metric.kind == "threshold" else self._of_scores(metric)
+        if not self.has_guesses:
+            return inference
+        if metric not in _SHARES_OF_ROWS or self.population.priors is not None or self.factors is not None:
+            return Guessing(inference)
+        guess, right = self.cells["guess"], self.cells.keys[TRUTH] == self.cells.keys[PREDICTED]
+        down, up = (float(guess[own].sum() / self.cells["weight"].sum()) for own in (right, ~right))
+        return Guessing(inference, (down, up) if metric is multiclass.accuracy else (up, down))
+
+    def _of_scores(self, metric: Metric) -> Inference:
         scores = self.scores_for(metric.name)
         # A top-k accuracy only orders the classes within a row.
         if self.unknown_scale and metric.among is None:
@@ -210,13 +221,18 @@ class MulticlassModel(Model):
 
     def cautions(self, asked: Collection[Metric]) -> Iterator[Finding]:
         yield from class_findings.of_classes(self.matrix, self.each_class.table, asked)
-        yield from class_findings.of_baseline(self.matrix, asked)
+        if not self.has_guesses:
+            yield from class_findings.of_baseline(self.matrix, asked)
         if self.scores is not None and any(metric.kind == "threshold" for metric in asked):
             yield from class_findings.of_ties(self.scores.probabilities, self.cells["cases"])
 
     @lazy
     def class_rows(self) -> Array:
         return self.counts.by_class("cases", len(self.labels))
+
+    @lazy
+    def has_guesses(self) -> bool:
+        return "guess" in self.cells.sums and bool(self.cells["guess"].any())
 
     @lazy
     def class_weights(self) -> Array:

@@ -44,6 +44,8 @@ class BinaryPairing(Pairing):
 
     def difference(self, unpaired: Unpaired, a: Model, b: Model, chosen: tuple[Selection, ...]) -> Difference:
         metric = unpaired.metric
+        if unpaired.rests_on_guesses:
+            return unpaired
         if metric.kind != "threshold":
             assert isinstance(a, ScoredModel) and isinstance(b, ScoredModel)
             # Treating paired rows as separate only widens the interval.
@@ -85,6 +87,8 @@ class ClassPairing(Pairing):
 
     def difference(self, unpaired: Unpaired, a: Model, b: Model, chosen: tuple[Selection, ...]) -> Difference:
         metric = unpaired.metric
+        if unpaired.rests_on_guesses:
+            return unpaired
         assert isinstance(metric, ClassMetric) and isinstance(a, MulticlassModel) and isinstance(b, MulticlassModel)
         if metric.kind != "threshold":
             return a.scores_for(metric.name).minus(b.scores_for(metric.name), metric)

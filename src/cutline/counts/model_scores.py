@@ -10,7 +10,7 @@ from cutline.counts.block_sums import BlockSums, block_sums
 from cutline.counts.grid import Grid
 from cutline.counts.sample import Sample
 from cutline.counts.sorted_scores import SortedScores
-from cutline.counts.table import CountTable, cluster_codes, count_rows
+from cutline.counts.table import CountTable, cluster_codes, count_rows, row_maxima
 from cutline.counts.thresholds import ScoreScale
 from cutline.inputs.rows import Rows
 
@@ -28,6 +28,8 @@ class ModelScores:
     def of(cls, sample: Sample, model: str, lower_is_positive: bool) -> "ModelScores":
         ranking, rows = sample.ranking(model), sample.rows
         needed = rows.copy() if rows is not None and (rows.cluster is not None or rows.stratum is not None) else None
+        if needed is not None and needed.stratum is not None:
+            ranking.maxima = row_maxima(needed)
         return cls(ranking, ScoreScale(ranking.dtype, lower_is_positive), model, needed)
 
     @property

@@ -14,7 +14,7 @@ MAXIMA = ("weight", "loss", "gain")
 UNIT_MAXIMA = np.array([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0], [-1.0, -1.0]])
 COST_SUMS = ("loss", "loss2", "gain", "gain2")
 # The power of the weight in each sum.
-_POWERS = {"cases": 0, "weight": 1, "square": 2, "loss": 1, "loss2": 2, "gain": 1, "gain2": 2}
+_POWERS = {"cases": 0, "weight": 1, "square": 2, "loss": 1, "loss2": 2, "gain": 1, "gain2": 2, "guess": 1}
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,14 @@ class CountTable:
     def weighted(self) -> bool:
         return "weight" in self.sums
 
+    def known(self, name: str) -> Array:
+        """The "cases" or the "weight" of the rows whose class is no guess."""
+        return self[name] - self.sums.get("guessed" if name == "cases" else "guess", 0.0)
+
+    @property
+    def has_guesses(self) -> bool:
+        return "guess" in self.sums and bool(self.sums["guess"].any())
+
     @property
     def equally_weighted(self) -> bool:
         """Whether all cases weigh the same, so that a share of any of them is binomial."""
@@ -111,7 +119,7 @@ class CountTable:
 
         def scaled(table: CountTable) -> Sums:
             cells = np.tile(by_class, 2).reshape(4, *[1] * (table["cases"].ndim - 1))
-            return {name: table[name] * cells ** _POWERS[name] for name in {*table.sums, "weight", "square"}}
+            return {name: table[name] * cells ** _POWERS.get(name, 0) for name in {*table.sums, "weight", "square"}}
 
         maxima = self.maxima.copy()
         maxima[::3] *= by_class.reshape(2, *[1] * (maxima.ndim - 2))
@@ -164,7 +172,11 @@ def class_maxima(sums: Sums) -> list[float]:
 def row_maxima(rows: Rows) -> Array:
     masks = (rows.positive, ~rows.positive)
     needed = {name: terms for name, terms in rows.sums.items() if name.rpartition("_")[2] in (*MAXIMA, "cases")}
-    return np.array([class_maxima({name: where(mask, terms) for name, terms in needed.items()}) for mask in masks]).T
+    maxima = np.array([class_maxima({name: where(mask, own) for name, own in needed.items()}) for mask in masks]).T
+    if rows.stratum is not None and np.isin(rows.stratum[masks[0]], rows.stratum[masks[1]]).any():
+        # Strata that hold both classes show that the weights do not follow the class.
+        maxima[3] = maxima[3].max()
+    return maxima
 
 
 def count_rows(rows: Rows, flagged: Array) -> CountTable:

@@ -41,7 +41,7 @@ class Selection:
         if self.chooser.status == "failed":
             return Estimate.undefined("no threshold meets the goal", self.chooser.scenario.confidence_level)
         seen = self.chooser.inference.interval(metric)
-        if seen.reason is not None or self.chooser.trivial_rule:
+        if seen.reason is not None or self.chooser.trivial_rule or self.chooser.inference.rests_on_guesses(metric):
             return seen
         value = self.expected_value(metric)
         if metric.range != (0, math.inf):

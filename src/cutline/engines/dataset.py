@@ -15,16 +15,19 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.counts.sample import MemorySample, Sample
 from cutline.engines.multiclass import ClassSample, class_sample
+from cutline.engines.partly_labelled import with_unlabelled
+from cutline.engines.ranges import stacked
 from cutline.engines.scan import Scan, in_memory, scan
 from cutline.engines.store import Batches, MemoryBatches
 from cutline.inputs import missing as gaps
 from cutline.inputs.batch import Batch
 from cutline.inputs.encoding import binary_rows, select_rows
 from cutline.inputs.groups import read_groups
+from cutline.inputs.judge import Judge, as_judged, judge_values
 from cutline.inputs.kinds import decide_kinds
 from cutline.inputs.labels import Label
 from cutline.inputs.metadata import Metadata
-from cutline.inputs.profile import Locate, Origin, count_labels, counted_rows
+from cutline.inputs.profile import ColumnProfile, Locate, Origin, count_labels, counted_rows
 from cutline.inputs.request import TRUTH, Key, Request
 from cutline.inputs.rows import Rows
 from cutline.inputs.schema import Schema, resolve_schema
@@ -39,6 +42,8 @@ class Dataset(ABC):
     sample: Sample | ClassSample
     # None unless rows were dropped for a missing value.
     missing: "MissingRows[Self] | None" = None
+    # The labelled rows with their judge as the model, named for what it measures: see `as_judged`.
+    judged: "BinaryDataset | None" = None
 
     @classmethod
     def of(cls, batches: Batches, schema: Schema, metadata: Metadata) -> Self:
@@ -58,7 +63,7 @@ class Dataset(ABC):
 
     def groups(self) -> dict[Label, Self]:
         """In order. They share the classes, and what was found or dropped is told of the whole alone."""
-        metadata = replace(self.metadata, dropped=0, findings=())
+        metadata = replace(self.metadata, dropped=0, findings=(), stratified=False, labelling=None, judge=None)
         samples = self.sample.groups().items()
         return {self.schema.grouping.group(code): type(self)(self.schema, metadata, own) for code, own in samples}
 
@@ -131,7 +136,15 @@ def read(request: Request) -> BinaryDataset | MulticlassDataset:
     scanned = scan(request)
     try:
         batches, schema, metadata = _resolve(scanned)
+        judge = _judge(batches, schema, request)
+        if request.strata is not None:
+            metadata = replace(metadata, stratified=True)
+        if request.keeps_unlabelled and _lacks_labels(scanned.profile, schema):
+            locate = scanned.profile.origin.locate
+            batches, schema, metadata = with_unlabelled(batches, schema, metadata, judge, locate)
         dataset = (BinaryDataset if schema.task == "binary" else MulticlassDataset).of(batches, schema, metadata)
+        if judge is not None:
+            dataset = replace(dataset, judged=_judged(batches, schema, judge))
         if dataset.metadata.dropped:
             return replace(dataset, missing=MissingRows(batches, dataset))
     except BaseException:
@@ -140,6 +153,26 @@ def read(request: Request) -> BinaryDataset | MulticlassDataset:
     if schema.task == "multiclass":
         batches.close()
     return dataset
+
+
+def _lacks_labels(found: ColumnProfile, schema: Schema) -> bool:
+    return any(key == TRUTH and value not in schema.places[TRUTH] for key, value in found.gaps)
+
+
+def _judge(batches: Batches, schema: Schema, request: Request) -> Judge | None:
+    if request.judge is None:
+        return None
+    values = batches.fold(judge_values, lambda *both: None if None in both else set().union(*both))
+    return Judge.of(values, schema, request)
+
+
+def _judged(batches: Batches, schema: Schema, judge: Judge) -> BinaryDataset | None:
+    if judge.places is None and schema.task != "binary":
+        return None
+    name = "roc_auc" if judge.places is None else "agreement"
+    own = Schema("binary", {name: "scores"}, places={TRUTH: {False: 0, True: 1}})
+    sample, rows, _ = BinaryDataset.count(batches.mapped(partial(as_judged, schema, judge, name)), own)
+    return BinaryDataset(own, Metadata(), sample) if rows else None
 
 
 def read_classes(request: Request, frame: pl.DataFrame, locate: Locate) -> tuple[Rows, Array, Metadata]:
@@ -160,9 +193,9 @@ def _resolve(scanned: Scan) -> tuple[Batches, Schema, Metadata]:
         batches = batches.mapped(lambda batch: batch.without(unused))
         if any((Key("score", name), None) in found.gaps for name, kind in kinds.items() if kind == "scores"):
             # Only now is it known that these rows lack a number, and so name no class.
-            ruled_out = found.ruled_out
+            ruled_out, excused = found.ruled_out, [TRUTH] if request.partly_labelled else []
             labels = batches.fold(
-                lambda batch: count_labels(batch.without(ruled_out), counted_rows(batch)),
+                lambda batch: count_labels(batch.without(ruled_out), counted_rows(batch, excused)),
                 lambda first, second: {key: first[key] + second[key] for key in first},
             )
             found.recount(labels)
@@ -175,6 +208,9 @@ def sample_of(
     """The sample, how many rows it has, and how many `rows_of` dropped."""
     if isinstance(batches, MemoryBatches):
         rows, dropped = rows_of(batches.batch)
+        return MemorySample(rows), len(rows), dropped
+    if batches.few:
+        rows, dropped = batches.fold(rows_of, lambda a, b: (stacked([a[0], b[0]]), a[1] + b[1]))
         return MemorySample(rows), len(rows), dropped
     from cutline.engines.stored import StoredSample
 

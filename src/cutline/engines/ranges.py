@@ -180,9 +180,11 @@ def stacked(pieces: Sequence[Rows]) -> Rows:
     """The rows of several batches. A cost that one of them leaves out is 0 there."""
     names = dict.fromkeys(name for rows in pieces for name in rows.sums)
     groups = [rows.group for rows in pieces if rows.group is not None]
+    strata = [rows.stratum for rows in pieces if rows.stratum is not None]
     return Rows(
         np.concatenate([rows.positive for rows in pieces]),
         {model: np.concatenate([rows.scores[model] for rows in pieces]) for model in pieces[0].scores},
         {name: np.concatenate([rows.sums.get(name, np.zeros(len(rows))) for rows in pieces]) for name in names},
         group=np.concatenate(groups) if groups else None,
+        stratum=np.concatenate(strata) if strata else None,
     )

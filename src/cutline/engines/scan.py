@@ -91,7 +91,7 @@ def _open(request: Request, files: Files) -> "FileTable":
     from cutline.files import Wanted, open_files
 
     def undecided(key: Key) -> bool:
-        return request.undecided and key.role in ("score", "prediction")
+        return key.role == "judge" or (request.undecided and key.role in ("score", "prediction"))
 
     texts = LABEL_ROLES + IDENTITY_ROLES
     labels = _named(request, lambda key: key.role in texts and not undecided(key))

@@ -11,6 +11,8 @@ BYTES_AT_HAND = 2**27
 # With more groups than this, the small ones' sorted scores are brought from a cluster to its driver.
 GROUPS_WORTH_JOBS = 10
 MOST_THREADS = 4
+# Of partly labelled rows beyond memory, up to so many labelled ones are brought into it, where strata count.
+ROWS_GATHERED = 2_000_000
 
 _SUMS_OF = {"weight": 2, "frequency": 1, "cost": 4}
 

@@ -93,6 +93,8 @@ class StoredBatches:
     range_rows: int
     # What is done to each batch as it is read.
     step: Step
+    # Whether so few rows are left after that step that they fit in memory.
+    few: bool = False
 
     def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
         step = self.step  # The function may be pickled, which the store cannot be.

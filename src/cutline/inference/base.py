@@ -40,6 +40,10 @@ class Inference(ABC):
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
         """As `bound`, for a prevalence that is taken as known."""
 
+    def rests_on_guesses(self, metric: Metric) -> bool:
+        """Whether it depends on some kind of row that has no label."""
+        return False
+
     def bound(self, metric: Metric, alpha: float, side: int, *, proof: bool = False, growth: float = 1) -> Value:
         """The one-sided limit that the population's value lies beyond with probability `alpha`.
 

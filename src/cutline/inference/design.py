@@ -97,11 +97,14 @@ class Design:
     square: Array
     cluster: Array | None = None
     stratum: Array | None = None
+    # Where the strata's sizes were counted among unlabelled rows: the cases, each times the share labelled.
+    drawn: Array | None = None
 
     @classmethod
     def of(cls, rows: Rows) -> "Design":
         cases: Array = rows.sums["cases"] if "cases" in rows.sums else np.ones(len(rows))
-        return cls(cases, rows.sums.get("weight", cases), rows.sums.get("square", cases), rows.cluster, rows.stratum)
+        weight, square = rows.sums.get("weight", cases), rows.sums.get("square", cases)
+        return cls(cases, weight, square, rows.cluster, rows.stratum, rows.sums.get("drawn"))
 
     @classmethod
     def of_cells(cls, parts: CountTable, clustered: bool, strata: Array | None) -> "Design":
@@ -110,7 +113,7 @@ class Design:
         cases, weight, square = (parts[name].ravel() for name in ("cases", "weight", "square"))
         if clustered:
             return cls(cases, weight, square, part, None if strata is None else strata[part])
-        return cls(cases, weight, square, None, part)
+        return cls(cases, weight, square, None, part, parts["drawn"].ravel() if "drawn" in parts.sums else None)
 
     def variance(self, influence: Array, classes: Sequence[Array] | None = None) -> Variance:
         """By linearisation. `classes` are masks of the entries that the estimate averages over; all, by default."""
@@ -203,9 +206,12 @@ class Design:
         terms = (self.cases, self.weight, influence * self.weight, influence * influence * self.square)
         cases, mass, total, squares = (sums_by(*codes, own) for own in terms)
         between = ratio(total**2 - squares, cases - 1, 0)
-        # The lightest stratum may have been labelled in full, as an audit's alerts are. Its size is then random.
-        each = mass / cases
-        by_chance = each.min() / each * (1 - each.min() / each.max())
+        if self.drawn is not None:
+            by_chance = sums_by(*codes, self.drawn) / cases
+        else:
+            # The lightest stratum may have been labelled in full, as an audit's alerts are. Its size is then random.
+            each = mass / cases
+            by_chance = each.min() / each * (1 - each.min() / each.max())
         return float(steady(np.sum, between * (1 - by_chance)))
 
 

@@ -69,10 +69,14 @@ class Unpaired(Difference):
     def __post_init__(self) -> None:
         self.value = float(self.first.value(self.metric)) - float(self.second.value(self.metric))
         self.method, self.span = "unpaired", self.metric.span
+        self.rests_on_guesses = any(own.rests_on_guesses(self.metric) for own in (self.first, self.second))
 
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
         both = ((self.first, side), (self.second, -side))
         limits = [inference.bound(self.metric, alpha, towards, proof=proof) for inference, towards in both]
+        if self.rests_on_guesses:
+            # The worst for one model may well be the best for the other.
+            return float(limits[0] - limits[1])
         return float(joined_limit([self.first.value(self.metric), self.second.value(self.metric)], limits, side))
 
 

@@ -13,6 +13,7 @@ from cutline.inference.amounts import cost_influence, cost_limit, cost_variance
 from cutline.inference.base import Inference
 from cutline.inference.design import INDEPENDENT, Design, DesignEffect
 from cutline.inference.distributions import LOW, share_limit
+from cutline.inference.guesses import METHOD, completions, middle
 from cutline.inference.rates import formula_limit, slopes
 from cutline.inference.scenario import Scenario
 from cutline.inference.weights import unseen_weights
@@ -51,8 +52,32 @@ class MatrixInference(Inference):
 
     def value(self, metric: Metric) -> Value:
         if metric not in self._values:
-            self._values[metric] = metric.clipped(self.scenario.value(metric, self.table))
+            value = middle(self._possible(metric)) if self._completions else self.scenario.value(metric, self.table)
+            self._values[metric] = metric.clipped(value)
         return self._values[metric]
+
+    @lazy
+    def _completions(self) -> list["MatrixInference"]:
+        if not self.table.has_guesses:
+            return []
+        return [MatrixInference(table, self.scenario) for table in completions(self.table)]
+
+    def _possible(self, metric: Metric) -> Array:
+        return np.array([own.value(metric) for own in self._completions])
+
+    def rests_on_guesses(self, metric: Metric) -> bool:
+        possible = self._possible(metric)
+        if metric.priced and self.scenario.costs_vary:
+            return bool(len(possible))
+        return not np.allclose(possible, possible[:1], rtol=1e-9, atol=0, equal_nan=True)
+
+    def _bound_of_any(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
+        if metric.priced and self.scenario.costs_vary:
+            # What the guessed rows would cost in the other class was not kept.
+            return np.full_like(self.value(metric), side * np.inf)
+        effects = {metric: self.effect(metric)} if self._given or self.table.clusters else None
+        each = (MatrixInference(own.table, self.scenario, effects) for own in self._completions)
+        return side * np.fmax.reduce([side * own.raw_bound(metric, alpha, side, proof, growth) for own in each])
 
     def reason(self, metric: Metric) -> str:
         if metric.priced and self.scenario.costs is None:
@@ -65,7 +90,7 @@ class MatrixInference(Inference):
         if self.table.clusters is not None:
             return float(self.table.clusters["cases"].shape[1]), "clusters"
         among = metric.among if metric.among and self._is_proportion(metric) else "total"
-        return float(getattr(Counts(*self.table["cases"]), among)), "rows" if among == "total" else among
+        return float(getattr(Counts(*self.table.known("cases")), among)), "rows" if among == "total" else among
 
     def _is_proportion(self, metric: Metric) -> bool:
         """Whether it is a share of some of the rows' weight, which a stated prevalence undoes across classes."""
@@ -76,6 +101,8 @@ class MatrixInference(Inference):
         return metric.among not in CLASSES and self._is_proportion(metric) and self._sample.equally_weighted
 
     def method(self, metric: Metric) -> str:
+        if self.rests_on_guesses(metric):
+            return METHOD
         if self._is_proportion(metric):
             name = "clopper-pearson" if self._sample.equally_weighted else "beta"
         else:
@@ -116,6 +143,8 @@ class MatrixInference(Inference):
         return unseen_weights(self._sample)
 
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
+        if self._completions:
+            return self._bound_of_any(metric, alpha, side, proof, growth)
         table = self._sample
         factors, unseen = (
             np.concatenate([own, own]).reshape(4, *own.shape[1:], *[1] * (table["cases"].ndim - own.ndim))

@@ -71,7 +71,7 @@ class OneVsRest:
         by_unit = count_rows(cells.as_rows(cells.keys[TRUTH] == place), cells.keys[PREDICTED] == place)
         if self._population.priors is not None:
             by_unit = by_unit.reweighted(self._scale[:, place])
-        return replace(by_unit, sums=table.sums, maxima=table.maxima)
+        return replace(by_unit, sums=table.sums, maxima=np.concatenate([table.maxima[:3], by_unit.maxima[3:]]))
 
     def bounds(self, metric: Metric) -> tuple[Array, Array, Array]:
         """Every class's value of a metric of counts, and the ends of its interval."""

@@ -18,7 +18,12 @@ from cutline.inputs.numbers import Numbers, as_numbers, holds_text, without_code
 from cutline.inputs.request import FREQUENCY, IDENTITY_ROLES, TRUTH, WEIGHT, Key, Request
 from cutline.inputs.vectors import Categorical, Vector, as_vector, check_alignment, widened
 
-MOST_DISTINCT = {"truth": limits.CLASSES, "prediction": limits.DISTINCT_PREDICTIONS, "group": limits.GROUPS}
+MOST_DISTINCT = {
+    "truth": limits.CLASSES,
+    "prediction": limits.DISTINCT_PREDICTIONS,
+    "judge": limits.DISTINCT_PREDICTIONS,
+    "group": limits.GROUPS,
+}
 
 
 @dataclass
@@ -72,6 +77,8 @@ def load(request: Request, frame: object = None) -> Batch:
             )
         if key.role == "group":
             _load_groups(batch, key, vector, title, request)
+        elif key.role == "judge" and not holds_text(vector):
+            batch.numbers[key] = as_numbers(vector, title)
         elif key.role in MOST_DISTINCT:
             batch.labels[key] = as_categorical(vector, title, MOST_DISTINCT[key.role])
         elif key.role in IDENTITY_ROLES:

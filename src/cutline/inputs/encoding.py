@@ -6,7 +6,7 @@ from cutline.basics.arrays import Array, reverse_order
 from cutline.inputs.batch import Batch
 from cutline.inputs.coding import recode
 from cutline.inputs.costs import CELLS
-from cutline.inputs.request import CLUSTER, FREQUENCY, STRATUM, TRUTH, WEIGHT, Key
+from cutline.inputs.request import CLUSTER, DRAWN, FREQUENCY, GUESSED, OPTIONAL_ROLES, STRATUM, TRUTH, WEIGHT, Key
 from cutline.inputs.rows import Rows, Sums
 from cutline.inputs.schema import Schema
 
@@ -15,13 +15,19 @@ _POSITIVE, _NO_CLASS = 1, 2
 
 def absent_rows(batch: Batch, schema: Schema) -> dict[Key, Array]:
     """For each column that has missing values, their rows."""
-    absent = {key: own.missing for key, own in batch.numbers.items() if own.missing is not None and key.role != "group"}
+    needed = {key: own for key, own in batch.numbers.items() if key.role not in OPTIONAL_ROLES}
+    absent = {key: own.missing for key, own in needed.items() if own.missing is not None}
     for key, places in schema.places.items():
         coded = batch.labels[key]
         unknown = [value not in places for value in coded.values]
         if any(unknown) and (rows := recode(coded, np.array(unknown))).any():
             absent[key] = rows if (weightless := batch.weightless) is None else rows & ~weightless
     return absent
+
+
+def unlabelled_rows(batch: Batch, schema: Schema) -> Array:
+    coded = batch.labels[TRUTH]
+    return recode(coded, np.array([value not in schema.places[TRUTH] for value in coded.values]))
 
 
 def select_rows(batch: Batch, schema: Schema) -> tuple[Array | None, int]:
@@ -55,6 +61,11 @@ def weigh(batch: Batch) -> Sums:
         weight = batch.numbers[WEIGHT].values.astype(float, copy=False)
         sums["weight"] = weight * sums["cases"] if sums else weight
         sums["square"] = sums["weight"] * weight
+    if DRAWN in batch.numbers:
+        sums["drawn"] = batch.numbers[DRAWN].values * sums.get("cases", 1.0)
+    if GUESSED in batch.numbers:
+        guessed = batch.numbers[GUESSED].values
+        sums["guessed"], sums["guess"] = guessed * sums.get("cases", 1.0), guessed * sums["weight"]
     return sums
 
 

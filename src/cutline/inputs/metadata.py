@@ -2,9 +2,27 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from cutline.basics.finding import Finding
 from cutline.inputs.binary import Classes
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """Of rows that are only partly labelled."""
+
+    rows: int
+    labelled: int
+
+
+class Agreement(NamedTuple):
+    """Of a judge with the labels: the share of its labels that match, or the AUC of its scores, with the interval."""
+
+    metric: str
+    value: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -14,3 +32,7 @@ class Metadata:
     findings: tuple[Finding, ...] = ()
     # The files that were read, which no output may replace.
     paths: tuple[Path, ...] = ()
+    # Whether the user named the strata that the rows were drawn from.
+    stratified: bool = False
+    labelling: Labelling | None = None
+    judge: Agreement | None = None

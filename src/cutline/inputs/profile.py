@@ -17,7 +17,7 @@ from cutline.inputs.batch import MOST_DISTINCT, Batch
 from cutline.inputs.coding import check_distinct, code_counts, recode
 from cutline.inputs.labels import Label, is_missing, looks_missing, missing_labels, understood
 from cutline.inputs.numbers import Numbers
-from cutline.inputs.request import FREQUENCY, TRUTH, Key, Request
+from cutline.inputs.request import FREQUENCY, OPTIONAL_ROLES, TRUTH, Key, Request
 from cutline.inputs.vectors import Categorical
 
 Locate = Callable[[int], str]
@@ -112,12 +112,13 @@ def profile(batch: Batch, request: Request) -> ColumnProfile:
     for key in request.columns:
         if key in batch.labels:
             _note_labels(found, key, batch.labels[key], named)
-        elif key in batch.numbers and key.role != "group":
+        elif key in batch.numbers and key.role not in OPTIONAL_ROLES:
             _note_numbers(found, key, batch.numbers[key], named)
         else:
             found.ruled_out.add(key)
     # A missing answer that may yet be a label does not take its row out of the count.
-    kept = counted_rows(batch, [key for key in batch.numbers if key.role == "score"] if request.undecided else ())
+    excused = [key for key in batch.numbers if key.role == "score"] if request.undecided else []
+    kept = counted_rows(batch, [*excused, TRUTH] if request.partly_labelled else excused)
     found.labels = count_labels(batch, kept)
     if kept is not None:
         found.uncounted = {key: set(own.values) - found.labels[key].keys() for key, own in batch.labels.items()}
@@ -125,7 +126,7 @@ def profile(batch: Batch, request: Request) -> ColumnProfile:
 
 
 def _note_labels(found: ColumnProfile, key: Key, coded: Categorical, named: set[Label]) -> None:
-    for code, value in enumerate(coded.values if key.role != "group" else ()):
+    for code, value in enumerate(coded.values if key.role not in OPTIONAL_ROLES else ()):
         suspect = is_missing(value) or looks_missing(value) or (named and understood(value) in named)
         if suspect and (where := coded.codes == code).any():
             found.gaps[key, value] = _occurrence(where)
@@ -147,12 +148,13 @@ def _note_numbers(found: ColumnProfile, key: Key, numbers: Numbers, named: set[L
 
 
 def counted_rows(batch: Batch, excused: Collection[Key] = ()) -> Array | None:
-    """Those with a truth, some weight, and all numbers but the `excused`. None if all are."""
+    """Those with a truth, some weight, and all numbers, but for the `excused`. None if all are."""
     absent = [] if (weightless := batch.weightless) is None else [weightless]
     for key, numbers in batch.numbers.items():
-        if numbers.missing is not None and key.role != "group" and key not in excused:
+        if numbers.missing is not None and key.role not in OPTIONAL_ROLES and key not in excused:
             absent.append(numbers.missing)
-    if (truth := batch.labels.get(TRUTH)) is not None and any(blank := list(map(is_missing, truth.values))):
+    truth = None if TRUTH in excused else batch.labels.get(TRUTH)
+    if truth is not None and any(blank := list(map(is_missing, truth.values))):
         absent.append(recode(truth, np.array(blank)))
     return ~np.logical_or.reduce(absent) if absent else None
 
@@ -205,13 +207,11 @@ def check_values(found: ColumnProfile, request: Request, missing: Mapping[Key, C
     for key in request.columns if gaps or found.faults else ():
         title = request.title(key)
         own = [seen for (at, value), seen in gaps.items() if at == key and value in missing.get(key, [None])]
-        if own and not request.drop_missing:
+        if own and not request.drop_missing and not (key == TRUTH and request.partly_labelled):
             first = min(seen.first for seen in own)
-            also = f", or count them as mistakes with {option('unmatched', 'wrong')}"
             raise InputError(
                 f"{title} has {counted(sum(seen.rows for seen in own), 'missing value')}, the first at "
-                f"{locate(first)}. Complete the data, or leave such rows out with "
-                f"{option('drop_missing', True)}{also if key.role == 'prediction' else ''}.",
+                f"{locate(first)}. {_ways_out(key, request)}",
                 column=title,
                 row=first,
             )
@@ -225,3 +225,13 @@ def check_values(found: ColumnProfile, request: Request, missing: Mapping[Key, C
                 value=fault.value,
             )
     check_cases(found.cases, "The frequencies")
+
+
+def _ways_out(key: Key, request: Request) -> str:
+    partly = option("partly_labelled", True)
+    if key == TRUTH and request.strata is not None:
+        return f"Fill in every label, or let the labelled rows of each stratum stand in for the rest with {partly}."
+    drop = f"Complete the data, or leave such rows out with {option('drop_missing', True)}"
+    if key.role == "prediction":
+        return f"{drop}, or count them as mistakes with {option('unmatched', 'wrong')}."
+    return f"{drop}. If only some rows were labelled, say {partly}." if key == TRUTH else f"{drop}."

@@ -16,9 +16,13 @@ from cutline.inputs.probabilities import Probabilities, holds_probabilities
 
 Task = Literal["binary", "multiclass"]
 ModelKind = Literal["scores", "labels", "probabilities"]
-Role = Literal["truth", "prediction", "group", "score", "weight", "frequency", "cost", "cluster", "stratum"]
+Role = Literal[
+    "truth", "prediction", "group", "score", "weight", "frequency", "cost", "cluster", "stratum", "judge", "labelling"
+]
 LABEL_ROLES = ("truth", "prediction", "group")
 IDENTITY_ROLES = ("cluster", "stratum")
+# To lack one of these is one more kind of value, and drops no row.
+OPTIONAL_ROLES = ("group", "judge")
 
 
 class Key(NamedTuple):
@@ -27,7 +31,9 @@ class Key(NamedTuple):
 
 
 TRUTH, WEIGHT, FREQUENCY = Key("truth"), Key("weight"), Key("frequency")
-CLUSTER, STRATUM = Key("cluster"), Key("stratum")
+CLUSTER, STRATUM, JUDGE = Key("cluster"), Key("stratum"), Key("judge")
+# Made from partly labelled rows: the share of a row's stratum that has a label, and whether its class is a guess.
+DRAWN, GUESSED = Key("labelling", "drawn"), Key("labelling", "guessed")
 _ARGUMENTS = {
     "truth": "y_true",
     "prediction": "y_pred",
@@ -56,6 +62,8 @@ class Request:
     frequency: object = None
     cluster: Any = None
     strata: object = None
+    partly_labelled: bool = False
+    judge: object = None
     pos_label: Label = None
     labels: Any = None
     label_map: Mapping[Any, Label] | None = None
@@ -131,6 +139,11 @@ class Request:
         """Whether only its values can tell a model's scores from its labels. Until then it is read as both."""
         return self.predicted is None and self.task != "multiclass"
 
+    @property
+    def keeps_unlabelled(self) -> bool:
+        """Dropping a row from a stratum would take its weight along, so the stratum's other rows stand in for it."""
+        return self.partly_labelled or (self.drop_missing and self.strata is not None)
+
     @lazy
     def columns(self) -> dict[Key, object]:
         columns = {TRUTH: self.truth} if self.labelled else {}
@@ -146,7 +159,7 @@ class Request:
         for name, column in self.by.items():
             columns[Key("group", name)] = column
         optional = {WEIGHT: self.sample_weight, FREQUENCY: self.frequency, CLUSTER: self.cluster, STRATUM: self.strata}
-        columns |= {key: column for key, column in optional.items() if column is not None}
+        columns |= {key: column for key, column in (optional | {JUDGE: self.judge}).items() if column is not None}
         for cell, cost in zip(CELLS, self.costs.cells, strict=True) if self.costs else ():
             if isinstance(cost, RowCost):
                 columns[Key("cost", cell)] = cost.column

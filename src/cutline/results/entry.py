@@ -48,6 +48,9 @@ def evaluate(
             would claim cases that nobody saw: use `prevalence` or `sample_weight`.
         sample_weight: A sampling weight or an importance. Its scale does not matter.
         strata: Names the strata that the rows were drawn from, each at its own rate.
+        partly_labelled: Rows without a truth are unlabelled, and still count. Whether a row got a label may depend
+            only on its score, its decision and its judge's answer.
+        judge: A cheap, imperfect label or score for every row, which narrows the intervals of partly labelled rows.
         cluster: Names rows that are not independent, such as those of one patient.
         drop_missing: Leave out the rows with a missing value. `missing` names text labels that mean missing.
         confidence_level: Of intervals and guarantees; 0.95 by default. `random_state` seeds the bootstraps.

@@ -7,6 +7,7 @@ import numpy as np
 
 from cutline.analysis.building import Assumptions
 from cutline.analysis.column_order import refuse_counting_order
+from cutline.analysis.labelling import with_agreement
 from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import nearest, quoted
@@ -38,6 +39,8 @@ class Options(TypedDict, total=False):
     frequency: object
     cluster: object
     strata: object
+    partly_labelled: bool
+    judge: object
     prevalence: float | Estimate | None
     priors: object
     costs: object
@@ -58,7 +61,7 @@ def read_rows(truth: object, options: Options, task: Task | None = None, **roles
     scenario = scenario_of(options, task)
     of_rows: dict[str, Any] = {name: given for name, given in options.items() if name not in OF_POPULATION}
     request = Request(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows)
-    dataset = read(request)
+    dataset = with_agreement(read(request), scenario)
     if isinstance(dataset, BinaryDataset):
         return dataset, Assumptions(scenario)
     refuse_counting_order(dataset, request)

@@ -13,8 +13,10 @@ from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
 from cutline.render.figures import Figure, Intervals, Matrix
 from cutline.render.summary import Report, Summary
+from cutline.summaries import labelling
 from cutline.summaries.charts.catalogue import CURVES, OF_METRICS
 from cutline.summaries.charts.subject import Subject
+from cutline.summaries.phrases import sentences
 
 
 class ChartedSummary(Summary):
@@ -63,7 +65,11 @@ class ModelSummary(ChartedSummary):
 
     @property
     @abstractmethod
-    def rows_line(self) -> str: ...
+    def rows_sentences(self) -> str: ...
+
+    @lazy
+    def rows_line(self) -> str:
+        return sentences(self.rows_sentences, *labelling.described(self.model))
 
     @property
     def context(self) -> str:

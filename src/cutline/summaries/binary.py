@@ -10,7 +10,7 @@ from cutline.analysis.binary import BinaryModel, DecidedModel, ScoredModel
 from cutline.analysis.calibration import Reliability
 from cutline.analysis.findings import NO_BETTER
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import amount, cell, counted, figure, p_text, percent
+from cutline.basics.wording import amount, cell, figure, p_text, percent
 from cutline.decisions.baseline import Rival
 from cutline.inference.estimate import Estimate
 from cutline.inputs.costs import CELLS
@@ -19,8 +19,8 @@ from cutline.metrics.record import Metric, of_kind
 from cutline.metrics.threshold import accuracy, expected_cost, f1, fpr, mcc, precision, sensitivity, specificity
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import Intervals, Matrix
-from cutline.render.summary import Facts, Report, Verdict
-from cutline.summaries import phrases
+from cutline.render.summary import Facts, Report, Section, Verdict
+from cutline.summaries import labelling, phrases
 from cutline.summaries.base import ModelSummary
 from cutline.summaries.calibration import CalibrationSummary
 from cutline.summaries.charts import intervals, matrices
@@ -55,22 +55,23 @@ class BinarySummary(ModelSummary):
             (positive, negative), auc = model.classes.names, model.value(roc_auc)
             if math.isnan(auc):
                 return "With one class only, the scores cannot be judged by their ranking."
-            return f"A random {positive} row ranks before a random {negative} row {percent(auc)} of the time."
+            often = phrases.shown(model, roc_auc)
+            return f"A random {positive} row ranks before a random {negative} row {often} of the time."
         shares = ((positives, sensitivity, "flagged"), (negatives, fpr, "flagged"), ("flagged", precision, positives))
         clauses = [
-            f"of 1,000 {of}, {phrases.per_thousand(model.value(share))} are {what}"
+            f"of 1,000 {of}, {phrases.shown(model, share, phrases.per_thousand)} are {what}"
             for of, share, what in shares
             if not math.isnan(model.value(share))
         ]
         return phrases.capitalized("; ".join(clauses) or "there are no cases") + "."
 
     @property
-    def rows_line(self) -> str:
+    def rows_sentences(self) -> str:
         model = self.model
         (positives, negatives), (positive, negative) = map(amount, model.class_rows), model.classes.names
         weighted = " by weight" if model.baseline.nothing.weighted else ""
-        share = f" ({percent(model.sample_prevalence)}{weighted})" if model.rows else ""
-        line = f"{counted(model.rows, 'row')}: {positives} {positive}{share}, {negatives} {negative}"
+        share = f" ({percent(model.sample_prevalence)}{weighted})" if model.rows and not model.has_guesses else ""
+        line = f"{labelling.rows_of(model)}: {positives} {positive}{share}, {negatives} {negative}"
         line += phrases.dropped_clause(model.metadata.dropped) + "."
         if model.scenario.prevalence is None:
             return line
@@ -89,15 +90,16 @@ class BinarySummary(ModelSummary):
             page += [self._metrics_table(estimates), Text(f"Without a threshold, only the ranking is judged. {how}")]
         else:
             page += [phrases.matrix_table(decided), self._metrics_table(estimates)]
-            page += self._against_baseline(decided, everything)
+            page += [] if model.has_guesses else self._against_baseline(decided, everything)
         page += phrases.undefined_notes(estimates)
-        if everything and isinstance(model, ScoredModel) and model.class_rows.all():
+        if everything and isinstance(model, ScoredModel) and model.class_rows.all() and not model.has_guesses:
             page += _more_of_scores(model, estimates[mann_whitney_u.name].p_value)
         return page
 
     def _metrics_table(self, estimates: Mapping[str, Estimate]) -> Table:
         model, rows = self.model, []
         titles = ["by chance"] if model.decided is None else ["flag nothing", "flag all"]
+        titles = [] if model.has_guesses else titles
         for name, estimate in estimates.items():
             metric = model.lookup(name)
             trivial = (
@@ -156,15 +158,30 @@ class BinarySummary(ModelSummary):
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         model = self.model
         assert model.decided is not None
+        settings = methods.settings_of(model) | self.common_settings()
+        subject = f"Finding {model.classes.plurals[0]}"
+        if model.has_guesses:
+            # Cards and controls would take the guesses for the truth.
+            figures = [self.intervals()]
+            sections = [Section("metrics", "What the labels show", "", figures, self.details(False))]
+            return Report(
+                subject=subject,
+                cases=model.rows,
+                cards=[],
+                controls=None,
+                sections=sections,
+                methods=[],
+                settings=settings,
+            )
         controls = explorer.controls_of(model, asked)
         return Report(
-            subject=f"Finding {model.classes.plurals[0]}",
+            subject=subject,
             cases=model.rows,
             cards=cards.of_two_classes(model.decided, self.expected, self.rival),
             controls=controls,
             sections=[CalibrationSummary(Reliability(model)).section()] if isinstance(model, ScoredModel) else [],
             methods=[self.rows_line, *methods.methods_of(model, controls)],
-            settings=methods.settings_of(model) | self.common_settings(),
+            settings=settings,
         )
 
 
@@ -193,6 +210,7 @@ def binary_facts(model: BinaryModel, estimates: Mapping[str, Estimate]) -> Facts
         "positives": int(model.class_rows[0]),
         "negatives": int(model.class_rows[1]),
         "dropped": model.metadata.dropped,
+        **labelling.facts(model),
         "positive_label": model.classes.positive,
         "negative_label": model.classes.negative,
         "sample_prevalence": model.sample_prevalence,

@@ -12,7 +12,7 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.basics.options import spelled
-from cutline.basics.wording import amount, cell, counted, figure, listed, p_text, percent, printable, quoted, span
+from cutline.basics.wording import amount, cell, figure, listed, p_text, percent, printable, quoted, span
 from cutline.inference.estimate import Estimate
 from cutline.metrics import names
 from cutline.metrics.multiclass import accuracy, error_rate, expected_cost
@@ -21,7 +21,7 @@ from cutline.metrics.record import Metric
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import Figure, Intervals, Matrix
 from cutline.render.summary import Card, Facts, Report, Section, Verdict
-from cutline.summaries import phrases
+from cutline.summaries import labelling, phrases
 from cutline.summaries.base import ModelSummary
 from cutline.summaries.binary import BinarySummary, binary_facts
 from cutline.summaries.charts import intervals, matrices, tradeoffs
@@ -48,6 +48,8 @@ class MulticlassSummary(ModelSummary):
         model, baseline = self.model, self.model.matrix.baseline
         if math.isnan(model.value(accuracy)):
             return f"Accuracy is undefined, as {model.matrix.reason(accuracy)}."
+        if model.has_guesses:
+            return f"Of 1,000 cases, {phrases.shown(model, accuracy, per_thousand)} get the right class."
         sentence = (
             f"Of 1,000 cases, {per_thousand(model.value(accuracy))} get the right class; "
             f"always saying {quoted(baseline.commonest)} gets {per_thousand(baseline.accuracy)}."
@@ -58,9 +60,9 @@ class MulticlassSummary(ModelSummary):
         return sentence
 
     @property
-    def rows_line(self) -> str:
+    def rows_sentences(self) -> str:
         model, classes = self.model, len(self.model.labels)
-        line = f"{counted(model.rows, 'row')} in {classes:,} {'classes' if classes > 1 else 'class'}"
+        line = f"{labelling.rows_of(model)} in {classes:,} {'classes' if classes > 1 else 'class'}"
         line += phrases.dropped_clause(model.metadata.dropped) + "."
         if model.population.priors is None and model.factors is None:
             return line
@@ -158,6 +160,7 @@ class MulticlassSummary(ModelSummary):
         return {
             "rows": int(model.rows),
             "dropped": model.metadata.dropped,
+            **labelling.facts(model),
             "labels": model.labels,
             "sample_priors": model.class_weights / model.class_weights.sum(),
             "priors": model.mix,

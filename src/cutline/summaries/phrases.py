@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 
 from cutline.analysis.binary import DecidedModel
+from cutline.analysis.model import Model
 from cutline.basics.wording import amount, figure, listed, percent, quoted
 from cutline.decisions.baseline import Rival
 from cutline.inference.estimate import Estimate
+from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost, fpr, sensitivity
 from cutline.render.blocks import Page, Table, Text
 
@@ -37,17 +39,28 @@ def dropped_clause(dropped: int) -> str:
     return f"; {dropped:,} more dropped for missing values" if dropped else ""
 
 
+def shown(model: Model, metric: Metric, show: Callable[[float], str] = percent) -> str:
+    """Its value; or its interval, where the value would only be the middle of what is possible."""
+    if not model.inference(metric).rests_on_guesses(metric):
+        return show(model.value(metric))
+    estimate = model.interval(metric)
+    return f"{show(estimate.low)} to {show(estimate.high)}"
+
+
 def effect(model: DecidedModel) -> str:
     """Such as "catches 88% of spam and flags 5% of non-spam"."""
     positives, negatives = model.classes.plurals
-    shares = (("catches", model.value(sensitivity), positives), ("flags", model.value(fpr), negatives))
-    return listed([f"{verb} {percent(share)} of {of}" for verb, share, of in shares if not math.isnan(share)])
+    shares = (("catches", sensitivity, positives), ("flags", fpr, negatives))
+    defined = [clause for clause in shares if not math.isnan(model.value(clause[1]))]
+    return listed([f"{verb} {shown(model, share)} of {of}" for verb, share, of in defined])
 
 
 def matrix_table(model: DecidedModel) -> Table:
     (positive, negative), (tp, fp, fn, tn) = model.classes.names, map(amount, model.cells)
     corner = "(weighted)" if model.table.weighted and model.counted is None else ""
     rows = [[f"actual {positive}", tp, fn], [f"actual {negative}", fp, tn]]
+    if model.has_guesses:
+        rows.append(["no label", *map(amount, model.table["guess"].reshape(2, 2).sum(axis=1))])
     return Table([corner, f"predicted {positive}", f"predicted {negative}"], rows)
 
 

@@ -1,0 +1,42 @@
+"""How the rows got their labels: what the unlabelled ones were worth, and how well a judge agrees."""
+
+import math
+
+from cutline.analysis.labelling import worth_in_labels
+from cutline.analysis.model import Model
+from cutline.basics.wording import counted, figure, listed, percent
+from cutline.render.summary import Facts
+
+
+def rows_of(model: Model) -> str:
+    labelling = model.metadata.labelling
+    return counted(model.rows, "row") + ("" if labelling is None else f" labelled of {labelling.rows:,}")
+
+
+def _worth(model: Model) -> dict[str, int]:
+    return worth_in_labels(model) if model.metadata.labelling or model.metadata.stratified else {}
+
+
+def described(model: Model) -> list[str]:
+    said = []
+    if worth := _worth(model):
+        (first, labels), *others = worth.items()
+        each = [f"{counted(labels, 'label')} at random for {first}", *(f"{n:,} for {name}" for name, n in others)]
+        said.append(f"That is as precise as {listed(each)}.")
+    if (judge := model.metadata.judge) is not None and not math.isnan(judge.value):
+        if judge.metric == "agreement":
+            share = f"{percent(judge.value)} of the rows ({percent(judge.low)} to {percent(judge.high)})"
+            said.append(f"The judge agrees with the labels on {share}.")
+        else:
+            auc = f"{figure(judge.value)} ({figure(judge.low)} to {figure(judge.high)})"
+            said.append(f"Against the labels, the judge's scores have an AUC of {auc}.")
+    return said
+
+
+def facts(model: Model) -> Facts:
+    labelling, judge, found = model.metadata.labelling, model.metadata.judge, Facts()
+    if labelling is not None:
+        found["unlabelled"] = labelling.rows - labelling.labelled
+    if worth := _worth(model):
+        found["labels_at_random"] = worth
+    return found if judge is None else found | {"judge": judge._asdict()}
