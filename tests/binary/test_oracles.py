@@ -254,3 +254,15 @@ class TestPrevalenceEstimate:
         ev = cl.evaluate(self.truth, self.scores)
         estimate = ev.estimate_prevalence(np.sqrt(self.production))
         assert "scores-shifted" in {finding.code for finding in ev.at_prevalence(estimate).findings}
+
+
+@pytest.mark.parametrize(("rows", "prevalence"), [(30_000, 0.1), (30_000, 0.9), (300_000, 0.4)])
+@pytest.mark.parametrize("digits", [4, 12])
+def test_the_auc_of_many_rows_with_classes_that_overlap_in_part(rows, prevalence, digits):
+    random = np.random.default_rng(rows)
+    truth = random.random(rows) < prevalence
+    scores = (random.random(rows) + 0.3 * truth).round(digits)
+    for sign in (1, -1):
+        ranks = stats.rankdata(sign * scores)[truth]
+        wins = ranks.sum() - len(ranks) * (len(ranks) + 1) / 2
+        assert cl.evaluate(truth, sign * scores).roc_auc == approx(wins / (truth.sum() * (~truth).sum()), abs=1e-13)

@@ -13,7 +13,7 @@ from cutline.counts.class_scores import ClassScores, neighbours
 from cutline.counts.partition import ScorePartition
 from cutline.counts.sorted_scores import Out, SortedScores
 from cutline.counts.table import UNIT_MAXIMA, class_maxima
-from cutline.inputs.rows import Rows, where
+from cutline.inputs.rows import Rows, split, where
 
 _ENTRIES_PER_PART = 2**17
 _WORTH_PUTTING_OFF = 20_000
@@ -39,15 +39,11 @@ class MemoryScores(SortedScores):
     def of(rows: Rows, model: str) -> SortedScores:
         scores = rows.scores[model]
         scores = scores.view(np.uint8) if scores.dtype.kind == "b" else scores
-        masks = [rows.positive, ~rows.positive]
         if not rows.sums:
-            if len(scores) < _WORTH_PUTTING_OFF or not masks[0].any() or not masks[1].any():
-                return MemoryScores(
-                    ClassScores.of(where(masks[0], scores), {}),
-                    ClassScores.of(where(masks[1], scores), {}),
-                    UNIT_MAXIMA,
-                )
-            return _SortedOnDemand(*in_parallel(lambda mask: _gathered(mask, scores), masks, len(scores)))
+            classes = _by_class(rows.positive, scores)
+            if len(scores) >= _WORTH_PUTTING_OFF and all(map(len, classes)):
+                return _SortedOnDemand(*classes)
+            return MemoryScores(ClassScores.of(classes[0], {}), ClassScores.of(classes[1], {}), UNIT_MAXIMA)
         # Without frequencies, squaring the sorted weights is cheaper than sorting their squares.
         carried = {name: terms for name, terms in rows.sums.items() if name != "square" or "cases" in rows.sums}
 
@@ -55,7 +51,7 @@ class MemoryScores(SortedScores):
             sums = {name: where(mask, terms) for name, terms in carried.items()}
             return ClassScores.of(where(mask, scores), sums), class_maxima(sums)
 
-        (high, high_maxima), (low, low_maxima) = in_parallel(one_class, masks, len(scores))
+        (high, high_maxima), (low, low_maxima) = in_parallel(one_class, [rows.positive, ~rows.positive], len(scores))
         return MemoryScores(high, low, np.array([high_maxima, low_maxima]).T)
 
     @lazy
@@ -79,15 +75,22 @@ class MemoryScores(SortedScores):
         return [kernel(self._parts[index]) for index in sorted(only)]
 
 
-def _gathered(mask: Array, scores: Array) -> Array:
-    """`scores[mask]` in NumPy's memory, which goes back to the system once it is sorted. Polars keeps its own."""
-    gathered, end = np.empty(np.count_nonzero(mask), scores.dtype), 0
-    for start in range(0, len(scores), _ENTRIES_PER_PART):
-        part = slice(start, start + _ENTRIES_PER_PART)
-        piece = where(mask[part], scores[part])
-        gathered[end : end + len(piece)] = piece
-        end += len(piece)
-    return gathered
+def _by_class(positive: Array, scores: Array) -> list[Array]:
+    """Many go into NumPy's memory, which returns to the system once they are sorted. Polars keeps its own."""
+    if len(scores) <= _ENTRIES_PER_PART:
+        return split(positive, scores)
+    counts = in_chunks(lambda part: np.count_nonzero(positive[part]), len(scores), _ENTRIES_PER_PART)
+    classes = [np.empty(size, scores.dtype) for size in (sum(counts), len(scores) - sum(counts))]
+    before = np.cumsum([0, *counts])
+
+    def gather(part: slice) -> None:
+        positives = before[part.start // _ENTRIES_PER_PART]
+        starts = (positives, part.start - positives)
+        for own, start, piece in zip(classes, starts, split(positive[part], scores[part]), strict=True):
+            own[start : start + len(piece)] = piece
+
+    in_chunks(gather, len(scores), _ENTRIES_PER_PART)
+    return classes
 
 
 class _SortedOnDemand(SortedScores):

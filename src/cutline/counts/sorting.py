@@ -19,9 +19,10 @@ def sorted_copy(values: Array) -> Array:
 def in_order(values: Array) -> Array:
     """Sorted, in place where that is fastest, so `values` must be the caller's own."""
     if len(values) >= _SMALL:
+        # Exports are often ordered by score.
+        glance = values[:: len(values) // 16].tolist()
         for step in (1, -1):
-            # Exports are often ordered by score.
-            if _ascending(values[:: step * (len(values) // 16)]) and _ascending(values[::step]):
+            if glance[::step] == sorted(glance) and _ascending(values[::step]):
                 return np.ascontiguousarray(values[::step])
         if _by_polars(values):
             return pl.Series(values).sort().to_numpy()
@@ -92,11 +93,14 @@ def _ordered_bits(values: Array) -> Array:
 
 def count_below(ordered: Array, keys: Array) -> Array:
     """For ascending `keys`, how many of `ordered` lie below each."""
-    if len(keys) < _SMALL or 5 * len(keys) < len(ordered):
+    if min(len(keys), len(ordered)) < _SMALL:
         return ordered.searchsorted(keys)
-    # With this many keys, merging the two sorted runs beats a search for each.
-    merged = np.concatenate([keys, ordered]).argsort(kind="stable")
-    return (merged < len(keys)).nonzero()[0] - np.arange(len(keys))
+    # A merge with every 16th value finds each key's stretch, which is then halved for all keys at once.
+    merged = np.concatenate([keys, ordered[15::16]]).argsort(kind="stable")
+    below = 16 * ((merged < len(keys)).nonzero()[0] - np.arange(len(keys)))
+    for step in (8, 4, 2, 1):
+        below += step * (ordered[step - 1 :].take(below, mode="clip") < keys)
+    return np.minimum(below, len(ordered), out=below)
 
 
 def gather(values: Array, order: Array) -> Array:

@@ -56,9 +56,9 @@ def code_counts(coded: Categorical, among: Array | None = None) -> list[int]:
 
 def recode(coded: Categorical, new: Array) -> Array:
     """`new[codes]`, without the lookup where two codes map to two truth values."""
-    if new.dtype.kind == "b" and len(new) == 2 and new[0] != new[1] and coded.codes.itemsize == 1:
+    if new.dtype.kind == "b" and len(new) == 2 and new.item(0) != new.item(1) and coded.codes.itemsize == 1:
         second = coded.codes.view(bool)
-        return second if new[1] else ~second
+        return second if new.item(1) else ~second
     out = np.empty(len(coded), new.dtype)
     in_chunks(lambda part: new.take(coded.codes[part], out=out[part], mode="clip"), len(out))
     return out

@@ -12,7 +12,7 @@ from cutline.basics.wording import all_quoted, nearest, quoted
 
 def is_frame(given: object) -> bool:
     """Whether it is a data frame in memory."""
-    return _is_arrow_table(given) or libraries.is_into_dataframe(given)
+    return hasattr(type(given), "columns") and (_is_arrow_table(given) or libraries.is_into_dataframe(given))
 
 
 def _is_arrow_table(given: object) -> bool:
@@ -26,6 +26,8 @@ def is_batch_reader(given: object) -> bool:
 
 
 def is_pandas(given: object) -> bool:
+    if not hasattr(type(given), "iloc"):
+        return False
     return libraries.is_pandas_like_series(given) or libraries.is_pandas_like_dataframe(given)
 
 

@@ -15,6 +15,11 @@ _MAY_NEED_CLEANING = r"[^ -~]|^ | $|  |^$"
 
 def as_identities(vector: Vector) -> Numbers:
     """Codes from 0, in the values' own order."""
+    if isinstance(vector, np.ndarray) and vector.dtype.kind == "i" and len(vector):
+        low = int(vector.min())
+        if int(vector.max()) - low < 4 * len(vector):
+            offsets = vector.astype(np.int64, copy=False) - low
+            return Numbers((np.cumsum(np.bincount(offsets) > 0) - 1).take(offsets))
     if isinstance(vector, np.ndarray) and vector.dtype.kind == "O":
         vector = from_items(vector.tolist())
     elif polars_would_hang() and not isinstance(vector, Categorical):

@@ -52,6 +52,16 @@ class Rows:
 
 def where(mask: Array, values: Array) -> Array:
     """`values[mask]`, perhaps as a read-only view. Polars filters several times faster than NumPy."""
-    if len(values) < 20_000 or values.dtype.kind == "b" or values.dtype.char in "eg":
-        return values.compress(mask)
-    return pl.Series(values).filter(pl.Series(mask)).to_numpy()
+    return pl.Series(values).filter(pl.Series(mask)).to_numpy() if _suits_polars(values) else values.compress(mask)
+
+
+def split(mask: Array, values: Array) -> list[Array]:
+    """`where` the mask holds, and where it does not."""
+    if not _suits_polars(values):
+        return [values.compress(mask), values.compress(~mask)]
+    series, bits = pl.Series(values), pl.Series(mask)
+    return [series.filter(bits).to_numpy(), series.filter(bits.not_()).to_numpy()]
+
+
+def _suits_polars(values: Array) -> bool:
+    return len(values) >= 20_000 and values.dtype.char not in "?eg"

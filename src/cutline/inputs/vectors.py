@@ -31,6 +31,9 @@ class Categorical:
 
 Vector: TypeAlias = Array | pl.Series | Categorical
 Column = TypeVar("Column", Array, Vector)
+# The types that NumPy has too.
+_PLAIN = {pl.Boolean, pl.Float16, pl.Float32, pl.Float64, pl.Int8, pl.Int16, pl.Int32, pl.Int64}
+_PLAIN |= {pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64}
 
 
 def as_vector(column: Any, title: str) -> Vector:
@@ -44,7 +47,7 @@ def as_vector(column: Any, title: str) -> Vector:
         raise InputError(f"{title} is the text {quoted(column)}. To name a column, also pass data=.")
     if type(column) is list:
         return _from_list(column, title)
-    if libraries.is_pandas_like_series(column):
+    if is_pandas(column) and column.ndim == 1:
         return _from_pandas(column, title)
     pandas = libraries.get_pandas()
     if pandas and isinstance(column, pandas.MultiIndex):
@@ -89,10 +92,11 @@ def _from_numpy(array: Array, title: str) -> Vector:
 
 def _from_polars(series: pl.Series, title: str) -> Vector:
     series = without_extension(series)
+    if type(series.dtype) in _PLAIN and not series.has_nulls():
+        return series.to_numpy()
     if series.dtype.is_nested() or series.dtype == pl.Object:
         return _from_objects(series.to_list(), title)
-    plain = series.dtype == pl.Boolean or series.dtype.is_float() or series.dtype.is_integer()
-    return series.to_numpy() if plain and not series.has_nulls() and series.dtype != pl.Int128 else series
+    return series
 
 
 def _from_pandas(series: Any, title: str) -> Vector:
@@ -149,9 +153,7 @@ def widened(vector: Column) -> Column:
 
 def check_alignment(columns: Sequence[tuple[str, Any]]) -> None:
     """Rows are paired by position, so pandas indexes that disagree mean a mix-up."""
-    indexed = [
-        (title, column.index) for title, column in columns if not isinstance(column, np.ndarray) and is_pandas(column)
-    ]
+    indexed = [(title, column.index) for title, column in columns if is_pandas(column)]
     for title, index in indexed[1:]:
         first_title, first = indexed[0]
         if len(index) != len(first) or index.equals(first):

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from cutline.basics.errors import InputError
 from cutline.basics.typed import share
@@ -38,6 +38,7 @@ def _plain(name: str) -> str:
     return name.strip().lower().replace("-", "_").replace(" ", "_")
 
 
+@lru_cache(256)
 def _parsed(name: str) -> Metric | None:
     head, at, setting = name.partition("@")
     beta = _F_BETA.fullmatch(_plain(head))
