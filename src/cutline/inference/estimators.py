@@ -165,7 +165,7 @@ class _WidestGapEstimator(Estimator):
         sweep, scenario = self.scored.blocks.table, self.scenario
         gaps = scenario.value(self._gap, sweep)
         again = scenario.value(self._gap, bootstrap.redrawn(sweep, scenario.random(), self.effect.factors))
-        picks = np.nan_to_num(np.abs(again)).round(12).argmax(axis=1)
+        picks = np.fmax(np.abs(again), 0).round(12).argmax(axis=1)
         picked = again[np.arange(len(picks)), picks]
         optimism = bootstrap.optimism(np.abs(picked), np.sign(picked) * gaps[picks])
         best = sweep.take(np.abs(gaps).round(12).argmax())

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio
+from cutline.basics.lazy import lazy
 from cutline.counts.table import side_by_side
 from cutline.inference.base import Inference
 from cutline.inference.design import DesignEffect
@@ -24,18 +25,26 @@ class GroupGaps:
     def __init__(self, metric: Metric, each: Sequence[Inference]) -> None:
         self._metric, self._each = metric, each
         matrices = [inference for inference in each if isinstance(inference, MatrixInference)]
-        self._own = self._rest = None
+        self._own = None
         if matrices:
-            table, scenario = side_by_side([matrix.table for matrix in matrices]), matrices[0].scenario
-            effects = [matrix.effect(metric) for matrix in matrices]
-            self._own = MatrixInference(table, scenario, {metric: _side_by_side(effects)})
-            factors, mass = np.array([effect.factors for effect in effects]).T, table.by_class("weight")
-            rest = replace(table.each(_others), maxima=table.maxima.max(axis=-1))
-            of_rest = DesignEffect(ratio(_others(factors * mass), _others(mass), 1))
-            self._rest = MatrixInference(rest, scenario, {metric: of_rest})
+            table, self._effects = (
+                side_by_side([own.table for own in matrices]),
+                [own.effect(metric) for own in matrices],
+            )
+            self._own = MatrixInference(table, matrices[0].scenario, {metric: _side_by_side(self._effects)})
         self.values = (
             self._own.value(metric) if self._own else np.array([inference.value(metric) for inference in each])
         )
+
+    @lazy
+    def _rest(self) -> MatrixInference | None:
+        if self._own is None:
+            return None
+        table = self._own.table
+        factors, mass = np.array([effect.factors for effect in self._effects]).T, table.by_class("weight")
+        rest = replace(table.each(_others), maxima=table.maxima.max(axis=-1))
+        of_rest = DesignEffect(ratio(_others(factors * mass), _others(mass), 1))
+        return MatrixInference(rest, self._own.scenario, {self._metric: of_rest})
 
     def limits(self, alpha: float, side: int) -> Array:
         if self._own:
@@ -70,8 +79,11 @@ class GroupGaps:
 
 
 def _side_by_side(effects: Sequence[DesignEffect]) -> DesignEffect:
-    fields = ([np.broadcast_to(value, 2) for value in field] for field in zip(*effects, strict=True))
-    measured, cautious, *rest = (np.stack(field, axis=-1) for field in fields)
+    fields = np.empty((len(DesignEffect._fields), 2, len(effects)))
+    for place, effect in enumerate(effects):
+        for field, value in zip(fields, effect, strict=True):
+            field[:, place] = value
+    measured, cautious, *rest = fields
     return DesignEffect(measured, bool(cautious.any()), *rest)
 
 

@@ -1,12 +1,13 @@
 """A page as text for a terminal."""
 
-import io
 import sys
+from collections.abc import Iterator
+from itertools import zip_longest
 
-from rich import table as rich_table
 from rich import text as rich_text
 from rich.cells import cell_len
-from rich.console import Console, RenderableType
+from rich.console import Console
+from rich.style import Style
 
 from cutline.basics.wording import printable
 from cutline.render.blocks import Block, More, Page, Table, Text
@@ -17,25 +18,28 @@ _GAP = 2
 _WHOLE_TITLE = 14
 # A column of text shrinks no further than the first. If that is not enough, it at least holds a metric's name.
 _NARROWEST_TEXT, _LONGEST_METRIC = 8, 20
-_STYLES = {"lead": "bold", "finding": "yellow", "aside": "dim"}
+_STYLES = {"lead": Style(bold=True), "finding": Style(color="yellow"), "aside": Style(dim=True)}
 _MARKS = {"finding": "! ", "item": "  "}
+# Rich measures, wraps and styles. Its own tables would take as long as the evaluation of 100,000 rows.
+_CONSOLE = Console(force_jupyter=False)
+# A line, and the name of its style.
+_Line = tuple[str, str]
 
 
 def as_text(page: Page, width: int = WIDTH, colour: bool = False) -> str:
-    out = io.StringIO()
-    console = Console(
-        file=out, width=width, height=25, color_system="standard" if colour else None, force_jupyter=False
-    )
+    lines: list[_Line] = []
     keys: dict[str, str] = {}
     for before, block in zip([None, *page], page, strict=False):
         if before is not None and _stands_apart(before, block):
-            console.line()
+            lines.append(("", ""))
         shown = Text(block.note, "aside") if isinstance(block, More) else block
         if isinstance(shown, Table):
-            _print_table(shown, console, keys)
+            lines += _table(shown, width, keys)
         else:
-            console.print(_paragraph(shown), crop=False)
-    return "\n".join(line.rstrip() for line in out.getvalue().rstrip("\n").split("\n"))
+            paragraph = _hanging(_MARKS.get(shown.style, ""), _plain(shown.text, 10_000), width)
+            lines += [(line, shown.style) for line in paragraph]
+    styles = _STYLES if colour else {}
+    return "\n".join(styles.get(style, Style.null()).render(line.rstrip()) for line, style in lines).rstrip("\n")
 
 
 def _stands_apart(before: Block, block: Block) -> bool:
@@ -49,38 +53,46 @@ def _plain(text: str, longest: int) -> str:
     return printable(text, longest).encode(encoding, "backslashreplace").decode(encoding)
 
 
-def _paragraph(block: Text) -> RenderableType:
-    text = rich_text.Text(_plain(block.text, 10_000), _STYLES.get(block.style, ""), overflow="fold")
-    return _hanging(_MARKS[block.style], text) if block.style in _MARKS else text
+def _wrapped(text: str, width: int) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    return [line.plain.rstrip() for line in rich_text.Text(text).wrap(_CONSOLE, width, overflow="fold")]
 
 
-def _hanging(mark: str, text: rich_text.Text) -> RenderableType:
-    grid = rich_table.Table.grid()
-    grid.add_row(rich_text.Text(mark, text.style), text)
-    return grid
+def _hanging(mark: str, text: str, width: int) -> list[str]:
+    first, *rest = _wrapped(text, width - len(mark))
+    return [mark + first, *(" " * len(mark) + line for line in rest)]
 
 
-def _print_table(table: Table, console: Console, keys: dict[str, str]) -> None:
+def _table(table: Table, room: int, keys: dict[str, str]) -> Iterator[_Line]:
     """A name too long for its column stands under the table. Its key, such as (1), holds for the whole page."""
     lines = [[_plain(cell, 200) for cell in line] for line in (table.header, *table.rows)]
     aligns = table.align.ljust(len(table.header), ">")
-    widths, footnotes = _widths(lines, aligns, console.width), {}
+    widths, footnotes = _widths(lines, aligns, room), {}
     for line in lines:
         for place, cell in enumerate(line):
             # A last column of text is prose, which may take many lines.
-            if aligns[place:] != "<" and not _fits_two_lines(cell, widths[place], console):
+            if aligns[place:] != "<" and not _fits_two_lines(cell, widths[place]):
                 line[place] = footnotes[cell] = keys.setdefault(cell, f"({len(keys) + 1})")
-    header, *rows = ([rich_text.Text(cell) for cell in line] for line in lines)
-    drawn = rich_table.Table(box=None, padding=(0, 0, 0, _GAP), header_style="dim", show_header=any(header))
-    for title, align, width in zip(header, aligns, _widths(lines, aligns, console.width), strict=True):
-        drawn.add_column(title, justify="left" if align == "<" else "right", width=width, overflow="fold")
-    for row in rows:
-        drawn.add_row(*row)
     # Where the numbers alone are too wide, the terminal wraps them, and none is cut.
-    drawn.width = sum(_GAP + (column.width or 0) for column in drawn.columns)
-    console.print(drawn, crop=False, width=drawn.width)
+    widths = _widths(lines, aligns, room)
+    header, *rows = (list(map(_wrapped, line, widths)) for line in lines)
+    if any(lines[0]):
+        height = max(map(len, header))
+        for pieces in zip(*([""] * (height - len(title)) + title for title in header), strict=True):
+            yield _aligned(pieces, aligns, widths), "aside"
+    for row in rows:
+        yield from ((_aligned(pieces, aligns, widths), "") for pieces in zip_longest(*row, fillvalue=""))
     for name, key in footnotes.items():
-        console.print(_hanging(f"  {key} ", rich_text.Text(name, overflow="fold")))
+        yield from ((line, "") for line in _hanging(f"  {key} ", name, room))
+
+
+def _aligned(pieces: tuple[str, ...], aligns: str, widths: list[int]) -> str:
+    line = ""
+    for piece, align, width in zip(pieces, aligns, widths, strict=True):
+        padding = " " * (width - cell_len(piece))
+        line += " " * _GAP + (piece + padding if align == "<" else padding + piece)
+    return line
 
 
 def _widths(lines: list[list[str]], aligns: str, room: int) -> list[int]:
@@ -97,7 +109,7 @@ def _widths(lines: list[list[str]], aligns: str, room: int) -> list[int]:
     return [max(least, min(most, _LONGEST_METRIC)) for least, most in needs]
 
 
-def _fits_two_lines(cell: str, width: int, console: Console) -> bool:
+def _fits_two_lines(cell: str, width: int) -> bool:
     if cell_len(cell) <= width:
         return True
-    return max(map(cell_len, cell.split(" "))) <= width and len(rich_text.Text(cell).wrap(console, width)) <= 2
+    return max(map(cell_len, cell.split(" "))) <= width and len(_wrapped(cell, width)) <= 2
