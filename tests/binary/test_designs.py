@@ -135,7 +135,7 @@ def test_one_more_cluster_changes_little():
 
 
 def test_one_more_error_changes_little():
-    widths = np.array([width(clustered_recall(40, misses).interval("recall")) for misses in range(4, 20)])
+    widths = np.array([width(clustered_recall(40, misses).interval("recall")) for misses in range(20)])
     assert np.abs(np.log(widths[:-1] / widths[1:])).max() < np.log(1.25)
     widths = np.array([width(cl.Confusion(tp=60, fp=20, fn=fn, tn=90).interval("youden_j")) for fn in range(12)])
     assert np.abs(np.diff(widths, 2)).max() < 0.01

@@ -25,11 +25,10 @@ def block_effect(pooled: BlockSums | None, influence: Array, among: Array | slic
     side, block, unit = np.nonzero(sums[0])
     cases, weight, square = sums[:, side, block, unit]
     design = Design(cases, weight, square, unit if pooled.clustered else None, pooled.strata[unit])
-    witnesses = np.count_nonzero(sums[0].sum(axis=1), axis=1).min(keepdims=True)
-    effect = design.effect(influence[:, among][side, block], witnesses=witnesses)
+    effect = design.effect(influence[:, among][side, block], errors=[design.rarer([side == 0, side == 1])])
     worst = 1 + (effect.worst - 1) / pooled.folded
     # Where one class is lacking, its spread has not been measured but assumed.
-    measured = effect.measured if witnesses else np.minimum(effect.measured, worst)
+    measured = effect.measured if effect.errors else np.minimum(effect.measured, worst)
     return effect._replace(measured=measured, worst=worst)
 
 
@@ -42,7 +41,7 @@ def stacked(effects: Sequence[DesignEffect]) -> DesignEffect:
         return np.tile([np.ravel(getattr(effect, name))[0] for effect in effects], (2, 1))
 
     cautious = any(effect.cautious for effect in effects)
-    return DesignEffect(column("measured"), cautious, column("freedom"), column("worst"), column("witnesses"))
+    return DesignEffect(column("measured"), cautious, *map(column, ("freedom", "worst", "errors", "witnesses")))
 
 
 def weight_ratios(scored: ModelScores, scenario: Scenario) -> Array:

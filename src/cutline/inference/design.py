@@ -10,11 +10,13 @@ import numpy as np
 from cutline.basics.arrays import Array, Value, ratio, steady, sums_by
 from cutline.basics.lazy import lazy
 from cutline.counts.table import CountTable, cluster_codes, strata_of_clusters
-from cutline.inference.distributions import t_score, z_score
+from cutline.inference.distributions import gamma_quantile, t_score, z_score
 from cutline.inputs.rows import Rows
 
 # With fewer clusters, or fewer that hold an error, the reader is told that the design effect is poorly known.
 ENOUGH_CLUSTERS, ENOUGH_ERRORS = 30, 10
+# Each error leaves this much of the doubt whether whole clusters fail, so none narrows an interval by much more.
+_STILL_IN_DOUBT = 0.8
 
 
 def allowing_for(worst: Value, seen: Value, witnesses: Value) -> Value:
@@ -39,7 +41,8 @@ class DesignEffect(NamedTuple):
     freedom: Value = math.inf
     # The effect if all the rows of a cluster went the same way.
     worst: Value = 1.0
-    # How many clusters hold an error, and so show how far errors come together.
+    # How many errors there are to show how far errors come together, and how many clusters hold one.
+    errors: Value = math.inf
     witnesses: Value = math.inf
 
     def at(self, alpha: float, growth: float = 1) -> tuple[Array, Array]:
@@ -50,14 +53,15 @@ class DesignEffect(NamedTuple):
         """
         factors = unseen = self.measured
         if np.isfinite(self.freedom).any():
-            level = min(alpha, 0.25)
-            freedom = np.minimum((self.freedom + 1) * growth - 1, self.witnesses * growth + 1)
+            level, freedom = min(alpha, 0.25), (self.freedom + 1) * growth - 1
             inflation = (t_score(level, freedom) / z_score(level)) ** 2
             worst = np.maximum(self.worst, self.measured)
             factors = np.where(np.isfinite(self.freedom), np.clip(inflation * factors, 1, worst), factors)
-            # About the size of clump that gives a negative binomial count of errors its skew.
-            clump = np.clip(factors + self.measured - 1, factors, worst)
-            unseen = allowing_for(worst, clump, self.witnesses * growth)
+            # The size of clump that gives a negative binomial count of errors its skew. Only the clusters with an
+            # error have measured it, and Student's quantile has allowed for no fewer than all.
+            doubt = np.maximum(_least_seen(freedom) / _least_seen(self.witnesses * growth), 1)
+            clump = np.clip(factors + doubt * (self.measured - 1), factors, worst)
+            unseen = clump + (worst - clump) * _STILL_IN_DOUBT ** (self.errors * growth)
         return factors / growth, np.maximum(unseen, 1) / growth
 
     @property
@@ -78,6 +82,7 @@ class DesignEffect(NamedTuple):
             self.cautious or other.cautious,
             np.minimum(self.freedom, other.freedom),
             np.maximum(self.worst, other.worst),
+            np.minimum(self.errors, other.errors),
             np.minimum(self.witnesses, other.witnesses),
         )
 
@@ -127,10 +132,13 @@ class Design:
         self,
         influence: Array,
         classes: Sequence[Array] | None = None,
-        witnesses: Array | None = None,
+        errors: Sequence[Array] | None = None,
         independent: float | None = None,
     ) -> DesignEffect:
-        """With a value for each of `classes`. Pass `independent` where the rows of an entry differ in influence."""
+        """With a value for each of `classes`, whose `errors` are masks too, or else go by the influences.
+
+        Pass `independent` where the rows of an entry differ in influence.
+        """
         count = 1 if classes is None else len(classes)
         if independent is None:
             independent = float(steady(np.sum, influence * influence * self.square))
@@ -148,13 +156,17 @@ class Design:
             seen = self._squares(influence) / independent
             # Corrections for few clusters need never go beyond counting each as one case.
             measured = np.minimum(seen @ self._corrections(masses), np.maximum(worst, seen.sum()))
-        if witnesses is None:
-            witnesses = np.array([self._witnesses(influence, mask) for mask in classes])
+        if errors is None:
+            wrong, witnesses = np.transpose([self._witnesses(influence, mask) for mask in classes])
+        else:
+            held = np.array([self._by_cluster(self.cases * mask) for mask in errors])
+            wrong, witnesses = held.sum(axis=1), np.count_nonzero(held, axis=1)
         few = (np.count_nonzero(masses, axis=1) < ENOUGH_CLUSTERS) | (witnesses < ENOUGH_ERRORS)
-        return DesignEffect(measured, bool((few & (worst > 1 + 1e-9)).any()), freedom, worst, witnesses)
+        return DesignEffect(measured, bool((few & (worst > 1 + 1e-9)).any()), freedom, worst, wrong, witnesses)
 
-    def clusters_holding(self, mask: Array) -> int:
-        return int(np.count_nonzero(self._by_cluster(self.cases * mask)))
+    def rarer(self, masks: Sequence[Array]) -> Array:
+        """The one with fewer rows."""
+        return min(masks, key=lambda mask: float(self.cases @ mask))
 
     @lazy
     def _codes(self) -> tuple[Array, int]:
@@ -189,14 +201,15 @@ class Design:
         counts = [_kish(mass) for mass in masses if mass.any()]
         return (min(counts, default=1) - 1) * (1 - self._homes.max() / max(len(self._homes) - 1, 1))
 
-    def _witnesses(self, influence: Array, mask: Array) -> float:
-        """How many clusters share in the spread of the influences."""
+    def _witnesses(self, influence: Array, mask: Array) -> tuple[float, float]:
+        """How many rows, and how many clusters, share in the spread of the influences."""
         among = np.flatnonzero(mask)
         own, weight, (codes, count) = influence.take(among), self.weight.take(among), self._codes
         if not len(own) or not np.isfinite(own).all() or own.min() == own.max():
-            return 0.0
+            return 0.0, 0.0
         own -= steady(np.sum, own * weight) / steady(np.sum, weight)
-        return _kish(sums_by(codes.take(among), count, own * own * self.square.take(among)))
+        squares = own * own * self.square.take(among)
+        return _kish(squares, self.cases.take(among)), _kish(sums_by(codes.take(among), count, squares))
 
     def _between_strata(self, influence: Array) -> float:
         """The part of the variance of independent rows that fixing each stratum's size takes away."""
@@ -215,6 +228,11 @@ class Design:
         return float(steady(np.sum, between * (1 - by_chance)))
 
 
-def _kish(sizes: Array) -> float:
-    """How many equal sizes these are worth."""
-    return float(1 / steady(np.sum, (sizes / steady(np.sum, sizes)) ** 2)) if sizes.any() else 0.0
+def _kish(sizes: Array, parts: Value = 1) -> float:
+    """How many equal sizes these are worth, if each is made of so many equal `parts`."""
+    return float(1 / steady(np.sum, ratio((sizes / steady(np.sum, sizes)) ** 2, parts, 0))) if sizes.any() else 0.0
+
+
+def _least_seen(freedom: Value) -> Value:
+    """The share of a variance that its estimate exceeds 19 times in 20."""
+    return gamma_quantile(1.0, 2 / np.maximum(freedom, 1), 0.05)

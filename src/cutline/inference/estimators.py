@@ -128,18 +128,16 @@ class _BetaEstimator(Estimator):
 
 class _GammaEstimator(Estimator):
     def steps(self, times: Array) -> Array:
-        """One more confident mistake, which loses at least 1, and as much as the worst of its class.
+        """One more confident mistake, which loses as much as the worst of its class.
 
-        A whole cluster or a heavy row is put at the longest odds under which one is still to be expected. A single
-        light row is put at the most extreme score of either class.
+        A whole cluster or a heavy row loses at least 1. A single light row is put at the most extreme score of either
+        class.
         """
         ranking, shares = self.scored.ranking, self.unseen * self.multipliers
-        other_class = (np.array(self.totals.mass) * self.multipliers)[::-1]
-        expected = self._losses(shares * times / (2 * shares * times + other_class))
         extreme = self._losses(np.array([float(ranking.lowest), 1 - float(ranking.highest)]))
         seen = self._spread[1] / self.multipliers + self.value
         single = np.maximum(shares * seen, shares.min() * extreme)
-        return np.maximum(shares * times * np.maximum(expected, 1), single)
+        return np.maximum(shares * times, single)
 
     def _losses(self, chances: Array) -> Array:
         """Of a positive and of a negative that were given these chances of their own class."""

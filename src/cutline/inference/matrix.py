@@ -135,8 +135,8 @@ class MatrixInference(Inference):
             pairs = [(outcomes(metric)[cell] == 1, outcomes(metric)[cell] == 0)] * 2
         else:
             pairs = [(cell == flagged, cell == flagged + 2) for flagged in range(2)]
-        witnesses = np.array([min(map(design.clusters_holding, pair)) for pair in pairs]) if table.clusters else None
-        return design.effect(influence, [first | second for first, second in pairs], witnesses, independent)
+        errors = [design.rarer(pair) for pair in pairs]
+        return design.effect(influence, [first | second for first, second in pairs], errors, independent)
 
     @lazy
     def _unseen(self) -> Array:

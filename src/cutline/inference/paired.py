@@ -108,11 +108,8 @@ class PairedDecisions(Difference):
         design, classes = Design.of(rows), [rows.positive, ~rows.positive]
         if self._metric.among in CLASSES:
             classes = [classes[CLASSES.index(self._metric.among)]] * 2
-        witnesses = None
-        if rows.cluster is not None:
-            witnesses = np.array([design.clusters_holding(mask & (_FIRST != _SECOND)[cell]) for mask in classes])
         influence = slopes(partial(self._difference, self._scenario), self._joint["weight"])[cell]
-        return design.effect(influence, classes, witnesses)
+        return design.effect(influence, classes, [mask & (_FIRST != _SECOND)[cell] for mask in classes])
 
     def bound(self, alpha: float, side: int, proof: bool = False) -> float:
         factors, unseen = (np.tile(own, 4) for own in self._effect.at(alpha))
