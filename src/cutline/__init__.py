@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from cutline.results.choice import Choice as Choice
     from cutline.results.comparison import Comparison as Comparison
     from cutline.results.confusion import Confusion as Confusion
+    from cutline.results.draw import Draw as Draw
+    from cutline.results.draw import sample as sample
     from cutline.results.entry import assess as assess
     from cutline.results.entry import compare as compare
     from cutline.results.entry import confusion as confusion
@@ -50,6 +52,8 @@ _HOMES = {
     "Choice": "results.choice",
     "Comparison": "results.comparison",
     "Confusion": "results.confusion",
+    "Draw": "results.draw",
+    "sample": "results.draw",
     "compare": "results.entry",
     "confusion": "results.entry",
     "evaluate": "results.entry",

@@ -14,7 +14,7 @@ Assessment: TypeAlias = cl.Evaluation | cl.Confusion | cl.Multiclass | cl.Compar
 # What a typed matrix has no rows for.
 _NEED_ROWS = (
     "files truth score pred proba decide by weight frequency cluster strata threshold prevalence_from goal "
-    "lower_is_positive lower_is_positive_for map sheet encoding missing logits no_logits"
+    "lower_is_positive lower_is_positive_for map sheet encoding missing logits no_logits partly_labelled judge"
 )
 
 
@@ -37,6 +37,16 @@ def result_of(options: Namespace) -> cl.Result:
         assert isinstance(result, cl.Evaluation)
         return result.choose(options.goal, guarantee=guarantee)
     return result.check(requirement, guarantee=guarantee) if options.require else result
+
+
+def draw_of(options: Namespace) -> cl.Draw:
+    if len(options.score) > 1:
+        raise InputError("`cutline sample` takes one model. Draw by the better one, or name the other as --judge.")
+    names = "goal judge lower_is_positive prevalence drop_missing sheet encoding"
+    stated: Stated = {name: getattr(options, name) for name in names.split()}
+    stated |= {"threshold": values.parse_thresholds(options.threshold, False), "confidence_level": options.confidence}
+    data = cl.Files(options.files, options.engine, options.master)
+    return cl.Draw(options.score[0], options.size, data=data, random_state=options.seed, **stated)
 
 
 def _check_question(options: Namespace, several: bool) -> None:
@@ -180,6 +190,8 @@ def _from_files(options: Namespace, several: bool) -> Assessment:
         frequency=options.frequency,
         cluster=options.cluster,
         strata=options.strata,
+        partly_labelled=options.partly_labelled,
+        judge=options.judge,
         **_scenario(options),
     )
     if options.decide == "cheapest":

@@ -42,6 +42,9 @@ OPTIONS = {
         "COL", "how many observed cases a row stands for; for a down-sampled class use --prevalence or --weight"
     ),
     "strata": Option("COL", "names the strata that the rows were drawn from"),
+    "partly-labelled": Option("", "rows without a truth are unlabelled, and still count"),
+    "judge": Option("COL", "a cheap, imperfect label or score on every row"),
+    "size": Option("N", "how many rows to label"),
     "cluster": Option("COL", "names rows that are not independent, such as a patient's"),
     "confidence": Option("LEVEL", "of intervals and guarantees (default 0.95)", "0.95"),
     "seed": Option("N", "for random draws (default 0)", 0),
@@ -67,7 +70,7 @@ OPTIONS = {
     "require": Option("REQUIREMENT...", "a gate, such as 'recall >= 80%'; against a baseline, 'roc_auc >= -0.01'"),
     "baseline": Option("MODEL", "the model that --require measures the others against"),
     "no-guarantee": Option("", "let this sample's values decide, and prove nothing"),
-    "output": Option("FILE", "to write: .html for a report; .csv, .tsv or .parquet for scores"),
+    "output": Option("FILE", "to write: .html for a report; .csv, .tsv or .parquet for rows"),
     "title": Option("TEXT", "the report's heading"),
     "expected": Option("X...", "the value that you believe to be true; one for each condition"),
     "power": Option("SHARE", "the chance of proof to plan for (default 0.8)", "0.8"),
@@ -107,7 +110,8 @@ _READING = (
 )
 _OF_SCORES = {
     "rows": f"truth score {_READING}",
-    "population and costs": "prevalence prevalence-from cost weight frequency strata cluster confidence seed",
+    "population and costs": "prevalence prevalence-from cost confidence seed",
+    "how the rows were drawn": "weight frequency strata cluster partly-labelled judge",
     "output": "all json table plot",
 }
 _OF_ANY = _OF_SCORES | {
@@ -143,6 +147,18 @@ COMMANDS = {
         "REQUIREMENT",
         Argument("requirement", "REQUIREMENT", None, "such as 'specificity >= 0.999'"),
         {"what": "expected power prevalence confidence", "output": "all json table"},
+    ),
+    "sample": Command(
+        "Pick the rows that are most worth labelling. They are written with an empty column for --truth (default: "
+        "label). Here --prevalence is only your guess, to steer the draw.",
+        "FILE... --score COL --size N [--threshold T | --goal GOAL] --output FILE",
+        _FILES._replace(times="+"),
+        {
+            "what": "size threshold goal prevalence confidence seed",
+            "rows": "score judge truth lower-is-positive drop-missing sheet encoding engine master",
+            "output": "output all json",
+        },
+        ["score", "size", "output"],
     ),
     "compare": Command(
         "Rank classifiers and test their differences. For typed matrices, repeat --counts NAME:CELLS.",

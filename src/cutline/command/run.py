@@ -13,8 +13,8 @@ from pathlib import Path
 import cutline as cl
 from cutline.basics.progress import announce
 from cutline.basics.saving import check_output
-from cutline.basics.wording import printable
-from cutline.command.calls import result_of
+from cutline.basics.wording import printable, quoted
+from cutline.command.calls import draw_of, result_of
 from cutline.command.parser import as_utf8
 from cutline.command.values import parse_plots
 
@@ -27,6 +27,8 @@ _OF_FIT = "truth test folds cluster ignore categorical penalty one_vs_rest drop_
 def run(options: Namespace) -> tuple[str, int]:
     if options.command == "fit":
         return _fit(options), 0
+    if options.command == "sample":
+        return _sample(options), 0
     outputs = cl.Outputs(
         table=options.table,
         charts=parse_plots(options.plot),
@@ -62,6 +64,18 @@ def _fit(options: Namespace) -> str:
         facts = scores.to_dict()
         return json.dumps({"schema": facts["schema"], "output": options.output} | facts, indent=2, allow_nan=False)
     return f"{scores.to_text(options.output)}\n\nNext:\n  {scores.next_command(options.output)}"
+
+
+def _sample(options: Namespace) -> str:
+    cl.FittedScores.check_name(options.output)
+    check_output(options.output, _named_inputs(options))
+    draw, truth = draw_of(options), options.truth or "label"
+    facts, text = draw.to_dict(), _as_text(draw, options.all)
+    command = draw.save(options.output, truth)
+    if options.json:
+        return json.dumps(facts | {"output": options.output, "next": command}, indent=2, allow_nan=False)
+    then = f"Wrote {printable(options.output, 1000)}. Fill in its column {quoted(truth)} in every row, and then run:"
+    return f"{text}\n\n{textwrap.fill(then, _WIDTH)}\n  {command}"
 
 
 def _named_inputs(options: Namespace) -> list[Path]:

@@ -23,7 +23,7 @@ from cutline.inputs import missing as gaps
 from cutline.inputs.batch import Batch
 from cutline.inputs.encoding import binary_rows, select_rows
 from cutline.inputs.groups import read_groups
-from cutline.inputs.judge import Judge, as_judged, judge_values
+from cutline.inputs.judge import Judge, all_values, as_judged, judge_values
 from cutline.inputs.kinds import decide_kinds
 from cutline.inputs.labels import Label
 from cutline.inputs.metadata import Metadata
@@ -162,7 +162,7 @@ def _lacks_labels(found: ColumnProfile, schema: Schema) -> bool:
 def _judge(batches: Batches, schema: Schema, request: Request) -> Judge | None:
     if request.judge is None:
         return None
-    values = batches.fold(judge_values, lambda *both: None if None in both else set().union(*both))
+    values = batches.fold(judge_values, all_values)
     return Judge.of(values, schema, request)
 
 

@@ -102,12 +102,20 @@ def _open(request: Request, files: Files) -> "FileTable":
     return open_files(files.paths, wanted, sheet=request.sheet, encoding=request.encoding)
 
 
+def _origin(table: "FileTable") -> Origin:
+    from cutline.files import Wanted, open_files
+
+    return Origin(
+        True, table.locate, table.paths, lambda: open_files(table.paths, Wanted(tuple(table.columns))).batches()
+    )
+
+
 def _scan_files(request: Request, files: Files) -> Scan:
     check_not_forked()
     if files.engine == "spark":
         return _scan_files_on_spark(request, files)
     table = _open(request, files)
-    origin = Origin(True, table.locate, table.paths)
+    origin = _origin(table)
     streamed = files.engine == "stream"
     if files.engine == "auto" and not _patterns(request):
         streamed = table.estimated_rows() > sizes.rows_in_memory(request)
@@ -169,7 +177,7 @@ def _scan_files_on_spark(request: Request, files: Files) -> Scan:
     if table.from_pipe:
         raise InputError("Spark's executors cannot read a pipe. Name a file, or use --engine stream.")
     keep = partial(spark.keep_files, spark.start_session(files.master), table, sizes.batch_rows(request))
-    return _with_rows(_stored(request, keep, Origin(True, table.locate, table.paths)), table)
+    return _with_rows(_stored(request, keep, _origin(table)), table)
 
 
 def _spark() -> ModuleType:
@@ -205,8 +213,10 @@ def _stored(request: Request, keep: _Keep, origin: Origin) -> Scan:
 
     found = ColumnProfile(origin=origin)
     least: dict[Key, dict[np.dtype[np.generic], Array]] = {}
+    rows: dict[int, int] = {}
 
-    def add(_: int, note: _Note) -> None:
+    def add(batch: int, note: _Note) -> None:
+        rows[batch] = note.profile.rows
         found.extend(note.profile, request)
         for key, value in note.least.items():
             by_type = least.setdefault(key, {})
@@ -222,7 +232,7 @@ def _stored(request: Request, keep: _Keep, origin: Origin) -> Scan:
         error.row += found.rows
         raise
     types = {key: joined(list(map(pl.Series, own.values()))).to_numpy().dtype for key, own in least.items()}
-    return Scan(request, found, StoredBatches(store, sizes.range_rows(request), partial(_retyped, types)))
+    return Scan(request, found, StoredBatches(store, rows, sizes.range_rows(request), partial(_retyped, types)))
 
 
 def _load_and_note(request: Request, _: int, frame: pl.DataFrame) -> tuple[Batch, _Note]:

@@ -4,13 +4,16 @@ import os
 import pickle
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.functions import monotonically_increasing_id
 
+from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.wording import printable, quoted
 from cutline.engines.spark import BATCH_BITS, CHECKSUMS, LocatedError, SparkRow, SparkStore
@@ -50,6 +53,18 @@ def _picked(frame: DataFrame, names: Sequence[str]) -> DataFrame:
     """Picked and named by position, as Spark gives dots a meaning and ignores letter case."""
     present = list(frame.columns)
     return frame.toDF(*(f"c{place}" for place in range(len(present)))).select(*(f"c{present.index(n)}" for n in names))
+
+
+def rows_at(frame: DataFrame, sizes: Mapping[int, int], positions: Array) -> pl.DataFrame:
+    """For ascending `positions` among the batches that `keep_frame` made, which have these `sizes` by key."""
+    partitions, starts = np.array(list(sizes)) >> BATCH_BITS, np.cumsum([0, *sizes.values()])
+    partition = partitions[starts.searchsorted(positions, "right") - 1]
+    # Spark's own ids have the partition above their lowest 33 bits.
+    ids = (partition << 33) + positions - starts[partitions.searchsorted(partition)]
+    numbered = _picked(frame, frame.columns).withColumn("id", monotonically_increasing_id())
+    wanted = frame.sparkSession.createDataFrame(pa.table({"id": ids}))
+    rows = numbered.join(wanted.hint("broadcast"), "id").orderBy("id").drop("id")
+    return as_frame(rows.toArrow().rename_columns(list(frame.columns)))
 
 
 def keep_files(

@@ -79,6 +79,13 @@ class MemoryBatches:
     def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
         return count(self.batch)
 
+    @property
+    def sizes(self) -> dict[int, int]:
+        return {0: self.batch.rows}
+
+    def each(self, work: Callable[[int, Batch], Out]) -> list[Out]:
+        return [work(0, self.batch)]
+
     def mapped(self, step: Step) -> "MemoryBatches":
         return MemoryBatches(step(self.batch))
 
@@ -89,6 +96,8 @@ class MemoryBatches:
 @dataclass(frozen=True)
 class StoredBatches:
     store: Store[Batch]
+    # The rows that each batch was loaded with, by its key, in the order of the source.
+    sizes: dict[int, int]
     # The rows of one sorted range.
     range_rows: int
     # What is done to each batch as it is read.
@@ -99,6 +108,10 @@ class StoredBatches:
     def fold(self, count: Callable[[Batch], Out], add: Callable[[Out, Out], Out]) -> Out:
         step = self.step  # The function may be pickled, which the store cannot be.
         return self.store.fold(lambda batch: count(step(batch)), add)
+
+    def each(self, work: Callable[[int, Batch], Out]) -> list[Out]:
+        step = self.step
+        return self.store.map(lambda key, batch: work(key, step(batch)), self.sizes)
 
     def mapped(self, step: Step) -> "StoredBatches":
         earlier = self.step

@@ -40,6 +40,10 @@ def judge_values(batch: Batch) -> set[Label] | None:
     return set(values.tolist()) if len(values) <= limits.CLASSES else None
 
 
+def all_values(first: set[Label] | None, second: set[Label] | None) -> set[Label] | None:
+    return None if first is None or second is None else first | second
+
+
 @dataclass(frozen=True)
 class Judge:
     # Each answer's place among the classes, or a later one if it names none. None for a judge that gives scores.

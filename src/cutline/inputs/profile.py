@@ -1,12 +1,13 @@
 """What the rules need to know about the rows. Profiles of batches add up, so every engine gives the same errors."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import polars as pl
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
@@ -39,6 +40,8 @@ class Origin(NamedTuple):
     from_file: bool = False
     locate: Locate = position
     paths: tuple[Path, ...] = ()
+    # Reads the files again, with all their columns.
+    whole_rows: Callable[[], Iterable[pl.DataFrame]] | None = None
 
 
 IN_MEMORY = Origin()

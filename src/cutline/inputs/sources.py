@@ -15,7 +15,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import all_quoted, quoted
 from cutline.inputs.arrow import as_frame
-from cutline.inputs.frames import check_column, column_names, is_batch_reader, is_frame
+from cutline.inputs.frames import check_column, column_names, is_batch_reader, is_frame, is_spark
 
 Engine = Literal["auto", "memory", "stream", "spark"]
 FilePath = str | os.PathLike[str]
@@ -70,6 +70,13 @@ def as_lazy(data: object) -> object | None:
         with suppress(ValueError):  # It is a single column.
             return pl.scan_arrow_c_stream(data)
     return None
+
+
+def rereadable(data: Any) -> object:
+    """An Arrow stream gives its rows only once, so it is read into memory."""
+    if isinstance(data, pl.LazyFrame) or is_duckdb_relation(data) or is_spark(data) or is_frame(data):
+        return data
+    return pl.DataFrame(data) if hasattr(data, "__arrow_c_stream__") else data
 
 
 def lazy_frames(data: Any, names: Sequence[str]) -> Generator[pl.DataFrame, None, None]:

@@ -19,6 +19,7 @@ from cutline.render.summary import Facts, Report, Verdict
 from cutline.summaries import conditions, phrases
 from cutline.summaries.binary import BinarySummary
 from cutline.summaries.charts.subject import Subject
+from cutline.summaries.labelling import way_to_fewer
 from cutline.summaries.phrases import between, sentences, times
 from cutline.summaries.report import cards
 
@@ -103,7 +104,8 @@ class ChoiceSummary(BinarySummary):
             rows.append([metric.name, cell(model.value(metric)), cell(expected.value), expected.span])
         header = ["", "this sample", "expect on new data", phrases.interval_title(model.scenario.confidence_level)]
         page += [phrases.matrix_table(choice.decided), Table(header, rows), *table]
-        page += phrases.cost_line(choice.decided, choice.rival)
+        page += way_to_fewer(model, choice.conditions)
+        page += [] if model.has_guesses else phrases.cost_line(choice.decided, choice.rival)
         if choice.about_as_good is not None and choice.about_as_good[0] < choice.about_as_good[1]:
             page.append(Text("Thresholds from {} to {} are about as good.".format(*choice.about_as_good)))
         if (leeway := choice.leeway) is not None:

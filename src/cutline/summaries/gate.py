@@ -12,7 +12,8 @@ from cutline.render.blocks import Page, Text
 from cutline.render.figures import Figure
 from cutline.render.summary import Facts, Report, Summary, Verdict
 from cutline.summaries import conditions
-from cutline.summaries.base import ChartedSummary
+from cutline.summaries.base import ChartedSummary, ModelSummary
+from cutline.summaries.labelling import way_to_fewer
 from cutline.summaries.phrases import capitalized, names_of, sentences
 
 
@@ -61,7 +62,10 @@ class GateSummary(Summary):
 
     def details(self, everything: bool) -> Page:
         table = conditions.table(self.gate.conditions, self.gate.guarantee, everything)
-        return [*conditions.sample_only(self.gate.guarantee), *table, Text(self.subject.context)]
+        page = [*conditions.sample_only(self.gate.guarantee), *table, Text(self.subject.context)]
+        if isinstance(self.subject, ModelSummary):
+            page += way_to_fewer(self.subject.model, self.gate.conditions)
+        return page
 
     def facts(self) -> Facts:
         gate = self.gate

@@ -1,11 +1,19 @@
 """How the rows got their labels: what the unlabelled ones were worth, and how well a judge agrees."""
 
 import math
+from collections.abc import Iterable
 
+from cutline.analysis.binary import ScoredModel
 from cutline.analysis.labelling import worth_in_labels
 from cutline.analysis.model import Model
+from cutline.basics.options import spelled
 from cutline.basics.wording import counted, figure, listed, percent
+from cutline.decisions.gate import ConditionResult
+from cutline.render.blocks import Page, Text
 from cutline.render.summary import Facts
+
+# Below this share of positives, a draw by score saves labels.
+RARE = 0.1
 
 
 def rows_of(model: Model) -> str:
@@ -31,6 +39,18 @@ def described(model: Model) -> list[str]:
             auc = f"{figure(judge.value)} ({figure(judge.low)} to {figure(judge.high)})"
             said.append(f"Against the labels, the judge's scores have an AUC of {auc}.")
     return said
+
+
+def way_to_fewer(model: Model, results: Iterable[ConditionResult]) -> Page:
+    """Where more rows are needed for the sake of a rare class, which a draw by score finds sooner."""
+    plain = isinstance(model, ScoredModel) and not model.baseline.nothing.weighted and not model.clustered
+    short = [own for own in results if own.status == "unproven" and own.needed and own.of != "negatives"]
+    return [Text(to_sample(), "aside")] if short and plain and model.mix[0] < RARE else []
+
+
+def to_sample() -> str:
+    draw = spelled("cl.sample", "`cutline sample`")
+    return f"Where positives are rare and you have scores, {draw} picks rows that need fewer labels."
 
 
 def facts(model: Model) -> Facts:

@@ -5,6 +5,7 @@ from cutline.basics.options import option
 from cutline.basics.wording import amount, counted, listed, percent
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.summary import Facts, Summary
+from cutline.summaries.labelling import RARE, to_sample
 
 
 class PlanSummary(Summary):
@@ -24,7 +25,11 @@ class PlanSummary(Summary):
             hints.append(f"{option('expected')} for the size that is likely to succeed")
         if plan.scenario.prevalence is None and any(need.of in ("positives", "negatives") for need in plan.needs):
             hints.append(f"{option('prevalence')} for the rows in all")
-        return [*page, Text(f"Add {listed(hints)}.", "aside")] if hints else page
+        if hints:
+            page.append(Text(f"Add {listed(hints)}.", "aside"))
+        if (plan.scenario.prevalence or 0) < RARE and any(need.of in ("positives", "flagged") for need in plan.needs):
+            page.append(Text(to_sample(), "aside"))
+        return page
 
     def _table(self, need: Need) -> Page:
         own = self.plan.table().filter(condition=str(need.condition)).unique(maintain_order=True)
