@@ -51,10 +51,7 @@ class Groups:
 
     @lazy
     def names(self) -> dict[str, Hashable]:
-        """Each group by its name in text and JSON."""
-        levels = [group if isinstance(group, tuple) else (group,) for group in self.members]
-        texts = [" / ".join("(missing)" if level is None else str(level) for level in own) for own in levels]
-        return dict(zip(distinct_names(texts), self.members, strict=True))
+        return group_names(self.members)
 
     def __getitem__(self, group: Hashable) -> Model:
         if group in self.members:
@@ -199,6 +196,13 @@ class Groups:
         if overall.missing is None or not overall.unanswered:
             return []
         return self.of(overall.missing.worst_case(overall.name), overall.on, self.by).claims(conditions)
+
+
+def group_names(groups: Collection[Hashable]) -> dict[str, Hashable]:
+    """Each group by its name in text and JSON."""
+    levels = [group if isinstance(group, tuple) else (group,) for group in groups]
+    texts = [" / ".join("(missing)" if level is None else str(level) for level in own) for own in levels]
+    return dict(zip(distinct_names(texts), groups, strict=True))
 
 
 def _restated_together(members: Mapping[Hashable, Model]) -> dict[Hashable, Model]:

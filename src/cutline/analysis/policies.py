@@ -11,6 +11,7 @@ from cutline.basics.finding import Finding
 from cutline.counts.table import CountTable
 from cutline.decisions.gate import ConditionResult, Status
 from cutline.decisions.goals import Goal
+from cutline.inputs.costs import as_costs
 from cutline.metrics.threshold import flag_rate
 from cutline.policies.evidence import Evidence, Provenance, ScoreDistribution
 from cutline.policies.spec import SCORE_TYPES, PolicySpec
@@ -25,6 +26,7 @@ def chosen(choice: ThresholdChoice) -> PolicySpec:
         score_type=score_type(model),
         provenance=provenance(model, choice.goal, choice.status, choice.guarantee, choice.findings),
         evidence=evidence(model, choice.conditions),
+        inputs=model.metadata.paths,
     )
 
 
@@ -46,7 +48,8 @@ def provenance(
         positive_label=model.classes.positive,
         negative_label=model.classes.negative,
         prevalence=scenario.prevalence,
-        costs=scenario.costs,
+        # By way of their text, which leaves out any array of the rows' own costs.
+        costs=scenario.costs and as_costs(scenario.costs.to_dict()),
         findings=tuple(findings),
     )
 
@@ -60,9 +63,9 @@ def evidence(model: ScoredModel, conditions: Iterable[ConditionResult]) -> Evide
     return Evidence(
         rows=int(model.rows),
         positives=int(model.class_rows[0]),
-        effective_rows=float(1 / ratio(model.mix**2, sizes, 0).sum()),
+        effective_rows=round(float(1 / ratio(model.mix**2, sizes, 0).sum()), 3),
         flag_rate=flagged,
-        review_rate=acted_on - flagged,
+        review_rate=max(acted_on - flagged, 0.0),
         scores=_distribution(model),
         conditions=tuple(result.to_dict() for result in conditions),
     )
@@ -70,7 +73,7 @@ def evidence(model: ScoredModel, conditions: Iterable[ConditionResult]) -> Evide
 
 def _share_flagged(model: ScoredModel, table: CountTable) -> list[float]:
     flagged = table["weight"][:2].reshape(2, -1)
-    return (model.mix @ ratio(flagged, model.class_weights[:, None], 0)).tolist()
+    return (model.mix @ ratio(flagged, model.class_weights[:, None], 0)).clip(0, 1).tolist()
 
 
 def _distribution(model: ScoredModel) -> ScoreDistribution:
@@ -81,4 +84,4 @@ def _distribution(model: ScoredModel) -> ScoreDistribution:
     deciles = np.arange(1, _BINS) / _BINS
     nearest = np.unique(abs(inner - deciles[:, None]).argmin(axis=1))[::-1].tolist() if len(inner) else []
     edges = tuple(model.scored.scale.typed(grid.scores[point]) for point in nearest)
-    return ScoreDistribution(edges, tuple((-np.diff([1.0, *inner[nearest], 0.0])).tolist()))
+    return ScoreDistribution(edges, tuple(abs(np.diff([1.0, *inner[nearest], 0.0])).round(12).tolist()))

@@ -3,8 +3,10 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
@@ -23,24 +25,32 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> P
 
 
 def save(path: str | os.PathLike[str], content: bytes, inputs: Iterable[Path] = ()) -> Path:
+    with writing(path, inputs) as file:
+        file.write(content)
+    return Path(path).expanduser()
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once all is written."""
     target = check_output(path, inputs)
     try:
-        if target.exists() and not stat.S_ISREG(target.stat().st_mode):
-            # A device or a pipe must be written to, not replaced.
-            target.write_bytes(content)
-        else:
-            _replace(target.resolve(), content)
+        # A device or a pipe must be written to, not replaced.
+        special = target.exists() and not stat.S_ISREG(target.stat().st_mode)
+        with target.open("wb") if special else _draft_of(target.resolve()) as file:
+            yield file
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"Could not write {quoted(str(path), 200)}: {error.strerror}.") from None
-    return target
+        raise InputError(f"Could not write {quoted(str(path), 200)}: {error.strerror or error}.") from None
 
 
-def _replace(target: Path, content: bytes) -> None:
+@contextmanager
+def _draft_of(target: Path) -> Iterator[BinaryIO]:
     draft = target.with_name(f".cutline-{os.urandom(6).hex()}.tmp")
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            yield file
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

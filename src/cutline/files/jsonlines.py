@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -27,6 +28,7 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, 
 
 class JsonLinesReader(Reader):
     header_is_complete = False
+    keeps_objects = True
 
     def __init__(self, source: Source, wanted: Wanted) -> None:
         self.source = source
@@ -51,6 +53,21 @@ class JsonLinesReader(Reader):
             for place in keys.keys() & request.numbers:
                 piece.cells[place] = _with_points(piece.cells[place], keys[place], block)
             yield piece
+
+    def verbatim(self) -> Iterator[Piece]:
+        places = {folded(key): place for place, key in enumerate(self.header)}
+        place_of = cache(lambda key: places[folded(_text(key))])
+        for first, block in self._blocks():
+            texts, records = block.decode().split("\n"), dict(self._records(block, first))
+            objects = [texts[line - first].strip().removesuffix(",").rstrip() for line in records]
+            values: list[list[str | None]] = [[None] * len(records) for _ in self.header]
+            for row, record in enumerate(records.values()):
+                for key, value in record.items():
+                    # Numbers inside a list or an object must not come out in quotes.
+                    own = json.loads(objects[row], strict=False)[key] if isinstance(value, dict | list) else value
+                    values[place_of(key)][row] = None if own is None else _text(own)
+            cells = {place: pl.Series(column, dtype=pl.String) for place, column in enumerate(values)}
+            yield Piece(cells, np.array(list(records), np.int64), pl.Series(objects, dtype=pl.String))
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
         line = 1

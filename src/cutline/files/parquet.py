@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
 import numpy as np
@@ -40,6 +40,8 @@ def _any_type() -> Iterator[None]:
 
 
 class ParquetReader(Reader):
+    has_types = True
+
     def __init__(self, source: Source) -> None:
         self.source = source
         # An absolute path cannot be taken for a URL.
@@ -74,13 +76,19 @@ class ParquetReader(Reader):
         return f"row {line} of {self.source.name}"
 
     def pieces(self, request: ColumnRequest) -> Iterator[Piece]:
+        return self._pieces(request, self._plain)
+
+    def verbatim(self) -> Iterator[Piece]:
+        return self._pieces(ColumnRequest(range(len(self.header))), self._in_known_zone)
+
+    def _pieces(self, request: ColumnRequest, convert: Callable[[pl.Series, int], pl.Series]) -> Iterator[Piece]:
         piece_rows = min(PIECE_ROWS, _PIECE_CELLS // len(request.places))
         step = max(len(self._span) if request.at_once else piece_rows, 1)
         for start in self._span[::step]:
             rows = range(start, min(start + step, self._span.stop))
             with _any_type() if self._has_odd_types else nullcontext():
                 frame = self._scan.select(pl.nth(request.places)).slice(start, len(rows)).collect()
-                cells = {place: self._plain(column, place) for place, column in zip(request.places, frame, strict=True)}
+                cells = {place: convert(column, place) for place, column in zip(request.places, frame, strict=True)}
             if self.source.kept_rows is None:
                 yield Piece(cells, range(start + 1, rows.stop + 1))
             else:
@@ -89,9 +97,12 @@ class ParquetReader(Reader):
                 live = kept.extend_constant(True, len(rows) - len(kept)).arg_true().to_numpy().astype(np.int64)
                 yield Piece({place: column[live] for place, column in cells.items()}, live + start + 1)
 
+    def _in_known_zone(self, column: pl.Series, place: int) -> pl.Series:
+        return column.cast(self.stored_type(place)) if _has_offset(column.dtype) else column
+
     def _plain(self, column: pl.Series, place: int) -> pl.Series:
         if column.dtype != pl.Binary:
-            return column.cast(self.stored_type(place)) if _has_offset(column.dtype) else column
+            return self._in_known_zone(column, place)
         values = column.drop_nulls().unique()
         return column.replace_strict(values, pl.Series(map(_spelled, values), dtype=pl.String), default=None)
 

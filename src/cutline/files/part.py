@@ -65,10 +65,16 @@ class FilePart:
 
     def pieces(self, request: ColumnRequest | None = None) -> Iterator[Piece]:
         """By default the wanted cells as they are written."""
+        return self._completed(self.reader.pieces(request or self._request()), self.places.values())
+
+    def verbatim(self) -> Iterator[Piece]:
+        return self._completed(self.reader.verbatim(), self._constants)
+
+    def _completed(self, pieces: Iterator[Piece], places: Collection[int]) -> Iterator[Piece]:
         with reading(self.name):
-            for piece in self.reader.pieces(request or self._request()):
+            for piece in pieces:
                 if rows := len(piece.lines):
-                    for place in self._constants.keys() & self.places.values():
+                    for place in self._constants.keys() & places:
                         piece.cells[place] = pl.repeat(self._constants[place], rows, dtype=pl.String, eager=True)
                     yield piece
 

@@ -19,6 +19,7 @@ class Piece:
 
     cells: dict[int, pl.Series]  # by place in the header
     lines: NDArray[np.int64] | range
+    objects: pl.Series | None = None  # each row's JSON, where that is kept
 
 
 @dataclass
@@ -39,9 +40,15 @@ class Reader(ABC):
     source: Source
     header: list[str]
     header_is_complete = True
+    # Of what `verbatim` gives.
+    has_types = keeps_objects = False
 
     @abstractmethod
     def pieces(self, request: ColumnRequest) -> Iterator[Piece]: ...
+
+    def verbatim(self) -> Iterator[Piece]:
+        """All columns, as they are stored."""
+        return self.pieces(ColumnRequest(range(len(self.header))))
 
     def estimated_rows(self) -> int:
         return self.source.estimated_lines()

@@ -59,7 +59,7 @@ class FileTable:
             raise self.no_rows()
         first = self._parts[0]
         for part in self._parts[1:]:
-            _align(part, first)
+            align(part, first)
         self.columns = [name.strip() for name in first.header if name.strip()]
         self._numbers = {*wanted.numbers, *wanted.by_pattern(first.header)}
         self._either = set(wanted.either) - self._numbers
@@ -184,7 +184,7 @@ def _in_one_type(name: str, column: pl.Series, stored: Mapping[pl.DataType, str]
     raise InputError(f"The values of column {quoted(name)} cannot be compared: it is {types}. Save them in one type.")
 
 
-def _align(part: FilePart, first: FilePart) -> None:
+def align(part: FilePart, first: FilePart) -> None:
     """Give a file's columns the names and order that they have in the first file, if they are the same."""
     complete = part.reader.header_is_complete and first.reader.header_is_complete
     for one, other in ((first, part), (part, first)):

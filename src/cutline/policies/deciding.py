@@ -1,5 +1,6 @@
 """A policy's action for scores in memory."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
-from cutline.basics.options import option
 from cutline.basics.wording import counted
 from cutline.counts.thresholds import ScoreScale
 from cutline.inputs.labels import Label, is_missing
@@ -31,28 +31,39 @@ class _Places(dict[Label, int]):
 
 
 class Decider:
-    def __init__(self, spec: PolicySpec) -> None:
-        self.spec, self._places = spec, _Places(spec)
-        self._actions, self._lower = ACTIONS[spec.kind], spec.lower_is_positive
-        self._cuts_by_type: dict[np.dtype[np.generic], tuple[Array, Array]] = {}
+    """The part of a `Policy` that the stages before the results may know."""
 
-    def decide(self, scores: Any, by: Any) -> Action | Array:
+    spec: PolicySpec
+    _places: _Places
+    _actions: tuple[Action, Action, Action]
+    _lower: bool
+    _cuts_by_type: dict[np.dtype[np.generic], tuple[Array, Array]]
+
+    def __init__(self, spec: PolicySpec) -> None:
+        vars(self).update(spec=spec, _places=_Places(spec), _cuts_by_type={})
+        vars(self).update(_actions=ACTIONS[spec.kind], _lower=spec.lower_is_positive)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A policy cannot be changed, so {name} cannot be set.")
+
+    def decide(self, scores: Any, by: Any = None) -> Any:
+        """An array of actions; for one score, one action. A missing score is an error.
+
+        >>> import cutline as cl
+        >>> cl.Policy({"BR": 0.4, "DE": 0.7}).decide([0.5, 0.5], by=["BR", "DE"]).tolist()
+        ['flag', 'pass']
+        """
         if (by is None) == bool(self.spec.groups):
-            self._refuse_groups()
+            self.spec.check_groups(int(by is not None))
         if self.spec.kind == "multiclass":
-            scores = self._top_probabilities(scores)
+            scores = self.top_probabilities(scores)
         if isinstance(scores, int | float | np.number) and scores == scores:
             return self._one(scores, 0 if by is None else self._place(by))
         values = _as_scores(scores)
         if not values.ndim:
             return self._one(values[()], 0 if by is None else self._place(by))
-        reached = self._cuts_reached(values, 0 if by is None else self._places_of(by, scores, len(values)))
+        reached = self.cuts_reached(values, 0 if by is None else self._places_of(by, scores, len(values)))
         return np.array(self._actions).take(reached, mode="clip")
-
-    def _refuse_groups(self) -> None:
-        if self.spec.groups:
-            raise InputError(f"This policy has a threshold for each group, so it needs {option('by')}.")
-        raise InputError(f"This policy has one rule for all rows. Leave out {option('by')}.")
 
     def _one(self, score: Any, place: int) -> Action:
         """Without arrays, which would take ten times as long."""
@@ -85,8 +96,14 @@ class Decider:
             self._cuts_by_type[dtype] = np.array(cuts, dtype).T, np.array(reachable).T
         return self._cuts_by_type[dtype]
 
-    def _cuts_reached(self, scores: Array, places: Array | int) -> Array:
-        """For each score: 0, 1 or 2."""
+    def cuts_reached(self, scores: Array, places: Array | int) -> Array:
+        """For each score, and the place of its rule: 0, 1 or 2.
+
+        >>> import numpy as np
+        >>> import cutline as cl
+        >>> cl.Policy(0.9, review_from=0.4).cuts_reached(np.array([0.1, 0.5, 0.9]), 0).tolist()
+        [0, 1, 2]
+        """
         if self.spec.score_type in FLOAT_TYPES and scores.dtype != self.spec.score_type:
             scores = scores.astype(float, copy=False)
         cuts, reachable = self._cuts(scores.dtype)
@@ -117,13 +134,23 @@ class Decider:
             raise InputError(f"There are {counted(rows, 'score')}, but by= has {counted(len(groups), 'row')}.")
         return np.fromiter(map(self._places.__getitem__, groups), np.intp, rows)
 
-    def _top_probabilities(self, scores: object) -> Any:
-        matrix, classes = np.asarray(scores), len(self.spec.labels)
+    def top_probabilities(self, scores: Any) -> Any:
+        """For many classes: what is compared with the threshold. The columns' order does not matter.
+
+        >>> import cutline as cl
+        >>> cl.Policy.for_classes(0.7, ["a", "b"]).top_probabilities([[0.2, 0.8]]).tolist()
+        [0.8]
+        """
+        matrix = np.array(list(scores.values())).T if isinstance(scores, Mapping) else np.asarray(scores)
+        classes = len(self.spec.labels)
         if matrix.ndim not in (1, 2) or matrix.shape[-1] != classes:
             raise InputError(f"The policy takes a column for each of {classes} classes, not the shape {matrix.shape}.")
         matrix = _as_scores(matrix.ravel(), classes).reshape(matrix.shape)
         top = matrix.max(axis=-1)
-        return 1 / np.exp(matrix - top[..., None], dtype=float).sum(axis=-1) if self.spec.logits else top
+        if not self.spec.logits:
+            return top
+        below = matrix != top[..., None]
+        return 1 / np.exp(np.subtract(matrix, top[..., None], np.zeros(matrix.shape), where=below, dtype=float)).sum(-1)
 
 
 def _as_scores(given: Any, per_row: int = 1) -> Array:

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
-from cutline.basics.wording import all_quoted, nearest, quoted
+from cutline.basics.options import option
+from cutline.basics.wording import all_quoted, counted, nearest, quoted
 from cutline.counts.thresholds import ScoreScale
 from cutline.decisions.rule import DecisionRule
 from cutline.inputs.labels import Label
@@ -23,6 +25,8 @@ ACTIONS: dict[Kind, tuple[Action, Action, Action]] = {
     "binary": ("pass", "review", "flag"),
     "multiclass": ("review", "review", "pass"),
 }
+# The column that holds them.
+ACTION = "action"
 FLOAT_TYPES = ("float16", "float32", "float64")
 SCORE_TYPES = (*FLOAT_TYPES, *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
 
@@ -44,6 +48,9 @@ class PolicySpec:
     # For `rule`, and for each of `groups`.
     evidence: Evidence | None = None
     group_evidence: Mapping[Label, Evidence] = field(default_factory=dict)
+    # The files that it was chosen on, and the one that it was loaded from.
+    inputs: tuple[Path, ...] = ()
+    file: Path | None = None
 
     def __post_init__(self) -> None:
         if self.score_type is not None and self.score_type not in SCORE_TYPES:
@@ -65,6 +72,11 @@ class PolicySpec:
     def lower_is_positive(self) -> bool:
         return self.rules[0].lower_is_positive
 
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """What no other output may replace."""
+        return (*self.inputs, *filter(None, [self.file]))
+
     @lazy
     def reviews(self) -> bool:
         return self.kind == "multiclass" or any(rule.review_from is not None for rule in self.rules)
@@ -77,7 +89,7 @@ class PolicySpec:
     def _levels(self, group: Label) -> tuple[int, ...]:
         values = group if isinstance(group, tuple) else (group,)
         if len(values) != len(self.by):
-            raise InputError(f"The policy's groups have {len(self.by)} column(s), but one is {quoted(group)}.")
+            raise InputError(f"The policy's groups have {counted(len(self.by), 'column')}, but one is {quoted(group)}.")
         return tuple(column.place(value) for column, value in zip(self.by, values, strict=True))
 
     def place_of(self, group: Label) -> int:
@@ -91,6 +103,15 @@ class PolicySpec:
                 value=group,
             )
         return place
+
+    def check_groups(self, columns: int) -> None:
+        """That as many columns of groups are given as it has."""
+        if columns and not self.by:
+            raise InputError(f"This policy has one rule for all rows. Leave out {option('by')}.")
+        if columns != len(self.by):
+            names = all_quoted(column.name for column in self.by if column.name)
+            such = f"{counted(len(self.by), 'column')}{f', such as {names}' if names else ''}"
+            raise InputError(f"This policy has a threshold for each group, so it needs {option('by')} with {such}.")
 
     def rule_for(self, group: Label) -> DecisionRule:
         return self.rules[self.place_of(group)]

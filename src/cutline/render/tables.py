@@ -10,6 +10,8 @@ from cutline.basics.wording import figure, printable
 _TEXT = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _PLAIN_NUMBER = r"^[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?$"
+# Also such as -0,5 or +49 (30) 123, which can call nothing.
+_TYPED_NUMBER = r"^\s*[+-]?(?:[0-9\s.,%'’()/:\-\p{Sc}]*(?:[0-9][eE][+-]?[0-9]+)?|(?i:inf|infinity))$"
 
 
 def table_file(table: pl.DataFrame, path: str) -> bytes:
@@ -18,13 +20,14 @@ def table_file(table: pl.DataFrame, path: str) -> bytes:
 
 def as_csv(table: pl.DataFrame, separator: str = ",") -> bytes:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Undefined values are empty."""
-    cells = [_defused(column.cast(pl.String)) if column.dtype in _TEXT else column for column in table.fill_nan(None)]
-    names = _defused(pl.Series(table.columns))
+    cells = [defused(column.cast(pl.String)) if column.dtype in _TEXT else column for column in table.fill_nan(None)]
+    names = defused(pl.Series(table.columns))
     return pl.DataFrame(dict(zip(names, cells, strict=True))).write_csv(separator=separator).encode()
 
 
-def _defused(text: pl.Series) -> pl.Series:
-    risky = text.str.contains(_FORMULA_START) & ~text.str.contains(_PLAIN_NUMBER)
+def defused(text: pl.Series, *, numbers_as_typed: bool = False) -> pl.Series:
+    harmless = _TYPED_NUMBER if numbers_as_typed else _PLAIN_NUMBER
+    risky = text.str.contains(_FORMULA_START) & ~text.str.contains(harmless)
     return ("'" + text).zip_with(risky.fill_null(False), text)
 
 

@@ -1,20 +1,31 @@
 """A decision rule that can leave the notebook. Until asked for more, it imports only NumPy."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
-from cutline.basics.lazy import lazy
-from cutline.inputs.labels import Label
-from cutline.policies import by_hand
+from cutline.basics.saving import save
+from cutline.basics.wording import quoted
+from cutline.inputs.labels import Label, as_labels
+from cutline.policies import by_hand, document
 from cutline.policies.deciding import Decider
 from cutline.policies.evidence import Evidence
 from cutline.policies.spec import PolicySpec
 
+if TYPE_CHECKING:
+    import polars as pl
 
-class Policy:
+    from cutline.inputs.sources import FilePath, Files
+    from cutline.results.applying import Applied, PolicyPage
+
+    Columns = str | pl.Expr | Sequence[str | pl.Expr]
+
+
+class Policy(Decider):
     """Gives each score an action: "flag", "review" or "pass". `choice.policy` is one, or write one by hand.
 
     `threshold` and `review_from` are numbers, or mappings from groups to numbers. `default` is the threshold for any
@@ -27,9 +38,6 @@ class Policy:
     'flag'
     """
 
-    # All that it is made of.
-    spec: PolicySpec
-
     def __init__(
         self,
         threshold: float | Mapping[Any, float],
@@ -39,7 +47,7 @@ class Policy:
         lower_is_positive: bool = False,
         score_type: str | type[np.number] | None = None,
     ) -> None:
-        vars(self).update(spec=by_hand.binary(threshold, review_from, default, bool(lower_is_positive), score_type))
+        super().__init__(by_hand.binary(threshold, review_from, default, bool(lower_is_positive), score_type))
 
     @classmethod
     def of(cls, spec: PolicySpec) -> Self:
@@ -50,7 +58,7 @@ class Policy:
         0.8
         """
         policy = cls.__new__(cls)
-        vars(policy).update(spec=spec)
+        Decider.__init__(policy, spec)
         return policy
 
     @classmethod
@@ -62,13 +70,6 @@ class Policy:
         ['pass', 'review']
         """
         return cls.of(by_hand.multiclass(threshold, labels, bool(logits)))
-
-    @lazy
-    def _decider(self) -> Decider:
-        return Decider(self.spec)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"A policy cannot be changed, so {name} cannot be set.")
 
     def __reduce__(self) -> tuple[object, ...]:
         return self.of, (self.spec,)
@@ -118,11 +119,138 @@ class Policy:
     def findings(self) -> tuple[Finding, ...]:
         return self.spec.provenance.findings if self.spec.provenance else ()
 
-    def decide(self, scores: object, by: object = None) -> Any:
-        """An array of actions; for one score, one action. A missing score is an error.
+    def expr(self, score: "Columns", by: "Columns | None" = None) -> "pl.Expr":
+        """A Polars expression for the action. It is null for a missing score, and for a group without a threshold.
+
+        >>> import polars as pl
+        >>> import cutline as cl
+        >>> pl.DataFrame({"score": [0.9, 0.1, None]}).select(cl.Policy(0.8).expr("score"))["action"].to_list()
+        ['flag', 'pass', None]
+        """
+        from cutline.policies.expression import as_expression
+
+        return as_expression(self.spec, *self._columns(score, by))
+
+    def sql(
+        self, score: str | Sequence[str], by: str | Sequence[str] | None = None, *, dialect: str = "standard"
+    ) -> str:
+        """The same in SQL, for columns of these names. The `dialect` is "standard" or "spark".
+
+        >>> import sqlite3
+        >>> import cutline as cl
+        >>> sqlite3.connect(":memory:").execute(f"SELECT {cl.Policy(0.8).sql('s')} FROM (SELECT 0.9 AS s)").fetchall()
+        [('flag',)]
+        """
+        from cutline.policies.sql import as_sql
+
+        return as_sql(self.spec, *self._columns(score, by), dialect)
+
+    def apply(
+        self,
+        files: "Files | FilePath | Sequence[FilePath]",
+        score: str | Sequence[str],
+        by: str | Sequence[str] | None = None,
+        *,
+        output: "FilePath",
+        drop_missing: bool = False,
+        missing: Sequence[str] = (),
+        sheet: str | None = None,
+        encoding: str | None = None,
+    ) -> "Applied":
+        """Write the rows of some files, of any size, with a column `action`: as .csv, .tsv, .jsonl or .parquet.
+
+        >>> import pathlib, tempfile
+        >>> import cutline as cl
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = pathlib.Path(folder, "new.csv").write_text("id,score\\n007,0.9\\n008,0.1\\n")
+        ...     cl.Policy(0.8).apply(f"{folder}/new.csv", "score", output=f"{folder}/actions.csv").actions
+        {'flag': 1, 'pass': 1}
+        """
+        from cutline.inputs.sources import Files
+        from cutline.results.applying import Application
+
+        words = [str(word).strip() for word in as_labels(missing)]
+        application = Application(self, *self._columns(score, by), drop_missing, words)
+        return application.run(files if isinstance(files, Files) else Files(files), output, sheet, encoding)
+
+    def _columns(self, score: Any, by: Any) -> tuple[list[Any], list[Any]]:
+        """With many classes the scores are a list of columns, or a pattern whose star stands for the class."""
+        scores, groups = _listed(score), [] if by is None else _listed(by)
+        self.spec.check_groups(len(groups))
+        labels = self.spec.labels
+        if labels and isinstance(score, str) and "*" in score:
+            scores = [score.replace("*", str(label)) for label in labels]
+        if len(scores) != (len(labels) or 1):
+            wanted = f"a column for each of {len(labels)} classes, such as 'p_*'" if labels else "one column of scores"
+            raise InputError(f"This policy takes {wanted}, but got {quoted(score)}.")
+        return scores, groups
+
+    def to_dict(self) -> dict[str, Any]:
+        """What its file holds.
 
         >>> import cutline as cl
-        >>> cl.Policy({"BR": 0.4, "DE": 0.7}).decide([0.5, 0.5], by=["BR", "DE"]).tolist()
-        ['flag', 'pass']
+        >>> cl.Policy(0.8).to_dict()
+        {'format': 1, 'kind': 'binary', 'lower_is_positive': False, 'score_type': None, 'threshold': 0.8}
         """
-        return self._decider.decide(scores, by)
+        return document.as_document(self.spec)
+
+    def save(self, path: "FilePath") -> Path:
+        """Write it as JSON that a person can read. It holds no rows.
+
+        >>> import tempfile
+        >>> import cutline as cl
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     cl.Policy.load(cl.Policy(0.8).save(f"{folder}/policy.json")).threshold
+        0.8
+        """
+        return save(path, document.as_file(self.spec), self.spec.inputs)
+
+    @classmethod
+    def load(cls, path: "FilePath") -> Self:
+        """Read what `save` wrote, in this or any earlier version.
+
+        >>> import cutline as cl
+        >>> cl.Policy.load("absent.json")
+        Traceback (most recent call last):
+        cutline.basics.errors.InputError: Could not read the policy 'absent.json': No such file or directory.
+        """
+        return cls.of(document.load(path))
+
+    def __eq__(self, other: object) -> bool:
+        return self.to_dict() == other.to_dict() if isinstance(other, Policy) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(tuple(rule.cuts for rule in self.spec.rules))
+
+    @property
+    def _page(self) -> "PolicyPage":
+        from cutline.results.applying import PolicyPage
+
+        return PolicyPage(self.spec)
+
+    def table(self) -> "pl.DataFrame":
+        """A row for each rule, with the rows and rates that it was chosen on. The default's group is null.
+
+        >>> import cutline as cl
+        >>> cl.Policy({"BR": 0.4}, default=0.6).table().select("group", "threshold").rows()
+        [('BR', 0.4), (None, 0.6)]
+        """
+        return self._page.table()
+
+    def report(self, path: "FilePath", *, title: str | None = None) -> Path:
+        """Write its rules as one HTML page. A choice's report has the evidence in full.
+
+        >>> import tempfile
+        >>> import cutline as cl
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     cl.Policy(0.8).report(f"{folder}/policy.html").name
+        'policy.html'
+        """
+        return self._page.report(path, title=title)
+
+    def __repr__(self) -> str:
+        return self._page.to_text()
+
+
+def _listed(columns: Any) -> list[Any]:
+    return list(columns) if isinstance(columns, list | tuple) else [columns]

@@ -1,0 +1,174 @@
+"""A policy applied to files of any size."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import polars as pl
+
+from cutline.analysis import frames
+from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError
+from cutline.basics.finding import Finding
+from cutline.basics.lazy import lazy
+from cutline.basics.options import option
+from cutline.basics.progress import announce
+from cutline.basics.saving import check_output, writing
+from cutline.basics.threads import check_not_forked
+from cutline.basics.wording import counted, quoted
+from cutline.files.wanted import Wanted, folded
+from cutline.files.whole import WholeRows, WholeTable
+from cutline.inputs.numbers import as_numbers
+from cutline.inputs.sources import Files
+from cutline.policies.deciding import Decider
+from cutline.policies.spec import ACTION, ACTIONS, Action, PolicySpec
+from cutline.render.rows import JSON_LINES, format_of, opened, write_rows
+from cutline.results.base import Result
+from cutline.summaries.policy import AppliedSummary, PolicySummary
+
+
+class PolicyPage(Result):
+    """What a policy prints and reports with."""
+
+    _spec: PolicySpec
+
+    def __init__(self, spec: PolicySpec) -> None:
+        self._set(_spec=spec)
+
+    @lazy
+    def overview(self) -> PolicySummary:
+        return PolicySummary(self._spec)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self._spec.paths
+
+    def table(self) -> pl.DataFrame:
+        rows = []
+        for name, rule, seen in self.overview.rows:
+            evidence = (seen.rows, seen.flag_rate, seen.review_rate) if seen else (None, None, None)
+            rows.append((name, rule.threshold, rule.review_from, *evidence))
+        schema = {"group": str, "threshold": float, "review_from": float, "rows": int}
+        table = frames.of_rows(rows, schema | {"flag_rate": float, "review_rate": float})
+        return table if self._spec.groups else table.drop("group")
+
+
+class Applied(Result):
+    """What `Policy.apply` returns: how many rows got each of the `actions`."""
+
+    actions: dict[Action, int]
+    _summary: AppliedSummary
+    _paths: tuple[Path, ...]
+
+    def __init__(self, summary: AppliedSummary, paths: tuple[Path, ...]) -> None:
+        self._set(_summary=summary, _paths=paths, actions=dict(summary.actions))
+
+    @property
+    def overview(self) -> AppliedSummary:
+        return self._summary
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self._paths
+
+    def table(self) -> pl.DataFrame:
+        rows = [(action, count, count / self._summary.rows) for action, count in self.actions.items()]
+        return frames.of_rows(rows, {ACTION: str, "rows": int, "share": float})
+
+
+@dataclass
+class Application:
+    """One run of a policy over some files."""
+
+    policy: Decider
+    scores: Sequence[str]
+    by: Sequence[str]
+    drop_missing: bool
+    missing: Sequence[str]
+    _counts: Counter[str] = field(default_factory=Counter, init=False)
+    _dropped: int = field(default=0, init=False)
+
+    def run(self, files: Files, output: str | os.PathLike[str], sheet: str | None, encoding: str | None) -> Applied:
+        check_not_forked()
+        if files.engine == "spark":
+            raise InputError("Files are streamed on this machine. On Spark, use policy.sql(score, dialect='spark').")
+        name, spec = os.fspath(output), self.policy.spec
+        suffix = format_of(name)
+        check_output(name, spec.paths)
+        with ExitStack() as cleanup:
+            table = WholeTable(files.paths, Wanted(tuple(self.by), tuple(self.scores)), sheet, encoding, cleanup)
+            if taken := next((column for column in table.header if folded(column) == ACTION), None):
+                raise InputError(f"The rows already have a column {quoted(taken)}, which would be lost. Rename it.")
+            inputs = (*table.paths, *spec.paths)
+            announce("Applying the policy")
+            file = cleanup.enter_context(opened(cleanup.enter_context(writing(name, inputs)), name))
+            if suffix in JSON_LINES and table.keeps_objects:
+                file.writelines(self._objects(table))
+                defused = 0
+            else:
+                defused = write_rows(self._frames(table), [*table.header, ACTION], file, suffix, table.typed)
+        actions = {action: self._counts[action] for action in get_args(Action) if self._gives(action)}
+        return Applied(AppliedSummary(actions, self._dropped, name, tuple(self._findings(defused))), inputs)
+
+    def _gives(self, action: Action) -> bool:
+        return action in ACTIONS[self.policy.spec.kind] and (action != "review" or self.policy.spec.reviews)
+
+    def _findings(self, defused: int) -> Iterator[Finding]:
+        if (chosen := self.policy.spec.provenance) and chosen.status == "unproven":
+            yield Finding("unproven-policy", f"The policy's goal was not proven: {chosen.goal}.")
+        if defused:
+            message = f"A spreadsheet would run {counted(defused, 'cell')} as a formula, so each now starts with '."
+            yield Finding("formulas-defused", f"{message} Write .parquet or .jsonl to keep them as they were.")
+
+    def _frames(self, table: WholeTable) -> Iterator[pl.DataFrame]:
+        for rows, actions in self._decided(table):
+            yield rows.stored.with_columns(actions).filter(actions.is_not_null())
+
+    def _objects(self, table: WholeTable) -> Iterator[bytes]:
+        """JSON Lines keep their very text."""
+        for rows, actions in self._decided(table):
+            assert rows.piece.objects is not None
+            lines = rows.piece.objects.str.strip_suffix("}") + f', "{ACTION}": "' + actions + '"}\n'
+            yield lines.str.join().item().encode()
+
+    def _decided(self, table: WholeTable) -> Iterator[tuple[WholeRows, pl.Series]]:
+        """A dropped row has no action."""
+        for rows in table:
+            columns = [as_numbers(rows.wanted[name], name) for name in self.scores]
+            gaps = [own.missing for own in columns if own.missing is not None]
+            kept = np.flatnonzero(~np.any(gaps, axis=0)) if gaps else np.arange(len(rows.stored))
+            if gaps and not self.drop_missing:
+                place = rows.where(int(np.any(gaps, axis=0).argmax()))
+                fix = f"Fill it in, or leave out such rows with {option('drop_missing', True)}."
+                raise InputError(f"A policy needs a score to act on, but it is missing on {place}. {fix}")
+            values = [own.values[kept] for own in columns]
+            scores = (
+                values[0] if self.policy.spec.kind == "binary" else self.policy.top_probabilities(np.array(values).T)
+            )
+            reached = self.policy.cuts_reached(scores, self._places(rows, kept) if self.by else 0)
+            decided = pl.Series(ACTIONS[self.policy.spec.kind]).gather(reached)
+            self._counts.update(dict(decided.value_counts().rows()))
+            self._dropped += len(rows.stored) - len(kept)
+            absent = pl.repeat(None, len(rows.stored), dtype=pl.String, eager=True)
+            yield rows, (absent.scatter(kept, decided) if gaps else decided).alias(ACTION)
+        if not self._counts:
+            raise InputError("No rows are left to act on: each lacks a score.")
+
+    def _places(self, rows: WholeRows, kept: Array) -> Array:
+        """Each distinct group is looked up once."""
+        groups = pl.DataFrame({str(place): rows.wanted[name].gather(kept) for place, name in enumerate(self.by)})
+        ranks = groups.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
+        firsts = np.unique(ranks, return_index=True)[1]
+        places = []
+        for first, values in zip(firsts, groups[firsts].rows(), strict=True):
+            group = tuple(None if str(value).strip() in self.missing else value for value in values)
+            try:
+                places.append(self.policy.spec.place_of(group if len(group) > 1 else group[0]))
+            except InputError as error:
+                raise InputError(f"On {rows.where(int(kept[first]))}: {error}") from None
+        return np.array(places, np.intp)[ranks - 1]
