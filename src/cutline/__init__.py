@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cutline.inference.estimate import Estimate as Estimate
     from cutline.inputs.costs import Costs as Costs
     from cutline.inputs.sources import Files as Files
+    from cutline.results.band import Band as Band
     from cutline.results.base import Result as Result
     from cutline.results.calibration import Calibration as Calibration
     from cutline.results.check import Check as Check
@@ -47,6 +48,7 @@ _HOMES = {
     "InputError": "basics.errors",
     "Finding": "basics.finding",
     "Costs": "inputs.costs",
+    "Band": "results.band",
     "Calibration": "results.calibration",
     "Check": "results.check",
     "Choice": "results.choice",

@@ -16,12 +16,14 @@ from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import spelled
 from cutline.basics.typed import number
+from cutline.counts.band import BandTable
 from cutline.counts.model_scores import ModelScores
 from cutline.counts.table import CountTable, trivial_rules
 from cutline.decisions.baseline import Baseline, TrivialInference
 from cutline.decisions.calibration import CalibrationVerdict, judge_calibration
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.engines.dataset import BinaryDataset, Dataset
+from cutline.inference.band import BandInference
 from cutline.inference.base import Inference
 from cutline.inference.guesses import NO_LABELS, Guessing
 from cutline.inference.matrix import MatrixInference
@@ -29,6 +31,7 @@ from cutline.inference.scenario import Scenario
 from cutline.inference.scores import ScoreInference
 from cutline.inputs.binary import Classes
 from cutline.metrics import names
+from cutline.metrics.band import OF_A_BAND
 from cutline.metrics.ranking import average_precision, roc_auc
 from cutline.metrics.record import Metric, of_kind
 from cutline.metrics.threshold import (
@@ -37,6 +40,7 @@ from cutline.metrics.threshold import (
     expected_cost,
     f1,
     precision,
+    review_rate,
     sensitivity,
     specificity,
 )
@@ -112,11 +116,18 @@ class BinaryModel(Model):
         """Those that it has the decisions, the scores or the costs for."""
         decides, scored = isinstance(self, DecidedModel) or self.rule is not None, isinstance(self, ScoredModel)
         priced = [metric for metric in metrics if not metric.priced or self.scenario.costs is not None]
-        return [metric for metric in priced if (decides if metric.kind == "threshold" else scored)]
+        known = [metric for metric in priced if (decides if metric.kind == "threshold" else scored)]
+        return [own for own in known if own in OF_A_BAND or own.kind != "threshold"] if self.reviews else known
+
+    @property
+    def reviews(self) -> bool:
+        return self.rule is not None and self.rule.review_from is not None
 
     @property
     def metrics(self) -> list[Metric]:
-        return self.available(*of_kind("threshold"), *of_kind("ranking", "probability"))
+        return self.available(
+            *(OF_A_BAND if self.reviews else of_kind("threshold")), *of_kind("ranking", "probability")
+        )
 
     @property
     def compared_metrics(self) -> list[Metric]:
@@ -129,7 +140,7 @@ class BinaryModel(Model):
 
     @property
     def group_metrics(self) -> list[Metric]:
-        return self.watched_metrics + self.available(precision, expected_cost)
+        return self.watched_metrics + self.available(*[review_rate] * self.reviews, precision, expected_cost)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -141,6 +152,8 @@ class DecidedModel(BinaryModel):
     trivial: tuple[CountTable, CountTable] | None = None
     # The test set's cells, where the table's weights stand for a stated mix of classes.
     counted: Array | None = None
+    # For a review band: the matrix at `review_from`.
+    lower: CountTable | None = None
 
     @classmethod
     def of(cls, dataset: BinaryDataset, name: str, scenario: Scenario) -> Self:
@@ -157,6 +170,12 @@ class DecidedModel(BinaryModel):
     def matrix(self) -> MatrixInference:
         certain = self.rule is not None and self.rule.trivial
         return (TrivialInference if certain else MatrixInference)(self.table, self.scenario)
+
+    @lazy
+    def band(self) -> BandInference | None:
+        if self.lower is None or self.rule is None:
+            return None
+        return BandInference(BandTable(self.table, self.lower), self.scenario, len(set(self.rule.cuts)) == 1)
 
     @lazy
     def baseline(self) -> Baseline:
@@ -176,17 +195,19 @@ class DecidedModel(BinaryModel):
     def cells(self) -> list[float]:
         """The test set's tp, fp, fn and tn, whatever the prevalence: integers, unless weights made fractions."""
         cells = self.table.known("weight") if self.counted is None else self.counted
+        if self.lower is not None:
+            cells = np.concatenate([cells[:2], self.lower.known("weight")[2:]])
         return [int(cell) if cell == int(cell) and cell < 2**63 else cell for cell in cells.tolist()]
 
     @property
     def savings(self) -> float:
-        return self.baseline.cheaper.saved(float(self.matrix.value(expected_cost)))
+        return self.baseline.cheaper.saved(self.value(expected_cost))
 
-    def inference(self, metric: Metric) -> MatrixInference:
+    def inference(self, metric: Metric) -> Inference:
         if metric.kind != "threshold":
             source = spelled("cl.evaluate(y_true, y_score)", "--score")
             raise InputError(f"{metric.name} needs scores, and a confusion matrix has none. Use {source}.")
-        return self.matrix
+        return self.matrix if self.band is None else self.band.of(metric)
 
     def at(self, threshold: float, origin: Origin = "given") -> Self:
         """Predicted labels take no threshold. One that parts 0 from 1 would change nothing, so it may stand."""
@@ -198,6 +219,8 @@ class DecidedModel(BinaryModel):
         return self
 
     def flipped(self) -> Self:
+        if self.reviews:
+            raise InputError("A review band cannot be flipped. Evaluate the scores with the other class as positive.")
         return replace(
             self,
             table=self.table.flipped(),
@@ -211,9 +234,10 @@ class DecidedModel(BinaryModel):
 
     def cautions(self, asked: Collection[Metric]) -> Iterator[Finding]:
         yield from findings.of_rows(self.baseline, self.classes, asked)
-        if not self.has_guesses:
+        if not self.has_guesses and not self.reviews:
             yield from findings.of_matrix(self.matrix, self.baseline, asked)
-        yield from findings.of_clusters(self.matrix.effect(metric) for metric in findings.few_of(asked, "threshold"))
+        effects = map((self.band or self.matrix).effect, self.available(*findings.few_of(asked, "threshold")))
+        yield from findings.of_clusters(effects)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -270,6 +294,7 @@ class ScoredModel(BinaryModel):
             rule=rule,
             source=self.derivation("decided_by", rule),
             table=self.scored.table(self.scored.scale.cut(rule.threshold)),
+            lower=None if rule.review_from is None else self.scored.table(self.scored.scale.cut(rule.review_from)),
             trivial=(self.baseline.nothing, self.baseline.everything),
         )
 
@@ -293,7 +318,7 @@ class ScoredModel(BinaryModel):
                 "Use .at(0.5), pass threshold=, or let .choose(...)", "Add --threshold, or let `cutline choose`"
             )
             raise InputError(f"{metric.name} needs a threshold. {how} find one.")
-        return self.decided.matrix
+        return self.decided.inference(metric)
 
     def cautions(self, asked: Collection[Metric]) -> Iterator[Finding]:
         found = [*self.ranking_cautions(), *findings.of_two_values(self.scores)]

@@ -51,6 +51,8 @@ class BinaryPairing(Pairing):
             # Treating paired rows as separate only widens the interval.
             return unpaired if metric.influence is None else self._of_scores(metric, a, b)
         assert isinstance(a, BinaryModel) and isinstance(b, BinaryModel)
+        if a.reviews or b.reviews:
+            return unpaired
         fixed = self._of_decisions(metric, a, b)
         fixed.value = unpaired.value
         return SelectedDifference(metric, self._sample, (chosen[0], chosen[1]), fixed) if chosen else fixed

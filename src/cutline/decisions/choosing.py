@@ -1,6 +1,7 @@
 """The best threshold for a goal, among those where its conditions are proven."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, Self
@@ -10,20 +11,22 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
-from cutline.basics.options import spelled
+from cutline.basics.options import option, spelled
 from cutline.counts.grid import Grid
 from cutline.counts.model_scores import ModelScores
 from cutline.counts.table import CountTable
+from cutline.counts.thresholds import ScoreScale
 from cutline.decisions.baseline import EXACT, TrivialInference
 from cutline.decisions.gate import ConditionResult, Status, explained, judge, margin, refuting_bound
 from cutline.decisions.goals import Condition, Goal
 from cutline.decisions.proofs import Proof, prove
 from cutline.decisions.search import WORST, Look, Merit, Search, at_points
+from cutline.inference.base import Inference
 from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.matrix import EMPTY, MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import expected_cost
+from cutline.metrics.threshold import expected_cost, review_rate
 
 _ROUNDS_FOR_CLUSTERS = 4
 
@@ -41,6 +44,16 @@ class Pick:
     cut: Array
     below: Array
 
+    @classmethod
+    def at(cls, search: Search, point: int) -> Self:
+        below = search.next_lower_score(point)
+        return cls(search.grid.scores[max(point - 1, 0) : point], below)
+
+    def as_typed(self, scale: ScoreScale) -> float:
+        if not len(self.cut):
+            return scale.beyond
+        return scale.between(self.cut[0], self.below[0]) if len(self.below) else scale.last(self.cut[0])
+
     def point_in(self, grid: Grid) -> int:
         return int(np.count_nonzero(grid.scores >= self.cut[0])) if len(self.cut) else 0
 
@@ -56,6 +69,8 @@ class Chooser:
         for metric in goal.metrics:
             if metric.kind != "threshold":
                 raise InputError(f"{metric.name} does not depend on the threshold, so it cannot choose one. Use check.")
+        if review_rate in goal.metrics:
+            raise InputError(f"One threshold reviews nothing. For a review band, add {option('review', True)}.")
         check_metrics(goal.metrics, scenario)
         self.scored, self.scenario, self.goal, self.alpha = scored, scenario, goal, alpha
         self._may_be_trivial = not goal.conditions or goal.objective is expected_cost
@@ -69,7 +84,8 @@ class Chooser:
         self.status, self.pick = self._choose()
         for _ in range(_ROUNDS_FOR_CLUSTERS if scored.clusters else 0):
             # A design effect depends on the threshold, so choose again until the one at the choice is covered.
-            if not self._cover_clusters():
+            at_pick = MatrixInference(scored.table(self.pick.cut), scenario)
+            if not cover_clusters(self.effects, at_pick.effect, scenario.alpha):
                 break
             self.status, self.pick = self._choose()
         if self.status == "unproven" and self.trivial_rule and all(v.status == "met" for v in self.verdicts):
@@ -133,17 +149,13 @@ class Chooser:
                 closest = found[1]
                 found = search.best(self._within(lambda look: self._closeness(look) >= closest - 1e-13))
         assert found is not None
-        return status, self.pick_at(found[0])
+        return status, Pick.at(search, found[0])
 
     def _follow(self, pick: Pick) -> None:
         """Pick there, with each condition held to the value that it has there."""
         self.status, self.pick = "met", pick
         held = [replace(own, target=float(self.scenario.value(own.metric, self.table))) for own in self.goal.conditions]
         self.proofs = [Proof(condition, self.infer, None) for condition in held]
-
-    def pick_at(self, point: int) -> Pick:
-        below = self.search.next_lower_score(point)
-        return Pick(self.search.grid.scores[max(point - 1, 0) : point], below)
 
     def _within(self, permitted: Merit) -> Merit:
         def merit(look: Look) -> Array:
@@ -171,16 +183,6 @@ class Chooser:
         lone_top = self.search.grid.table.flagged_cases[1] == 1
         return Search(self.search.grid, self.search.may_flag_nothing or lone_top).best(survives, True) is not None
 
-    def _cover_clusters(self) -> bool:
-        """Raise the design effects to those at the pick, and say whether any rose."""
-        at_pick, rose = MatrixInference(self.scored.table(self.pick.cut), self.scenario), False
-        for metric, used in self.effects.items():
-            covered = used.covering(at_pick.effect(metric))
-            if (np.array(covered.at(self.scenario.alpha)) > np.array(used.at(self.scenario.alpha)) * 1.001).any():
-                self.effects[metric] = covered
-                rose = True
-        return rose
-
     @lazy
     def table(self) -> CountTable:
         """At the pick, which for a failed goal is the nearest miss."""
@@ -188,13 +190,7 @@ class Chooser:
 
     @lazy
     def threshold(self) -> float:
-        return self.as_typed(self.pick)
-
-    def as_typed(self, pick: Pick) -> float:
-        scale = self.scored.scale
-        if not len(pick.cut):
-            return scale.beyond
-        return scale.between(pick.cut[0], pick.below[0]) if len(pick.below) else scale.last(pick.cut[0])
+        return self.pick.as_typed(self.scored.scale)
 
     @lazy
     def verdicts(self) -> tuple[ConditionResult, ...]:
@@ -204,20 +200,43 @@ class Chooser:
         condition, inference = proof.condition, self.infer(self.table)
         if self.trivial_rule and self.status != "failed" and self.inference.method(condition.metric) == EXACT:
             return judge(condition, self.inference, self.alpha is not None, len(self.proofs))
-        metric, value = condition.metric, float(inference.value(condition.metric))
-        holds = bool(proof.holds(at_points(inference.table)))
-        level = proof.level_at(float(self.table.flagged_cases))
-        if level is None or self.alpha is None:
-            return explained(ConditionResult(condition, "met" if holds else "failed", value, value), inference, 1, 1)
-        refuting = self.alpha / len(self.proofs)
+        holds, level = bool(proof.holds(at_points(self.table))), proof.level_at(float(self.table.flagged_cases))
+        return verdict_of(condition, inference, holds, level, self.alpha and self.alpha / len(self.proofs), self.status)
+
+
+def cover_clusters(
+    effects: dict[Metric, DesignEffect], at_pick: Callable[[Metric], DesignEffect], alpha: float
+) -> bool:
+    """Raise the design effects to those at the pick, and say whether any rose."""
+    rose = False
+    for metric, used in effects.items():
+        covered = used.covering(at_pick(metric))
+        if (np.array(covered.at(alpha)) > np.array(used.at(alpha)) * 1.001).any():
+            effects[metric] = covered
+            rose = True
+    return rose
+
+
+def verdict_of(
+    condition: Condition,
+    inference: Inference,
+    holds: bool,
+    level: float | None,
+    refuting: float | None,
+    of_goal: Status,
+) -> ConditionResult:
+    """At a pick, where it is proven at `level` if it `holds`. Without levels, the sample's value decided."""
+    metric, value = condition.metric, float(inference.value(condition.metric))
+    if level is None or refuting is None:
+        return explained(ConditionResult(condition, "met" if holds else "failed", value, value), inference, 1, 1)
+    bound = float(inference.bound(metric, level, -condition.sign, proof=True))
+    status: Status = "met" if holds else "unproven"
+    if of_goal == "failed":
+        if (against := refuting_bound(condition, inference, refuting)) is not None:
+            status, bound = "failed", against
+    elif not holds and margin(condition, bound) >= 0:
+        # No sequence reached this threshold, so the level of a sequence does not apply to it.
+        level /= 20
         bound = float(inference.bound(metric, level, -condition.sign, proof=True))
-        status: Status = "met" if holds else "unproven"
-        if self.status == "failed":
-            if (against := refuting_bound(condition, inference, refuting)) is not None:
-                status, bound = "failed", against
-        elif not holds and margin(condition, bound) >= 0:
-            # No sequence reached this threshold, so the level of a sequence does not apply to it.
-            level /= 20
-            bound = float(inference.bound(metric, level, -condition.sign, proof=True))
-            bound = bound if margin(condition, bound) < 0 else math.nan
-        return explained(ConditionResult(condition, status, value, bound), inference, level, refuting)
+        bound = bound if margin(condition, bound) < 0 else math.nan
+    return explained(ConditionResult(condition, status, value, bound), inference, level, refuting)

@@ -4,7 +4,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array, Value
 from cutline.counts.table import COST_SUMS, FN, FP, TN, TP, CountTable, trivial_rules
-from cutline.decisions.choosing import Chooser
+from cutline.decisions.choosing import Chooser, Pick
 from cutline.decisions.cost_curves import TOLERANCE
 from cutline.decisions.search import Look, flagging_between
 from cutline.inference.distributions import z_score
@@ -40,7 +40,7 @@ class Equivalence:
         fewest, most = sorted((start, start + direction * reach))
         furthest = search.best(lambda look: np.where(flagging_between(look, fewest, most), look(distance), -np.inf))
         assert furthest is not None
-        return self.chooser.as_typed(self.chooser.pick_at(furthest[0]))
+        return Pick.at(search, furthest[0]).as_typed(self.chooser.scored.scale)
 
     def _may_be_worse(self, look: Look) -> Array:
         doubts = [proof.may_fail(look) for proof in self.chooser.proofs]

@@ -1,5 +1,7 @@
 """How much picking a threshold on the sample flatters it, found by picking again in bootstrap replicates."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +10,15 @@ from cutline.basics.arrays import Array, ratio
 from cutline.basics.lazy import lazy
 from cutline.counts.grid import Grid
 from cutline.counts.table import CountTable
-from cutline.decisions.choosing import Chooser
+from cutline.decisions.choosing import Chooser, Pick
 from cutline.decisions.gate import margin
 from cutline.decisions.search import WORST
 from cutline.inference import bootstrap
+from cutline.inference.design import DesignEffect
+from cutline.inference.estimate import Estimate
+from cutline.inference.matrix import MatrixInference
+from cutline.inference.scenario import Scenario
+from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost, fpr, sensitivity
 
 # The sums that a metric's value is made of.
@@ -25,10 +32,7 @@ class SelectionBootstrap:
     @lazy
     def grid(self) -> Grid:
         """The coarse blocks, made finer around the pick."""
-        pick = self.chooser.pick
-        grid = self.chooser.scored.blocks.including(np.concatenate([pick.cut, pick.below]))
-        near = np.abs(np.arange(len(grid) - 1) - pick.point_in(grid)) <= 4
-        return grid.refined(np.flatnonzero(grid.splittable & near), 4)
+        return finer_around(self.chooser.scored.blocks, [self.chooser.pick])
 
     def picks(self, replicates: CountTable) -> Array:
         """The point that the goal picks in each replicate.
@@ -52,38 +56,61 @@ class SelectionBootstrap:
 
     def expected_table(self) -> CountTable:
         """The matrix to expect on new data. It serves for values only, and is never better at the objective."""
-        seen, optimism = self.chooser.table, self._within_intervals(self._optimism())
+        replicates, own_pick = redrawn_for(self.grid, self.scenario, self.chooser.effects), self.chooser.pick
+        optimism = optimism_of(self.grid.table, replicates, self.picks(replicates), own_pick.point_in(self.grid))
+        seen, optimism = self.chooser.table, within_intervals(optimism, self.chooser.inference)
         if self.goal.objective is not None:
             for own in (np.array([1, 0, 1, 0]), np.array([0, 1, 0, 1])):
                 # An objective that gains from one class's correction shows noise, not optimism.
-                if self.chooser.objective(_corrected(seen, optimism * own)) > self.chooser.objective(seen):
+                if self.chooser.objective(corrected(seen, optimism * own)) > self.chooser.objective(seen):
                     optimism = optimism * (1 - own)
-        return _corrected(seen, optimism)
+        return corrected(seen, optimism)
 
-    def _within_intervals(self, optimism: Array) -> Array:
-        """Replicates may pick where rows are far heavier, as below an audit's alerts. That luck is not the pick's."""
-        factors = []
-        for rate, luck in zip((sensitivity, fpr), optimism[0], strict=False):
-            own = self.chooser.inference.interval(rate)
-            room = own.value - own.low if luck > 0 else own.high - own.value
-            factors.append(room / abs(luck) if room < abs(luck) else 1.0)
-        return optimism * np.tile(factors, 2)
 
-    def _optimism(self) -> Array:
-        """Of each of `_shares`."""
-        by_cost = self.scenario.costs_vary and expected_cost in self.goal.metrics
-        effect = np.max([own.local for own in self.chooser.effects.values()], axis=0)
-        replicates = bootstrap.redrawn(self.grid.table, self.scenario.random(), effect, by_cost)
-        picks = self.picks(replicates)
+def finer_around(blocks: Grid, picks: Sequence[Pick]) -> Grid:
+    grid = blocks.including(np.concatenate([scores for pick in picks for scores in (pick.cut, pick.below)]))
+    distances = np.abs(np.arange(len(grid) - 1) - np.array([[pick.point_in(grid)] for pick in picks]))
+    return grid.refined(np.flatnonzero(grid.splittable & (distances.min(axis=0) <= 4)), 4)
 
-        def luck(points: Array) -> Array:
-            drawn = replicates.each(lambda cells: cells[:, np.arange(len(points)), points])
-            return (_shares(drawn) - _shares(self.grid.table.take(points))).reshape(-1, len(points))
 
-        # Luck at a fixed threshold averages to 0, so taking it away removes only the noise of the draws.
-        fixed = np.full_like(picks, self.chooser.pick.point_in(self.grid))
-        cells = zip(luck(picks), luck(fixed), strict=True)
-        return np.reshape([bootstrap.optimism(*pair) for pair in cells], (len(_MEASURES), 4))
+def redrawn_for(grid: Grid, scenario: Scenario, effects: Mapping[Metric, DesignEffect]) -> CountTable:
+    """`effects` are those of the goal's metrics."""
+    by_cost = scenario.costs_vary and expected_cost in effects
+    effect = np.max([own.local for own in effects.values()], axis=0)
+    return bootstrap.redrawn(grid.table, scenario.random(), effect, by_cost)
+
+
+def optimism_of(sweep: CountTable, replicates: CountTable, picks: Array, own_pick: int) -> Array:
+    """Of each of `_shares`, from the point that each replicate picks."""
+
+    def luck(points: Array) -> Array:
+        drawn = replicates.each(lambda cells: cells[:, np.arange(len(points)), points])
+        return (_shares(drawn) - _shares(sweep.take(points))).reshape(-1, len(points))
+
+    # Luck at a fixed threshold averages to 0, so taking it away removes only the noise of the draws.
+    cells = zip(luck(picks), luck(np.full_like(picks, own_pick)), strict=True)
+    return np.reshape([bootstrap.optimism(*pair) for pair in cells], (len(_MEASURES), 4))
+
+
+def within_intervals(optimism: Array, at_pick: MatrixInference) -> Array:
+    """Replicates may pick where rows are far heavier, as below an audit's alerts. That luck is not the pick's."""
+    factors = []
+    for rate, luck in zip((sensitivity, fpr), optimism[0], strict=False):
+        own = at_pick.interval(rate)
+        room = own.value - own.low if luck > 0 else own.high - own.value
+        factors.append(room / abs(luck) if room < abs(luck) else 1.0)
+    return optimism * np.tile(factors, 2)
+
+
+def less_optimism(metric: Metric, seen: Estimate, value: float) -> Estimate:
+    """The interval keeps the sample's own, and stretches to the side where the `value` to expect lies."""
+    if metric.range != (0, math.inf):
+        moved = [end + value - seen.value for end in (seen.low, seen.high)]
+    else:
+        # The error of a ratio is a factor.
+        moved = [end * value / seen.value for end in (seen.low, seen.high) if 0 < seen.value < math.inf]
+    ends = np.clip([seen.low, seen.high, value, *moved], *metric.range).tolist()
+    return replace(seen, value=value, low=min(ends), high=max(ends), method=f"{seen.method}, less optimism")
 
 
 def _class_weights(table: CountTable) -> Array:
@@ -96,7 +123,7 @@ def _shares(table: CountTable) -> Array:
     return ratio(np.array([table[name] for name in _MEASURES]), _class_weights(table))
 
 
-def _corrected(table: CountTable, optimism: Array) -> CountTable:
+def corrected(table: CountTable, optimism: Array) -> CountTable:
     shares = np.nan_to_num(_shares(table))
     # A cell shrinks by a factor, so that one which was seen is never emptied.
     factors = ratio(shares, shares + np.maximum(optimism, 0), 1)

@@ -24,4 +24,5 @@ class DecisionRule:
         return self.threshold if self.review_from is None else self.review_from, self.threshold
 
     def __str__(self) -> str:
-        return f"score {'<=' if self.lower_is_positive else '>='} {self.threshold}"
+        flagged = f"score {'<=' if self.lower_is_positive else '>='} {self.threshold}"
+        return flagged if self.review_from is None else f"{flagged}, with review from {self.review_from}"

@@ -1,7 +1,6 @@
 """What follows from a chosen threshold: its values on new data, the room around it, and its lead over another."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from cutline.counts.table import COST_SUMS, CountTable, end_to_end, trivial_rule
 from cutline.decisions.choosing import Chooser
 from cutline.decisions.cost_curves import Leeway, leeway
 from cutline.decisions.equivalence import Equivalence
-from cutline.decisions.optimism import SelectionBootstrap
+from cutline.decisions.optimism import SelectionBootstrap, less_optimism
 from cutline.inference import bootstrap
 from cutline.inference.differences import Difference
 from cutline.inference.distributions import t_score
@@ -37,20 +36,12 @@ class Selection:
         return float(np.clip(self.chooser.scenario.value(metric, self._expected_table), low, high))
 
     def expected(self, metric: Metric) -> Estimate:
-        """The interval keeps the sample's own, and stretches to the side that optimism points to."""
         if self.chooser.status == "failed":
             return Estimate.undefined("no threshold meets the goal", self.chooser.scenario.confidence_level)
         seen = self.chooser.inference.interval(metric)
         if seen.reason is not None or self.chooser.trivial_rule or self.chooser.inference.rests_on_guesses(metric):
             return seen
-        value = self.expected_value(metric)
-        if metric.range != (0, math.inf):
-            moved = [end + value - seen.value for end in (seen.low, seen.high)]
-        else:
-            # The error of a ratio is a factor.
-            moved = [end * value / seen.value for end in (seen.low, seen.high) if 0 < seen.value < math.inf]
-        ends = np.clip([seen.low, seen.high, value, *moved], *metric.range).tolist()
-        return replace(seen, value=value, low=min(ends), high=max(ends), method=f"{seen.method}, less optimism")
+        return less_optimism(metric, seen, self.expected_value(metric))
 
     @lazy
     def about_as_good(self) -> tuple[float, float] | None:

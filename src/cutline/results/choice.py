@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from cutline.analysis import policies
-from cutline.analysis.choice import ThresholdChoice
+from cutline.analysis.choice import RuleChoice
 from cutline.analysis.comparison import Thresholds
 from cutline.basics.lazy import lazy
 from cutline.decisions.cost_curves import Leeway
@@ -38,9 +38,9 @@ class Choice(Result):
     threshold: float | None
     # At the threshold, or for a failed goal at the one that comes closest.
     conditions: tuple[ConditionResult, ...]
-    _choice: ThresholdChoice
+    _choice: RuleChoice
 
-    def __init__(self, choice: ThresholdChoice, evaluation: "Evaluation") -> None:
+    def __init__(self, choice: RuleChoice, evaluation: "Evaluation") -> None:
         self._set(_choice=choice, evaluation=evaluation, goal=str(choice.goal), guarantee=choice.guarantee)
         self._set(threshold=choice.threshold, conditions=choice.conditions)
 

@@ -6,6 +6,7 @@ from typing import Self
 import polars as pl
 
 from cutline.analysis.binary import DecidedModel
+from cutline.analysis.zones import zones
 from cutline.basics.errors import InputError
 from cutline.basics.options import spelled
 from cutline.basics.typed import check_cases, number
@@ -39,6 +40,7 @@ class Confusion(BinaryClassifier[DecidedModel]):
     precision: float
     f1: float
     expected_cost: float
+    review_rate: float
 
     def __init__(
         self,
@@ -77,6 +79,16 @@ class Confusion(BinaryClassifier[DecidedModel]):
     @property
     def tn(self) -> float:
         return self.analysis.cells[TN]
+
+    @property
+    def review_from(self) -> float | None:
+        """At a review band, whose reviewed rows are in none of the four cells."""
+        return self.analysis.rule.review_from if self.analysis.rule else None
+
+    @property
+    def zones(self) -> pl.DataFrame | None:
+        """At a review band: a row for each action, with its `share`, its `positives` and its `likelihood_ratio`."""
+        return None if self.analysis.band is None else zones(self.analysis.band)
 
     @property
     def savings(self) -> float:

@@ -1,12 +1,13 @@
 """A model's scores against the truth, over all thresholds."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self, overload
 
 import numpy as np
 import polars as pl
 
 from cutline.analysis import curves, defaults
+from cutline.analysis.band_choice import BandChoice
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.calibration import Reliability
 from cutline.analysis.choice import ThresholdChoice
@@ -22,6 +23,7 @@ from cutline.inference.estimate import Estimate
 from cutline.inference.prevalence import estimate_prevalence
 from cutline.metrics.names import lookup
 from cutline.metrics.ranking import roc_auc
+from cutline.results.band import Band
 from cutline.results.base import Result, estimates_table
 from cutline.results.calibration import Calibration
 from cutline.results.check import Check
@@ -149,8 +151,15 @@ class Evaluation(BinaryClassifier[ScoredModel]):
         unlabelled = rank_unlabelled(scores, data, self.analysis.scored.scale, drop_missing)
         return estimate_prevalence(self.analysis.scores, unlabelled)
 
-    def choose(self, goal: str, *, guarantee: bool = True) -> Choice:
+    @overload
+    def choose(self, goal: str, *, guarantee: bool = ..., review: Literal[True]) -> Band: ...
+    @overload
+    def choose(self, goal: str, *, guarantee: bool = ..., review: bool = ...) -> Choice: ...
+
+    def choose(self, goal: str, *, guarantee: bool = True, review: bool = False) -> Choice:
         """The best threshold whose conditions are proven for the population, not only true of this sample.
+
+        With `review`, the best two thresholds, between which the rows go to a person.
 
         >>> import cutline as cl
         >>> choice = cl.evaluate([0, 1, 1, 0], [0.9, 0.7, 0.6, 0.2]).choose("maximize f1")
@@ -158,6 +167,8 @@ class Evaluation(BinaryClassifier[ScoredModel]):
         ('met', 0.4)
         """
         alpha = self.analysis.scenario.alpha if guarantee else None
+        if review:
+            return Band(BandChoice.of(self.analysis, parse_goal(goal), alpha), self)
         return Choice(ThresholdChoice.of(self.analysis, parse_goal(goal), alpha), self)
 
     def check(self, requirement: str, *, threshold: float | None = None, guarantee: bool = True) -> Check:

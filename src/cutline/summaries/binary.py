@@ -81,22 +81,27 @@ class BinarySummary(ModelSummary):
             stated += f"{positive}, assuming that only the class mix has changed"
         return f"{line} Counts are the test set's; metrics are for {stated}."
 
+    @property
+    def counts_table(self) -> Table:
+        assert self.model.decided is not None
+        return phrases.matrix_table(self.model.decided)
+
     def details(self, everything: bool) -> Page:
         model, decided = self.model, self.model.decided
         estimates = self.estimates(model.metrics if everything else self.main_metrics)
         page: Page = [Text(self.context)]
         if decided is None:
             how = f"Give {option('threshold')}, or let {spelled('.choose(goal)', '`cutline choose`')} find one."
-            page += [self._metrics_table(estimates), Text(f"Without a threshold, only the ranking is judged. {how}")]
+            page += [self.metrics_table(estimates), Text(f"Without a threshold, only the ranking is judged. {how}")]
         else:
-            page += [phrases.matrix_table(decided), self._metrics_table(estimates)]
+            page += [self.counts_table, self.metrics_table(estimates)]
             page += [] if model.has_guesses else self._against_baseline(decided, everything)
         page += phrases.undefined_notes(estimates)
         if everything and isinstance(model, ScoredModel) and model.class_rows.all() and not model.has_guesses:
             page += _more_of_scores(model, estimates[mann_whitney_u.name].p_value)
         return page
 
-    def _metrics_table(self, estimates: Mapping[str, Estimate]) -> Table:
+    def metrics_table(self, estimates: Mapping[str, Estimate]) -> Table:
         model, rows = self.model, []
         titles = ["by chance"] if model.decided is None else ["flag nothing", "flag all"]
         titles = [] if model.has_guesses else titles
@@ -233,7 +238,8 @@ def binary_facts(model: BinaryModel, estimates: Mapping[str, Estimate]) -> Facts
 
 def _baseline_facts(model: BinaryModel) -> Facts:
     baseline, decided, priced = model.baseline, model.decided, model.scenario.costs is not None
-    facts: Facts = {"accuracy": baseline.accuracy, "p_value": decided and baseline.accuracy_p(decided.matrix)}
+    p_value = None if decided is None or decided.reviews else baseline.accuracy_p(decided.matrix)
+    facts: Facts = {"accuracy": baseline.accuracy, "p_value": p_value}
     if priced:
         facts |= {"expected_cost": baseline.cost, "savings": decided and decided.savings}
     values = {metric.name: baseline.values(metric) for metric in of_kind("threshold") if priced or not metric.priced}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from cutline.analysis.choice import ThresholdChoice
+from cutline.analysis.choice import RuleChoice
 from cutline.analysis.missing import BIASED
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
@@ -12,11 +12,12 @@ from cutline.basics.wording import cell, figure, listed, percent
 from cutline.decisions.baseline import Rival
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import expected_cost, precision, sensitivity, specificity
+from cutline.metrics.threshold import expected_cost, precision, review_rate, sensitivity, specificity
 from cutline.render.blocks import Page, Table, Text
-from cutline.render.figures import Intervals
+from cutline.render.figures import Figure, Intervals
 from cutline.render.summary import Facts, Report, Verdict
 from cutline.summaries import conditions, phrases
+from cutline.summaries.band import BandSummary, band_facts
 from cutline.summaries.binary import BinarySummary
 from cutline.summaries.charts.subject import Subject
 from cutline.summaries.labelling import way_to_fewer
@@ -25,7 +26,9 @@ from cutline.summaries.report import cards
 
 
 class ChoiceSummary(BinarySummary):
-    def __init__(self, choice: ThresholdChoice) -> None:
+    noun = "threshold"
+
+    def __init__(self, choice: RuleChoice) -> None:
         super().__init__(choice.model)
         self.choice, self.status = choice, choice.status
 
@@ -45,6 +48,18 @@ class ChoiceSummary(BinarySummary):
         return listed([str(result.condition) for result in self.choice.conditions])
 
     @property
+    def _picked(self) -> str:
+        return str(self.choice.rule.threshold)
+
+    @property
+    def _action(self) -> str:
+        choice = self.choice
+        if choice.rule.trivial:
+            rows = "everything" if choice.decided.table.flagged_cases else "nothing"
+            return f"flag {rows} (threshold {self._picked})."
+        return f"flag when {choice.rule}. That {phrases.effect(choice.decided)}."
+
+    @property
     def _confidence(self) -> str:
         return f"at {percent(self.model.scenario.confidence_level)} confidence"
 
@@ -54,10 +69,10 @@ class ChoiceSummary(BinarySummary):
         choice = self.choice
         if self.status == "failed":
             if not choice.guarantee:
-                return f"no threshold gives {self._requirement} on this sample."
-            return f"no threshold gives {self._requirement}, {self._confidence}. Relax the goal or improve the model."
+                return f"no {self.noun} gives {self._requirement} on this sample."
+            return f"no {self.noun} gives {self._requirement}, {self._confidence}. Relax the goal or improve the model."
         why = conditions.in_the_way(choice.conditions, self.model.classes, self.model.scenario.confidence_level, None)
-        return f"{why} The safest threshold here, {choice.threshold}, {phrases.effect(choice.decided)}."
+        return f"{why} The safest {self.noun} here, {self._picked}, {phrases.effect(choice.decided)}."
 
     @property
     def _proof(self) -> str:
@@ -84,9 +99,7 @@ class ChoiceSummary(BinarySummary):
         choice = self.choice
         if self.status != "met":
             return f"{choice.status.capitalize()}: {self._obstacle}"
-        action = f"flag when {choice.rule}. That {phrases.effect(choice.decided)}."
-        if choice.rule.trivial:
-            action = f"{choice.selection.chooser.trivial_rule} (threshold {choice.threshold})."
+        action = self._action
         if choice.conditions:
             action = f"{'Met' if choice.guarantee else 'Met on this sample'}: {action}"
         return sentences(phrases.capitalized(action), self._proof, self._doubt)
@@ -96,14 +109,14 @@ class ChoiceSummary(BinarySummary):
         page = [*conditions.sample_only(choice.guarantee), Text(f"Goal: {choice.goal}. {self.rows_line}")]
         table = conditions.table(choice.conditions, choice.guarantee, everything)
         if self.status == "failed":
-            return [*page, Text(f"The threshold that comes closest is {choice.rule.threshold}:"), *table]
+            return [*page, Text(f"The {self.noun} that comes closest is {self._picked}:"), *table]
         rows = []
-        usual = [*choice.goal.metrics, sensitivity, specificity, precision]
+        usual = [*choice.goal.metrics, sensitivity, specificity, precision, *[review_rate] * model.reviews]
         for metric in choice.decided.metrics if everything else dict.fromkeys(usual):
             expected = choice.expected(metric)
             rows.append([metric.name, cell(model.value(metric)), cell(expected.value), expected.span])
         header = ["", "this sample", "expect on new data", phrases.interval_title(model.scenario.confidence_level)]
-        page += [phrases.matrix_table(choice.decided), Table(header, rows), *table]
+        page += [self.counts_table, Table(header, rows), *table]
         page += way_to_fewer(model, choice.conditions)
         page += [] if model.has_guesses else phrases.cost_line(choice.decided, choice.rival)
         if choice.about_as_good is not None and choice.about_as_good[0] < choice.about_as_good[1]:
@@ -149,12 +162,12 @@ class ChoiceSummary(BinarySummary):
             goal = "No other threshold is cheaper on these rows, at the stated costs and prevalence."
         if self.status == "failed":
             reasons = [goal, phrases.capitalized(self._obstacle), self.caption]
-            return Verdict("Goal failed", "failed", "No threshold meets the goal.", reasons)
+            return Verdict("Goal failed", "failed", f"No {self.noun} meets the goal.", reasons)
         if self.status == "unproven":
-            headline = f"The goal is not proven. The safest threshold is {choice.threshold}."
+            headline = f"The goal is not proven. The safest {self.noun} is {self._picked}."
             return Verdict("Goal unproven", "unproven", headline, [goal, f"The condition {self._obstacle}"])
         unproven = conditions.NOTHING_PROVEN if choice.conditions and not choice.guarantee else ""
-        effect = "" if choice.trivial else f"This threshold {phrases.effect(choice.decided)}."
+        effect = "" if choice.trivial else f"This {self.noun} {phrases.effect(choice.decided)}."
         reasons = [reason for reason in (effect, goal, self._proof, unproven, self._doubt) if reason]
         if self._doubt:
             badge = "Goal met, but not proven to pay" if choice.conditions else "Cheapest here, but not proven to pay"
@@ -181,6 +194,29 @@ class ChoiceSummary(BinarySummary):
         own = [conditions.section("Is the goal met?", choice.conditions, choice.guarantee)] if choice.conditions else []
         own = [replace(section, name="goal") for section in own]
         return replace(report, sections=[*own, *report.sections], settings={"Goal": goal, **report.settings})
+
+
+class BandChoiceSummary(ChoiceSummary, BandSummary):
+    noun = "band"
+
+    @property
+    def _picked(self) -> str:
+        return "{} to {}".format(*sorted(self.choice.rule.cuts))
+
+    @property
+    def _action(self) -> str:
+        action = self.instruction
+        return f"{action[0].lower()}{action[1:]} That {phrases.effect(self.choice.decided)}."
+
+    @property
+    def _headline(self) -> str:
+        return self.instruction
+
+    def facts(self) -> Facts:
+        return super().facts() | band_facts(self.choice.outcome)
+
+    def histogram(self) -> Figure:
+        return BandSummary(self.model).histogram()
 
 
 def _within(low: float, high: float, show: Callable[[float], str], most: float, unlimited: str) -> str:

@@ -4,6 +4,7 @@ from cutline.analysis.binary import BinaryModel
 from cutline.analysis.choice import ThresholdChoice
 from cutline.analysis.model import Model
 from cutline.analysis.multiclass import MulticlassModel
+from cutline.summaries.band import BandSummary
 from cutline.summaries.base import ModelSummary
 from cutline.summaries.binary import BinarySummary
 from cutline.summaries.choice import ChoiceSummary
@@ -14,6 +15,6 @@ def summary_of(subject: Model | ThresholdChoice) -> ModelSummary:
     if isinstance(subject, ThresholdChoice):
         return ChoiceSummary(subject)
     if isinstance(subject, BinaryModel):
-        return BinarySummary(subject)
+        return (BandSummary if subject.reviews else BinarySummary)(subject)
     assert isinstance(subject, MulticlassModel)
     return MulticlassSummary(subject)

@@ -9,7 +9,7 @@ from cutline.basics.wording import amount, figure, listed, percent, quoted
 from cutline.decisions.baseline import Rival
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
-from cutline.metrics.threshold import expected_cost, fpr, sensitivity
+from cutline.metrics.threshold import expected_cost, fpr, review_rate, sensitivity
 from cutline.render.blocks import Page, Table, Text
 
 RANGE_TITLES = ("miss costs, in false alarms", "or prevalence")
@@ -50,7 +50,8 @@ def shown(model: Model, metric: Metric, show: Callable[[float], str] = percent) 
 def effect(model: DecidedModel) -> str:
     """Such as "catches 88% of spam and flags 5% of non-spam"."""
     positives, negatives = model.classes.plurals
-    shares = (("catches", sensitivity, positives), ("flags", fpr, negatives))
+    shares = [("catches", sensitivity, positives), ("flags", fpr, negatives)]
+    shares += [("reviews", review_rate, "all cases")] * model.reviews
     defined = [clause for clause in shares if not math.isnan(model.value(clause[1]))]
     return listed([f"{verb} {shown(model, share)} of {of}" for verb, share, of in defined])
 

@@ -8,6 +8,7 @@ import polars as pl
 from cutline.analysis.class_tables import with_unmatched
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.basics.wording import distinct_names, printable
+from cutline.counts.band import BandTable
 from cutline.render.figures import Matrix
 from cutline.summaries.charts.subject import Subject
 
@@ -20,6 +21,11 @@ def of_two_classes(subject: Subject, rates: bool) -> Matrix:
     assert decided is not None
     tp, fp, fn, tn = decided.cells
     return _matrix(subject.names, [[tp, fn], [fp, tn]], rates, decided.table.weighted, list(subject.notes(shown, "At")))
+
+
+def of_a_band(band: BandTable, names: Sequence[str], rates: bool) -> Matrix:
+    cells = np.array([zone.known("weight")[:2] for zone in (band.upper, band.reviewed, band.passed)]).T
+    return _matrix(names, cells, rates, band.upper.weighted, [], ("flag", "review", "pass"))
 
 
 def of_many_classes(model: MulticlassModel, rates: bool, most: int) -> Matrix:
@@ -37,13 +43,18 @@ def of_many_classes(model: MulticlassModel, rates: bool, most: int) -> Matrix:
 
 
 def _matrix(
-    labels: Sequence[object], cells: Iterable[Iterable[float]], rates: bool, weighted: bool, notes: list[str]
+    labels: Sequence[object],
+    cells: Iterable[Iterable[float]],
+    rates: bool,
+    weighted: bool,
+    notes: list[str],
+    actions: Sequence[str] = (),
 ) -> Matrix:
     names = distinct_names(map(printable, labels))
     rows = [
         (actual, predicted, float(count))
         for actual, row in zip(names, cells, strict=False)
-        for predicted, count in zip(names, row, strict=True)
+        for predicted, count in zip(actions or names, row, strict=True)
     ]
     table = pl.DataFrame(rows, schema=["actual", "predicted", "count"], orient="row")
     table = table.with_columns(rate=pl.col("count") / pl.col("count").sum().over("actual"))

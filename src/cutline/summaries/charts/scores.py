@@ -80,6 +80,10 @@ def distributions(subject: Subject) -> Curves:
     assert isinstance(model, ScoredModel)
     ends = [model.scored.scale.typed(end) for end in (model.scored.ranking.lowest, model.scored.ranking.highest)]
     notes = list(subject.notes(shown, "Line:"))
+    if model.rule is not None and model.reviews:
+        start = pl.DataFrame({"score": [float(model.rule.cuts[0])]})
+        layers.append(Layer("rule", start, "score", None, INK, dashed=True))
+        notes.append(f"Dashed: review from {model.rule.review_from}.")
     if min(ends) < table["score_from"][0] or max(ends) > table["score_to"][-1]:
         notes.append("The outer bars also hold the scores beyond them.")
     return Curves("Scores by class", table, axis, Axis("Share of the class", high=None), layers, notes)

@@ -39,7 +39,7 @@ def of_two_classes(model: DecidedModel, expect: Expect, rival: Rival) -> list[Ca
     asked |= {precision: f"of flags are {positives}", expected_cost: "cost per case"}
     defined = {metric: words for metric, words in asked.items() if not math.isnan(model.value(metric))}
     sure = certainty(defined, expect, model.scenario.confidence_level)
-    cards = [sure] if math.isnan(model.value(accuracy)) else [_outcomes(model), _cost(model, rival), sure]
+    cards = [sure] if math.isnan(model.value(accuracy)) else [_outcomes(model), cost(model, rival), sure]
     return [card for card in cards if card.lines]
 
 
@@ -53,14 +53,15 @@ def _outcomes(model: DecidedModel) -> Card:
     return Card("Of every 1,000 cases", list(zip(map(per_thousand, parts), names.values(), strict=True)), note, parts)
 
 
-def _cost(model: DecidedModel, rival: Rival) -> Card:
+def cost(model: DecidedModel, rival: Rival) -> Card:
     baseline, costs = model.baseline, model.scenario.costs
     if costs is None:
         errors = map(per_thousand, (model.value(error_rate), *baseline.values(error_rate)))
         note = "No costs were given, so every mistake counts the same."
         return Card("Mistakes in 1,000 cases", list(zip(errors, _RULES, strict=True)), note)
     values, stated = map(figure, (model.value(expected_cost), *baseline.values(expected_cost))), costs.to_dict()
-    prices = listed([f"{words.lower()} costs {stated[cell]}" for cell, words in PRICED.items() if stated[cell] != 0])
+    priced = PRICED | {"review": "A review"}
+    prices = listed([f"{words.lower()} costs {stated[cell]}" for cell, words in priced.items() if stated.get(cell)])
     rule, saved, upshot = rival.rule.replace("flagging nothing", _RULES[1]), rival.saved(model.value(expected_cost)), ""
     if not math.isnan(saved) and saved:
         upshot = f"{percent(abs(saved))} {'less' if saved > 0 else 'more'} than {rule}, on these rows"

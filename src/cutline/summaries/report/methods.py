@@ -1,6 +1,6 @@
 """The report's ending: how its numbers were made, and from which options."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cutline.analysis.binary import BinaryModel, ScoredModel
 from cutline.basics.wording import figure, listed, percent
@@ -11,7 +11,7 @@ _METHODS = {
     "clopper-pearson": "the exact binomial (Clopper–Pearson) interval",
     "dirichlet": "limits from the Dirichlet distribution of the four counts",
     "beta": "beta limits that allow for the weights, and for one more mistake",
-    "gamma": "the gamma (Fay–Feuer) interval for costs that differ by row",
+    "gamma": "the gamma (Fay–Feuer) interval for a sum of costs",
 }
 _ON_HULL = "They include every corner of the ROC hull, so the cheapest threshold is among them."
 _OFF_HULL = (
@@ -20,12 +20,16 @@ _OFF_HULL = (
 )
 
 
-def methods_of(model: BinaryModel, controls: Controls) -> Iterator[str]:
+def intervals_of(model: BinaryModel, metrics: Iterable[str]) -> str:
     by_method: dict[str, list[str]] = {}
-    for metric in map(model.lookup, controls.metrics):
+    for metric in map(model.lookup, metrics):
         by_method.setdefault(model.inference(metric).method(metric).partition(",")[0], []).append(metric.name)
     uses = "; ".join(f"for {listed(names)}, {_METHODS.get(method, method)}" for method, names in by_method.items())
-    yield f"Intervals are two-sided, at {percent(model.scenario.confidence_level)} confidence: {uses}."
+    return f"Intervals are two-sided, at {percent(model.scenario.confidence_level)} confidence: {uses}."
+
+
+def methods_of(model: BinaryModel, controls: Controls) -> Iterator[str]:
+    yield intervals_of(model, controls.metrics)
     if model.clustered:
         yield (
             "The rows come in clusters, and the intervals are widened for that. At other thresholds they are widened "
