@@ -120,5 +120,5 @@ class BandSummary(BinarySummary):
 
 
 def band_facts(model: BinaryModel) -> Facts:
-    band = model.decided and model.decided.band
+    band = model.decided.band if model.decided else None
     return {"review_from": model.rule and model.rule.review_from, "zones": None if band is None else zones(band)}
