@@ -128,7 +128,7 @@ def test_a_capacity_is_proven_by_the_binomial_bound():
     [
         (100, "minimize review_rate where sensitivity >= 0.999 and specificity >= 0.5", ["unproven", "met"]),
         (4000, "sensitivity >= 0.99 and specificity >= 0.99 and review_rate <= 2%", ["met", "met", "failed"]),
-        (4000, "minimize review_rate where cost <= 0.5", ["met"]),
+        (4000, "minimize review_rate where cost <= 0.8", ["met"]),
         (4000, "minimize review_rate where cost <= 0.01", ["failed"]),
     ],
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cutline.analysis.binary import ScoredModel
-from cutline.analysis.choice import ThresholdChoice
+from cutline.analysis.choice import RuleChoice
 from cutline.basics.arrays import ratio
 from cutline.basics.finding import Finding
 from cutline.counts.table import CountTable
@@ -19,7 +19,7 @@ from cutline.policies.spec import SCORE_TYPES, PolicySpec
 _BINS = 10
 
 
-def chosen(choice: ThresholdChoice) -> PolicySpec:
+def chosen(choice: RuleChoice) -> PolicySpec:
     model = choice.model
     return PolicySpec(
         rule=model.rule,
