@@ -63,7 +63,7 @@ def test_the_chosen_threshold_is_exact(engine):
 
 
 def test_weights_frequencies_and_costs(engine):
-    costs = cl.Costs(fp=2, fn="amount", tp="0.2*amount")
+    costs = cl.Costs(fp=2, fn="amount", tp="0.1+0.2*amount")
     options = {"sample_weight": "weight", "frequency": "times", "costs": costs, "prevalence": 0.1, **SPAM}
     frame = ROWS.with_columns(pl.col("score").round(3))[: 1500 if engine.spark else None]
     found, expected = twice(engine, frame, cl.evaluate, "label", "score", **options)

@@ -30,7 +30,9 @@ def priced_amounts(sweep: Sweep) -> list[tuple[float, Array]]:
     assert sweep.scenario.costs is not None
     net, priced = sweep.counts["loss"] - sweep.counts["gain"], []
     for cell, cost in enumerate(sweep.scenario.costs.cells):
-        if isinstance(cost, RowCost) and cost.factor:
+        if isinstance(cost, RowCost) and cost.constant:
+            priced.append((1.0, net[cell]))
+        elif isinstance(cost, RowCost) and cost.factor:
             priced.append((cost.factor, net[cell] / cost.factor))
         else:
             priced.append((0 if isinstance(cost, RowCost) else cost, sweep.counts["weight"][cell]))

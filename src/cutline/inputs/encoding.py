@@ -87,7 +87,7 @@ def binary_rows(schema: Schema, batch: Batch) -> tuple[Rows, int]:
         if _NO_CLASS in schema.places[key].values():
             scores[name] = scores[name] | (is_class(key, _NO_CLASS) & ~positive)
     sums = weigh(batch)
-    if schema.cost_factors:
+    if schema.cost_terms:
         sums |= _price(batch, schema, positive, sums)
     design = identities(batch)
     rows = Rows(positive, scores, sums, design.get(CLUSTER), schema.grouping.codes(batch), design.get(STRATUM))
@@ -98,8 +98,8 @@ def binary_rows(schema: Schema, batch: Batch) -> tuple[Rows, int]:
 def _price(batch: Batch, schema: Schema, positive: Array, sums: Sums) -> Sums:
     columns = [batch.numbers.get(Key("cost", cell)) for cell in CELLS]
     tp, fp, fn, tn = (
-        factor if column is None else column.values.astype(float) * factor
-        for column, factor in zip(columns, schema.cost_factors, strict=True)
+        constant if column is None else column.values.astype(float) * factor + constant
+        for column, (constant, factor) in zip(columns, schema.cost_terms, strict=True)
     )
     cases = sums.get("cases", 1.0)
     priced = {}

@@ -30,8 +30,8 @@ class Schema:
     # For each model of probabilities, its column for each label.
     tables: dict[str, list[Key]] = field(default_factory=dict)
     grouping: Grouping = field(default_factory=Grouping)
-    # Where costs vary by row, each cell's cost, or the factor of its column.
-    cost_factors: tuple[float, ...] = ()
+    # Where costs vary by row, each cell's constant, and the factor of its column.
+    cost_terms: tuple[tuple[float, float], ...] = ()
 
     def keys(self, model: str) -> list[Key]:
         """The columns that hold a model's answers."""
@@ -71,8 +71,10 @@ def resolve_schema(
         name: [Key("score", column) for column in table.columns_for(labels, request.labels is not None)]
         for name, table in request.tables.items()
     }
-    factors: tuple[float, ...] = ()
+    terms: tuple[tuple[float, float], ...] = ()
     if request.costs is not None and request.costs.vary_by_row:
-        factors = tuple(cost.factor if isinstance(cost, RowCost) else cost for cost in request.costs.cells)
-    schema = Schema(task, kinds, lower, request.logits, labels, ordered, places, tables, grouping, factors)
+        terms = tuple(
+            (own.constant, own.factor) if isinstance(own, RowCost) else (own, 0) for own in request.costs.cells
+        )
+    schema = Schema(task, kinds, lower, request.logits, labels, ordered, places, tables, grouping, terms)
     return schema, Metadata(classes, 0, (*findings, *grouping.findings(request)), found.origin.paths)

@@ -9,7 +9,9 @@ from sklearn.base import BaseEstimator
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
-from cutline.basics.wording import listed, quoted
+from cutline.basics.wording import listed, nearest, quoted
+from cutline.inputs.costs import RowCost, are_binary, as_costs
+from cutline.inputs.frames import columns_of, is_frame
 from cutline.inputs.labels import Matcher, is_default_pair, understood
 from cutline.results.choice import Choice
 
@@ -25,6 +27,18 @@ class UnprovenWarning(UserWarning):
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("error", UnprovenWarning)  # Any fit in here must prove its goal.
     """
+
+
+def cost_columns(costs: object, X: ArrayLike) -> dict[str, Array]:
+    """The columns of `X` that the costs name."""
+    stated = as_costs(costs) if are_binary(costs) else None
+    names = [cost.column for cost in (stated.cells if stated else ()) if isinstance(cost, RowCost)]
+    columns = columns_of(X) if is_frame(X) else {}
+    for name in names:
+        if isinstance(name, str) and name not in columns:
+            hint = nearest(name, map(str, columns)) if columns else " Pass X as a pandas or Polars frame."
+            raise InputError(f"The costs name the column {quoted(name)}, which X does not have.{hint}")
+    return {name: np.asarray(columns[name]) for name in names if isinstance(name, str)}
 
 
 def explained(choice: Choice) -> str:

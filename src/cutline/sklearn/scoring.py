@@ -23,7 +23,7 @@ from cutline.metrics import names
 from cutline.metrics.threshold import expected_cost
 from cutline.results.choice import Choice
 from cutline.results.entry import confusion, evaluate, multiclass
-from cutline.sklearn.responses import has_default_positive, place_of, responses, warn_if_unproven
+from cutline.sklearn.responses import cost_columns, has_default_positive, place_of, responses, warn_if_unproven
 
 # Stands in for infinity where scikit-learn interpolates between scores.
 _HUGE = 1e150
@@ -47,6 +47,7 @@ def scorer(
             fold, and the worst possible value where its conditions do not hold. Without an objective, it is 1 if met.
         threshold: For a metric of counts, cut the scores here instead of calling `predict`.
         pos_label, prevalence, priors, costs, guarantee, confidence_level: As in `evaluate`, `multiclass` and `choose`.
+            Costs may name columns of `X`.
 
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.model_selection import cross_val_score
@@ -92,9 +93,10 @@ class Scorer:
         self, estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         classes = np.asarray(estimator.classes_).tolist()
+        options = self._options(classes, sample_weight) | {"data": cost_columns(self.stated["costs"], X) or None}
         if self._scores_predictions(classes):
-            return self._of_predictions(y, estimator.predict(X), classes, sample_weight)
-        scores, options = responses(estimator, X), self._options(classes, sample_weight)
+            return self._of_predictions(y, estimator.predict(X), classes, options)
+        scores = responses(estimator, X)
         if self._is_of_many(classes):
             if self.threshold is not None:
                 raise InputError("A threshold is for the scores of one class. Name it with pos_label=.")
@@ -144,9 +146,8 @@ class Scorer:
         return options | {"pos_label": classes[self._positive(classes)], "one_vs_rest": len(classes) > 2}
 
     def _of_predictions(
-        self, y: ArrayLike, predicted: ArrayLike, classes: Sequence[Hashable], sample_weight: ArrayLike | None
+        self, y: ArrayLike, predicted: ArrayLike, classes: Sequence[Hashable], options: dict[str, Any]
     ) -> float:
-        options = self._options(classes, sample_weight)
         if self._is_of_many(classes):
             return many.lookup(self.text).better * getattr(multiclass(y, predicted, **options), self.text)
         return names.lookup(self.text).better * confusion(y, predicted, **options)[self.text]
@@ -176,7 +177,8 @@ class Scorer:
         self, y: ArrayLike, predicted: ArrayLike, sample_weight: ArrayLike | None = None, pos_label: Hashable = None
     ) -> float:
         """An undefined value is the worst, as NumPy's argmax would take it for the best."""
-        value = self._of_predictions(y, predicted, np.union1d(y, predicted).tolist(), sample_weight)
+        classes = np.union1d(y, predicted).tolist()
+        value = self._of_predictions(y, predicted, classes, self._options(classes, sample_weight))
         metric = names.find(self.text) or many.lookup(self.text)
         worst = min(metric.better * end for end in metric.range)
         return float(np.clip(worst if math.isnan(value) else value, -_HUGE, _HUGE))

@@ -24,9 +24,16 @@ from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import parse_goal
 from cutline.inference.scenario import Scenario
-from cutline.inputs.costs import Costs
+from cutline.inputs.costs import Costs, RowCost
 from cutline.results.entry import evaluate
-from cutline.sklearn.responses import explained, has_default_positive, place_of, responses, warn_if_unproven
+from cutline.sklearn.responses import (
+    cost_columns,
+    explained,
+    has_default_positive,
+    place_of,
+    responses,
+    warn_if_unproven,
+)
 
 
 class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -39,10 +46,11 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         holdout: The share of rows that are kept back to pick the threshold on.
         prefit: The estimator is already fitted, on other rows, so all rows pick the threshold.
         pos_label: The class that you are looking for. Without it, the second of `classes_`.
-        prevalence, costs, guarantee, confidence_level: As in `evaluate` and `choose`.
+        prevalence, costs, guarantee, confidence_level: As in `evaluate` and `choose`. Costs may name columns of `X`.
 
     Attributes:
         estimator_, threshold_, choice_: The fitted model, its threshold, and the `Choice` with its status.
+        policy_: The threshold as a `Policy`, for the positive class's scores from `estimator_`.
 
     >>> from sklearn.datasets import make_classification
     >>> from sklearn.linear_model import LogisticRegression
@@ -85,8 +93,10 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         """`groups` names rows that are not independent. `fit_params` go to the estimator; `sample_weight` to both."""
         scenario = Scenario.of(self.prevalence, self.costs, self.confidence_level)
         check_metrics(parse_goal(self.goal).metrics, scenario)
-        if scenario.costs_vary:
-            raise InputError("Costs that differ by row need those rows. Use cl.evaluate(...).choose(...) on them.")
+        costs = scenario.costs.cells if scenario.costs else ()
+        if any(isinstance(cost, RowCost) and not isinstance(cost.column, str) for cost in costs):
+            raise InputError("An array of costs cannot follow the rows into folds. Name a column of X instead.")
+        amounts = cost_columns(self.costs, X)
         weights = fit_params.get("sample_weight", fit_params.get(_weight_parameter(self.estimator)))
         X, target, groups, weights = indexable(X, _binary_target(y), groups, weights)
         if weights is not None and len(np.unique(target[np.ravel(weights) > 0])) < len(np.unique(target)):
@@ -117,13 +127,15 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
             sample_weight=_rows(weights, held, len(target)),
             cluster=_rows(groups, held, len(target)),
             prevalence=self.prevalence,
-            costs=self.costs,
+            data={name: _rows(column, held, len(target)) for name, column in amounts.items()} or None,
+            costs=scenario.costs,
             confidence_level=self.confidence_level,
         ).choose(self.goal, guarantee=self.guarantee)
         if choice.threshold is None:
             raise InputError(explained(choice))
         warn_if_unproven(choice)
         self.estimator_, self.classes_, self.choice_, self.threshold_ = estimator, classes, choice, choice.threshold
+        self.policy_ = choice.policy
         self._place, self._columns = place, columns
         return self
 
