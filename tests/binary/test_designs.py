@@ -84,6 +84,26 @@ def test_one_heavy_row_among_the_flagged_warns_of_more():
     assert matrix.interval("precision").low < 400 / (799 + 20 * 5.57)
 
 
+class TestAnAuditThatDrewNoHeavyAlert:
+    """200 of 400 alerts are right. Of the passed negatives, 300 stand for themselves and 300 for 50 each."""
+
+    truth, weights = np.arange(1000) < 200, np.repeat([1.0, 50.0], [700, 300])
+    in_order = np.linspace(1, 0, 1000)
+    mixed = np.concatenate([in_order[:400], np.random.default_rng(0).permutation(in_order[400:])])
+
+    def test_precision_is_binomial_where_the_weights_follow_the_scores(self):
+        precision = cl.evaluate(self.truth, self.in_order, sample_weight=self.weights).at(0.6).interval("precision")
+        assert ends(precision) == approx(exact(200, 400))
+
+    def test_heavy_alerts_are_allowed_for_where_they_follow_another_model(self):
+        evaluation = cl.evaluate(self.truth, self.mixed, sample_weight=self.weights)
+        # None seen leaves room for 3.69 of them.
+        assert evaluation.at(0.6).interval("precision").low == approx(200 / (400 + 50 * 3.69), abs=0.02)
+        goal = "maximize recall where precision >= 0.7"
+        assert evaluation.choose(goal).status == "unproven"
+        assert cl.evaluate(self.truth, self.in_order, sample_weight=self.weights).choose(goal).status == "met"
+
+
 @pytest.mark.parametrize("misses", [0, 7])
 def test_weights_by_class_leave_recall_binomial(misses):
     truth, flagged = np.arange(300) < 100, (np.arange(300) >= misses) & (np.arange(300) < 110)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -71,7 +72,7 @@ class Sweep:
     def limits(self, metric: Metric) -> tuple[Array, Array]:
         """At every stop. Clusters are allowed for as they are at the marked one."""
         scenario, effect = self.scenario, self.decided.matrix.effect(metric)
-        inference = MatrixInference(self.counts, scenario, {metric: effect})
+        inference = MatrixInference(replace(self.counts, maxima=self.decided.table.maxima), scenario, {metric: effect})
         low, high = (np.array(inference.bound(metric, scenario.alpha / 2, side)) for side in (LOW, HIGH))
         for stop, trivial in self._trivial.items():
             exact = trivial.interval(metric)

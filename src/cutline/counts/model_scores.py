@@ -10,6 +10,7 @@ from cutline.counts.block_sums import BlockSums, block_sums
 from cutline.counts.grid import Grid
 from cutline.counts.sample import Sample
 from cutline.counts.sorted_scores import SortedScores
+from cutline.counts.strays import grid_with_strays, lacks_heavy_rows
 from cutline.counts.table import CountTable, cluster_codes, count_rows, row_maxima
 from cutline.counts.thresholds import ScoreScale
 from cutline.inputs.rows import Rows
@@ -49,7 +50,7 @@ class ModelScores:
     @lazy
     def blocks(self) -> Grid:
         """A coarse grid, whose gaps a bootstrap draws instead of rows."""
-        return Grid.even(self.ranking, _BLOCKS)
+        return grid_with_strays(Grid.even(self.ranking, _BLOCKS))
 
     @lazy
     def by_unit(self) -> BlockSums | None:
@@ -59,8 +60,13 @@ class ModelScores:
     def table(self, cut: Array) -> CountTable:
         """At a cut from `ScoreScale.cut`."""
         if (rows := self.rows) is not None:
-            return count_rows(rows, flagged_rows(rows, self.model, cut))
-        return self.ranking.table(cut).take(0) if len(cut) else self.ranking.nothing_flagged
+            table = count_rows(rows, flagged_rows(rows, self.model, cut))
+        else:
+            table = self.ranking.table(cut).take(0) if len(cut) else self.ranking.nothing_flagged
+        if not table.weighted:
+            return table
+        # The blocks cost passes over the rows, so they are only asked where they can matter.
+        return table.with_strays(self.blocks.table.maxima[4] if lacks_heavy_rows(table) else np.zeros(2))
 
 
 def flagged_rows(rows: Rows, model: str, cut: Array) -> Array:

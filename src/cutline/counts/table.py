@@ -26,7 +26,7 @@ class CountTable:
 
     sums: Sums
     # For each class, on the second axis: the largest of each of MAXIMA that one case has, and where it is known, of
-    # the weight's negative.
+    # the weight's negative. A fifth row says how many of the lightest cases an unseen one may weigh in any cell.
     maxima: Array
     # The same cells for each cluster, on a second axis.
     clusters: "CountTable | None" = None
@@ -69,7 +69,16 @@ class CountTable:
     def weight_range(self, axes: int) -> tuple[Array, Array]:
         """Each class's least and greatest weight, as arrays of that many axes."""
         maxima = self.maxima.reshape(self.maxima.shape + (1,) * (axes + 1 - self.maxima.ndim))
-        return np.minimum(maxima[0], -maxima[3:].max(axis=0, initial=-np.inf)), maxima[0]
+        return np.minimum(maxima[0], -maxima[3:4].max(axis=0, initial=-np.inf)), maxima[0]
+
+    def with_strays(self, strays: Array) -> "CountTable":
+        return replace(self, maxima=np.vstack([self.maxima[:4], strays]))
+
+    @property
+    def stray_weights(self) -> Array:
+        """Shaped to combine with `by_class`."""
+        lightest = self.weight_range(self["cases"].ndim)[0]
+        return lightest * self.maxima[4:].max(axis=0, initial=0).reshape(lightest.shape)
 
     @property
     def weighted(self) -> bool:

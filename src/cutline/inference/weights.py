@@ -13,7 +13,8 @@ def unseen_weights(table: CountTable, skewed: bool = True) -> Array:
         return np.ones_like(table["cases"])
     flawless = table["cases"][FP] + table["cases"][FN] == 0
     by_decision = table.each(lambda cells: cells.reshape(2, 2, *cells.shape[1:]))
-    return unseen_by_decision(by_decision, flawless, skewed).reshape(table["cases"].shape)
+    unseen = np.maximum(unseen_by_decision(by_decision, flawless, skewed), table.stray_weights)
+    return unseen.reshape(table["cases"].shape)
 
 
 def unseen_by_decision(table: CountTable, flawless: Value = False, skewed: bool = True) -> Array:
