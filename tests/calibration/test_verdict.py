@@ -107,3 +107,15 @@ def test_a_curve_of_very_unequal_weights(truth, weight):
     assert curve["observed"].to_numpy() == pytest.approx(expected, abs=1e-12)
     assert curve["share"].sum() == pytest.approx(1)
     assert ((curve["low"] <= curve["observed"]) & (curve["observed"] <= curve["high"])).all()
+
+
+def test_only_an_unknown_name_is_a_missing_attribute(monkeypatch):
+    def changed(*_):
+        raise cl.InputError("The table has changed.")
+
+    calibration = cl.evaluate([1, 0, 1, 0], [0.8, 0.6, 0.4, 0.2]).calibration()
+    assert not hasattr(calibration, "roc_auc")
+    monkeypatch.setattr(ScoreInference, "reason", changed)
+    for name in ("brier", "slope"):
+        with pytest.raises(cl.InputError, match="has changed"):
+            getattr(calibration, name)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import linprog
+from scipy.optimize import linprog, minimize
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -227,3 +227,20 @@ def test_saved_scores_never_replace_their_source(table, tmp_path):
 def test_the_call_refuses_bad_input_in_its_own_words(table, options, message):
     with pytest.raises(cl.InputError, match=message):
         fit_scores(**({"data": table, "truth": "y", "ignore": "id"} | options))
+
+
+@pytest.mark.parametrize("penalty", [0.0, 0.5, 40.0])
+def test_the_penalty_needs_no_parameter_that_scikit_learn_renames(table, monkeypatch, penalty):
+    def without_penalty(solver, tol, max_iter):
+        return LogisticRegression(solver=solver, tol=tol, max_iter=max_iter)
+
+    monkeypatch.setattr("sklearn.linear_model.LogisticRegression", without_penalty)
+    x, y, training = table["x"].to_numpy(), table["y"].to_numpy() == 1, np.arange(300) < 200
+
+    def loss(line):
+        losses = np.logaddexp(0, np.where(y, -1, 1) * (line[0] + line[1] * x))
+        return losses[training].sum() + penalty * line[1] ** 2 / 2
+
+    line = minimize(loss, [0, 0]).x
+    expected = 1 / (1 + np.exp(-line[0] - line[1] * x[~training]))
+    assert fit_logistic(x[:, None], y, training, penalty).scores == pytest.approx(expected, abs=1e-5)

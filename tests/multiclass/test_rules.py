@@ -225,3 +225,12 @@ def test_tiny_samples_give_strict_json_and_a_page(rows, with_priors):
             else estimate["low"] <= estimate["value"] <= estimate["high"]
         )
     assert "in 3 classes" in repr(mc)
+
+
+def test_a_declared_class_without_rows_is_named_where_it_widens_a_bound():
+    truth = ["a", "b"] * 50
+    mc = cl.multiclass(truth, truth, labels=["a", "b", "c"])
+    assert mc.interval("balanced_accuracy").low < 2 / 3
+    assert "'c'" in mc.findings[codes(mc).index("class-without-rows")].message
+    assert codes(mc.check("macro_f1 >= 0.8")) == ["class-without-rows"]
+    assert codes(mc.check("accuracy >= 0.8 and weighted_f1 >= 0.8")) == codes(cl.multiclass(truth, truth)) == []

@@ -220,3 +220,16 @@ def test_altair_is_imported_only_to_draw(tmp_path):
         "ev.report(sys.argv[1]); print('altair' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program, tmp_path / "r.html"], text=True).strip() == "False"
+
+
+def test_a_refusal_points_to_a_call_that_works():
+    random = np.random.default_rng(0)
+    truth, table = random.integers(3, size=60), random.dirichlet([1, 1, 1], 60)
+    comparison = cl.compare(truth, {"a": table, "b": table[::-1]})
+    with pytest.raises(cl.InputError, match=r"comparison\[name\]\.evaluation\(label\)\.plot\.scores\(\)"):
+        comparison.plot.scores()
+    evaluation = comparison["a"].evaluation(0)
+    with pytest.raises(cl.InputError, match=r"evaluation\.plot\.prevalence\(threshold="):
+        evaluation.calibration().plot.prevalence()
+    assert len(evaluation.plot.table("scores"))
+    assert len(evaluation.plot.table("prevalence", threshold=0.4))

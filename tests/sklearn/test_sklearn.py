@@ -19,10 +19,12 @@ from cutline.sklearn import ThresholdClassifier, UnprovenWarning, scorer
 X, Y = make_classification(1200, 6, weights=[0.7], flip_y=0.05, random_state=0)
 NAMED = np.where(Y == 1, "fraud", "ok")
 GOAL = "maximize recall where specificity >= 0.9"
+CHECKS = parametrize_with_checks([ThresholdClassifier(LogisticRegression())])
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks([ThresholdClassifier(LogisticRegression())])
+# Older versions of scikit-learn hand pytest a generator, which pytest deprecates.
+@pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

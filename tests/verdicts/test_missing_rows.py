@@ -103,3 +103,15 @@ def test_labels_that_go_missing_at_random_raise_no_alarm():
             cl.evaluate(seen, y + random.normal(size=1000), drop_missing=True)
         )
     assert alarms <= 2
+
+
+@pytest.mark.parametrize("lazily", [False, True])
+def test_a_gate_says_where_only_the_baseline_gave_no_answer(crashed, lazily):
+    # Of the 500 rows that `new` lacks, `half` lacks 250.
+    frame = crashed.with_columns(half=pl.when(pl.int_range(pl.len()) % 16 != 0).then("old"), same="new")
+    models = cl.compare("y", ["old", "new", "half", "same"], data=frame.lazy() if lazily else frame, drop_missing=True)
+    found = models.check("roc_auc >= -0.02", baseline="new").findings
+    unjudged = {finding.model: finding.message for finding in found if finding.code == "rows-not-judged"}
+    assert unjudged.keys() == {"old", "half"}
+    assert "500 labelled rows" in unjudged["old"]
+    assert "250 labelled rows" in unjudged["half"]

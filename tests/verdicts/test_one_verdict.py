@@ -195,3 +195,12 @@ def test_any_console_gets_readable_text(encoding):
         [sys.executable, "-c", script], capture_output=True, env=os.environ | {"PYTHONIOENCODING": encoding}
     )
     assert (run.returncode, run.stderr) == (0, b"")
+
+
+def test_a_comparison_warns_of_accuracy_only_if_it_goes_by_that(spam):
+    scores, options = {name: spam[name] for name in ("old", "new")}, {"prevalence": 0.01, **SPAM}
+    by_auc = cl.compare(spam["label"], scores, **options)
+    assert "accuracy-misleads" not in codes(by_auc)
+    assert "accuracy-misleads" in codes(by_auc.check("accuracy >= 0", baseline="old", threshold=0.5))
+    said = {name: np.where(own.to_numpy() >= 0.5, "spam", "ham") for name, own in scores.items()}
+    assert "accuracy-misleads" in codes(cl.compare(spam["label"], said, **options))

@@ -1,7 +1,9 @@
 """What is measured of a model's calibration."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
@@ -55,8 +57,8 @@ class Reliability:
             raise InputError(f"{metric.name} is not a measure of calibration. Ask the evaluation for it.")
         return metric
 
-    def value(self, name: str) -> float:
-        return self._line[name].value if name in _LINE else self.model.value(self._metric(name))
+    def measure(self, name: str) -> Callable[[], float]:
+        return (lambda: self._line[name].value) if name in _LINE else partial(self.model.value, self._metric(name))
 
     def interval(self, name: str) -> Estimate:
         return self._line[name] if name in _LINE else self.model.interval(self._metric(name))

@@ -8,6 +8,7 @@ from cutline.analysis import findings
 from cutline.analysis.findings import FEW, IMBALANCED
 from cutline.basics.arrays import Array
 from cutline.basics.finding import Finding
+from cutline.basics.options import option
 from cutline.basics.wording import counted, listed, quoted
 from cutline.counts.table import CountTable
 from cutline.inference.class_matrix import ClassInference
@@ -28,6 +29,13 @@ def of_classes(matrix: ClassInference, each: CountTable, asked: Collection[Metri
         if which.any() and any(metric.kind == "threshold" for metric in of_each):
             message = f"{name} is undefined for {named(which)} ({why}), and counts as 0 in the averages."
             yield Finding("undefined-in-average", message)
+    unseen = (rows == 0) & (flagged == 0)
+    if unseen.any() and any(not isinstance(own, ClassMetric) or own.average == "macro" for own in of_each):
+        message = (
+            f"No row is of {named(unseen)}, so the bounds of averages over the classes allow for any value there. "
+            f"If a class cannot occur, leave it out of {option('labels')}."
+        )
+        yield Finding("class-without-rows", message)
     few = (rows > 0) & (each.kish_sizes[0] < FEW - 1e-9)
     if few.any() and (of_each or matrix.population.priors is not None or rows.sum() < FEW):
         yield Finding("few-cases", f"With under {FEW} rows of {named(few)}, go by the intervals, not the values.")

@@ -30,6 +30,7 @@ from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
 from cutline.inputs.metadata import Metadata
 from cutline.metrics.record import Metric
+from cutline.metrics.threshold import accuracy
 
 # With more models than this, only the leading metric is tested for every pair.
 _MODELS_IN_FULL = 8
@@ -129,6 +130,12 @@ class ModelComparison:
         if not self.metrics:
             raise InputError(f"To compare scores with decisions, give the scores a {option('threshold')}.")
         return self.metrics[0]
+
+    @property
+    def _relied_on(self) -> list[Metric]:
+        """Models that are ranked by their scores are not judged on accuracy, which is one difference among many."""
+        by_scores = any(metric.kind == "ranking" for metric in self.metrics[:1])
+        return [metric for metric in self.metrics if not (by_scores and metric is accuracy)]
 
     @property
     def tested_metrics(self) -> list[Metric]:
@@ -264,7 +271,7 @@ class ModelComparison:
             own = list(self.choices[name].findings) if self.choices else []
             if asked is not None or not self.choices:
                 codes = {finding.code for finding in own}
-                own += [found for found in model.findings(asked or self.metrics) if found.code not in codes]
+                own += [found for found in model.findings(asked or self._relied_on) if found.code not in codes]
             each[name] = list(dict.fromkeys([*own, *missing.unanswered_rows(model.unanswered)]))
         shared = [finding for finding in each[min(each)] if all(finding in own for own in each.values())]
         if self.unlike_populations:
@@ -331,4 +338,6 @@ class _AgainstBaseline:
         return [claim for name, pair in worst.items() for claim in self._claims(pair, name, conditions)]
 
     def findings(self, asked: Collection[Metric]) -> list[Finding]:
-        return self.comparison.findings(asked)
+        dropped = self.comparison[self.baseline].missing
+        unjudged = [found for name in self.gated for found in missing.unjudged_rows(dropped, name, self.baseline)]
+        return self.comparison.findings(asked) + unjudged

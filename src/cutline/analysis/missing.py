@@ -4,7 +4,7 @@ import numpy as np
 
 from cutline.basics.finding import Finding
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import counted, percent
+from cutline.basics.wording import counted, percent, quoted
 from cutline.counts.model_scores import ModelScores
 from cutline.engines.dataset import BinaryDataset, Dataset, MissingRows
 from cutline.inference.distributions import binomial_at_least
@@ -65,3 +65,13 @@ def unanswered_rows(rows: int) -> list[Finding]:
         "met or won unless it holds with them counted as mistakes."
     )
     return [Finding("missing-answers", message)] if rows else []
+
+
+def unjudged_rows(missing: MissingRows[Dataset] | None, model: str, baseline: str) -> list[Finding]:
+    if missing is None or not (rows := missing.unanswered_only(baseline, model)):
+        return []
+    message = (
+        f"{quoted(model)} is not judged on {counted(rows, 'labelled row')} that it answered, as {quoted(baseline)} "
+        "gave no answer there. Check it on its own to cover them."
+    )
+    return [Finding("rows-not-judged", message, model)]

@@ -102,6 +102,13 @@ class MissingRows(Generic[Own]):
         # The classes with rows that lack only an amount, a weight or the like, most such rows first.
         self.incomplete = [place for place, _ in counts.most_common() if isinstance(place, int)]
 
+    def unanswered_only(self, model: str, beside: str) -> int:
+        """The rows that `model` left unanswered, and `beside` did not."""
+        if model not in self.unanswered:
+            return 0
+        others = self._batches.mapped(partial(gaps.answered_with, self._schema, beside, model))
+        return self.unanswered[model] - others.fold(partial(gaps.count_gaps, self._schema), add)[model]
+
     def worst_case(self, model: str, beside: str | None = None) -> Own:
         """With `model`'s missing answers counted against it, and against `beside` where it has none either."""
         models = [name for name in self._schema.kinds if name in (model, beside)]

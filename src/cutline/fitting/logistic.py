@@ -1,6 +1,5 @@
 """The maximum-likelihood logistic regression, and a penalised one where that does not exist."""
 
-import math
 import warnings
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from cutline.basics.errors import InputError
 from cutline.inference.distributions import special
 
 PENALTY_IF_SEPARATED = 1.0
+_NO_PENALTY = 1e-30
 
 
 class Fitted(NamedTuple):
@@ -50,11 +50,13 @@ def _logits(inputs: Array, truth: Array, training: Array, penalty: float) -> Arr
     if not inputs.shape[1]:
         return np.full(len(inputs), special().logit(truth.mean()))
     # The default solver stops so early that it can change the confusion matrix.
-    model = require_sklearn()(C=1 / penalty if penalty else math.inf, solver="newton-cholesky", tol=1e-10, max_iter=200)
+    model = require_sklearn()(solver="newton-cholesky", tol=1e-10, max_iter=200)
+    # Weights scale the default penalty of 1, whose parameter has another name from scikit-learn 1.10 on.
+    weights = np.full(len(truth), 1 / max(penalty, _NO_PENALTY))
     with warnings.catch_warnings():
         # Whether it converged is tested afterwards.
         warnings.simplefilter("ignore")
-        return model.fit(inputs[training], truth).decision_function(inputs)
+        return model.fit(inputs[training], truth, weights).decision_function(inputs)
 
 
 def _separated(inputs: Array, truth: Array, logits: Array) -> bool:

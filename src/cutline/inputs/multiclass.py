@@ -64,14 +64,17 @@ def _refuse_missing_code(truth: Truth, found: ColumnProfile, request: Request, p
         predicted = {understood(value) for key in predictions for value in found.labels[key]}
         suspect = bool(predictions) and code <= -_FAR and code not in predicted
     if suspect:
-        title = request.title(TRUTH)
-        raise InputError(
-            f"{title} holds {code}, which may be a class or a missing label. If it is missing, say "
-            f"{option('missing', code)} and {option('drop_missing', True)}. If it is a class, list all classes "
-            f"with {option('labels')}.",
-            column=title,
-            value=code,
-        )
+        raise doubtful_code(request.title(TRUTH), code)
+
+
+def doubtful_code(title: str, code: int) -> InputError:
+    return InputError(
+        f"{title} holds {code}, which may be a class or a missing label. If it is missing, say "
+        f"{option('missing', code)} and {option('drop_missing', True)}. If it is a class, list all classes "
+        f"with {option('labels')}.",
+        column=title,
+        value=code,
+    )
 
 
 def _refuse_ids(truth: Truth, found: ColumnProfile, request: Request, predictions: list[Key]) -> None:

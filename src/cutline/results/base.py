@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -137,6 +137,23 @@ class Result(ABC):
         """
         Outputs(report=path, title=title, inputs=self.paths).write(self)
         return Path(path).expanduser()
+
+
+class Measured(Result):
+    """A result whose metrics are its attributes."""
+
+    @abstractmethod
+    def _measure(self, name: str) -> Callable[[], float]:
+        """What works the value out. A name that it cannot have is refused at once."""
+
+    def __getattr__(self, name: str) -> float:
+        if name.startswith("_") or name == "analysis" or hasattr(type(self), name):
+            return object.__getattribute__(self, name)
+        try:
+            measure = self._measure(name)
+        except InputError as error:
+            raise AttributeError(str(error)) from None
+        return float(measure())
 
 
 def estimates_table(estimates: Mapping[str, Estimate]) -> pl.DataFrame:

@@ -1,19 +1,19 @@
 """Whether a model's probabilities can be taken at face value."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
 import polars as pl
 
 from cutline.analysis.calibration import Reliability
-from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.inference.estimate import Estimate
-from cutline.results.base import Result, estimates_table
+from cutline.results.base import Measured, Result, estimates_table
 from cutline.summaries.calibration import CalibrationReport, CalibrationSummary
 
 
-class Calibration(Result):
+class Calibration(Measured):
     """A `verdict`; `brier`, `log_loss`, `ece`, `slope` and `intercept`; the reliability `curve`; a `decomposition`.
 
     >>> import cutline as cl
@@ -24,6 +24,7 @@ class Calibration(Result):
 
     _reliability: Reliability
     _evaluation: Result
+    _reported: bool
     brier: float
     log_loss: float
     ece: float
@@ -32,11 +33,13 @@ class Calibration(Result):
     # With the slope held at 1. Below 0, the probabilities are too high on the whole.
     intercept: float
 
-    def __init__(self, reliability: Reliability, evaluation: Result) -> None:
-        self._set(_reliability=reliability, _evaluation=evaluation)
+    def __init__(self, reliability: Reliability, evaluation: Result, reported: bool = False) -> None:
+        self._set(_reliability=reliability, _evaluation=evaluation, _reported=reported)
 
     @lazy
     def overview(self) -> CalibrationSummary:
+        if self._reported:
+            return CalibrationReport(self._reliability, self._evaluation.as_reported().overview)
         return CalibrationSummary(self._reliability)
 
     @property
@@ -44,20 +47,13 @@ class Calibration(Result):
         return self._evaluation.paths
 
     def as_reported(self) -> Result:
-        reported = Calibration(self._reliability, self._evaluation)
-        vars(reported)["overview"] = CalibrationReport(self._reliability, self._evaluation.as_reported().overview)
-        return reported
+        return Calibration(self._reliability, self._evaluation, reported=True)
+
+    def _measure(self, name: str) -> Callable[[], float]:
+        return self._reliability.measure(name)
 
     def __getitem__(self, name: str) -> float:
-        return self._reliability.value(name)
-
-    def __getattr__(self, name: str) -> float:
-        if name.startswith("_") or hasattr(type(self), name):
-            return object.__getattribute__(self, name)
-        try:
-            return self[name]
-        except InputError as error:
-            raise AttributeError(str(error)) from None
+        return self._measure(name)()
 
     @property
     def reason(self) -> str | None:

@@ -1,16 +1,16 @@
 """What the results of one classifier share: its metrics, as attributes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from cutline.analysis import gate
 from cutline.analysis.binary import BinaryModel
 from cutline.analysis.model import Model
-from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.inference.estimate import Estimate
-from cutline.results.base import Result
+from cutline.results.base import Measured
 from cutline.results.check import Check
 from cutline.summaries.base import ModelSummary
 from cutline.summaries.dispatch import summary_of
@@ -19,7 +19,7 @@ Analysed = TypeVar("Analysed", bound=Model, covariant=True)
 Binary = TypeVar("Binary", bound=BinaryModel, covariant=True)
 
 
-class Classifier(Result, Generic[Analysed]):
+class Classifier(Measured, Generic[Analysed]):
     # What it is the public face of.
     analysis: Analysed
 
@@ -47,15 +47,9 @@ class Classifier(Result, Generic[Analysed]):
         """The one that summaries show: as given, or else 0.5 if the scores can be probabilities."""
         return self.analysis.shown.threshold
 
-    def __getattr__(self, name: str) -> float:
-        if name.startswith("_") or name == "analysis" or hasattr(type(self), name):
-            return object.__getattribute__(self, name)
-        try:
-            metric = self.analysis.lookup(name)
-            inference = self.analysis.inference(metric)
-        except InputError as error:
-            raise AttributeError(str(error)) from None
-        return float(inference.value(metric))
+    def _measure(self, name: str) -> Callable[[], float]:
+        metric = self.analysis.lookup(name)
+        return partial(self.analysis.inference(metric).value, metric)
 
     def __dir__(self) -> Iterable[str]:
         names = (name for metric in self.analysis.metrics for name in (metric.name, *metric.aliases))

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from cutline.analysis.building import Assumptions
-from cutline.analysis.column_order import refuse_counting_order
+from cutline.analysis.column_order import with_checked_order
 from cutline.analysis.labelling import with_agreement
 from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
@@ -64,7 +64,7 @@ def read_rows(truth: object, options: Options, task: Task | None = None, **roles
     dataset = with_agreement(read(request), scenario)
     if isinstance(dataset, BinaryDataset):
         return dataset, Assumptions(scenario)
-    refuse_counting_order(dataset, request)
+    dataset = with_checked_order(dataset, request)
     population = Population(dataset.schema.labels, dataset.schema.ordered)
     return dataset, Assumptions(scenario, population.stated(options.get("priors"), options.get("costs")))
 

@@ -7,6 +7,7 @@ from cutline.analysis.missing import unanswered_rows
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
+from cutline.basics.options import spelled
 from cutline.basics.wording import cell, figure, quoted
 from cutline.decisions.gate import Status
 from cutline.inference.estimate import Estimate
@@ -72,6 +73,9 @@ class CalibrationSummary(Summary):
         }
 
     def figure(self, chart: str, metrics: Sequence[str] = ()) -> Figure:
+        if chart == "prevalence":
+            how = spelled("evaluation.plot.prevalence(threshold=...)", "`cutline evaluate` with --threshold")
+            raise InputError(f"Calibration has no threshold, which the chart prevalence needs. Use {how}.")
         if chart in CURVES:
             return CURVES[chart](Subject.of_one(self.model))
         if chart != "intervals":

@@ -10,6 +10,7 @@ from cutline.analysis import comparison_tables, defaults
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.comparison import ModelComparison, PairTest
 from cutline.analysis.missing import BIASED
+from cutline.analysis.multiclass import MulticlassModel
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
@@ -191,7 +192,11 @@ class ComparisonSummary(ChartedSummary):
         }
 
     def _one_model_only(self, chart: str) -> NoReturn:
-        how = spelled(f"Use comparison[name].plot.{chart}()", "Use `cutline evaluate` on each")
+        one_class = chart == "scores" and isinstance(self.comparison.first, MulticlassModel)
+        how = spelled(
+            f"Use comparison[name]{'.evaluation(label)' * one_class}.plot.{chart}()",
+            f"Use `cutline evaluate` on {'one class of ' * one_class}each",
+        )
         raise InputError(f"The chart {chart} shows one model, but this compares {len(self.comparison.models)}. {how}.")
 
     def subject(self, chart: str) -> Subject:
