@@ -51,8 +51,8 @@ class MulticlassModel(Model):
     cells: ContingencyTable
     population: Population
     probabilities: Array | None = None
-    # Whether the user said if the columns are logits.
-    scale_known: bool = False
+    # Whether the columns were logits, if the user said.
+    logits: bool | None = None
     # In one group of many, what the priors of all groups together make of each class's weights.
     factors: Array | None = None
     # For the cheapest decisions: the shares that the probabilities hold for, and the population to decide for.
@@ -70,7 +70,7 @@ class MulticlassModel(Model):
             cells=replace(dataset.sample.cells, keys=own | {PREDICTED: keys[Key("prediction", name)]}),
             population=population,
             probabilities=dataset.sample.probabilities.get(name),
-            scale_known=dataset.schema.logits is not None,
+            logits=dataset.schema.logits,
         )
 
     def on(self, dataset: Dataset) -> Self:
@@ -141,7 +141,7 @@ class MulticlassModel(Model):
     def unknown_scale(self) -> str:
         """Why the columns cannot be ranked across rows, if they cannot. Each row's logits have their own offset."""
         scores = self.probabilities
-        if scores is None or self.scale_known or (scores.min() >= 0 and scores.max() <= 1):
+        if scores is None or self.logits is not None or (scores.min() >= 0 and scores.max() <= 1):
             return ""
         say = spelled("logits=True for a softmax, or logits=False", "--logits for a softmax, or --no-logits")
         return f"some scores lie outside [0, 1] and may be logits: say {say} if each column stands alone"

@@ -1,11 +1,13 @@
 """From a choice to the policy that records it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.choice import RuleChoice
+from cutline.analysis.class_review import ReviewChoice
 from cutline.basics.arrays import ratio
 from cutline.basics.finding import Finding
 from cutline.counts.table import CountTable
@@ -27,6 +29,24 @@ def chosen(choice: RuleChoice) -> PolicySpec:
         provenance=provenance(model, choice.goal, choice.status, choice.guarantee, choice.findings),
         evidence=evidence(model, choice.conditions),
         inputs=model.metadata.paths,
+    )
+
+
+def of_review(review: ReviewChoice) -> PolicySpec:
+    """Its choice flags the rows that pass, and reviews all the others."""
+    spec, model = chosen(review.choice), review.model
+    assert spec.provenance is not None and spec.evidence is not None
+    conditions = tuple(result.to_dict() for result in review.conditions)
+    reviewed = max(1 - spec.evidence.flag_rate, 0.0)
+    return replace(
+        spec,
+        kind="multiclass",
+        labels=model.labels,
+        logits=bool(model.logits),
+        provenance=replace(
+            spec.provenance, goal=str(review.goal), positive_label=None, negative_label=None, findings=review.findings
+        ),
+        evidence=replace(spec.evidence, flag_rate=0.0, review_rate=reviewed, positives=None, conditions=conditions),
     )
 
 

@@ -92,17 +92,21 @@ def parse_goal(text: object) -> Goal:
     >>> print(cl.parse_goal("maximise sensitivity where fpr <= 1%"))
     maximize sensitivity where fpr <= 0.01
     """
+    return goal_of(text, lookup)
+
+
+def goal_of(text: object, find: Lookup) -> Goal:
     words = _words(text, "goal")
     verb, _, rest = words.partition(" ")
     if verb not in _VERBS:
         if not _CONDITION.match(words) or " where " in words:
             raise InputError(f"A goal reads like {_EXAMPLE}, but this is {quoted(text)}.{nearest(verb, _VERBS)}")
-        return Goal(parse_requirement(words))
+        return Goal(parse_requirement(words, find))
     name, *requirement = re.split(r"\bwhere\b", rest, maxsplit=1)
     if not name.strip() or _CONDITION.match(name):
         raise InputError(f"After '{verb}' comes one metric, then 'where' and the conditions, as in {_EXAMPLE}.")
-    conditions = parse_requirement(requirement[0]) if requirement else ()
-    return Goal(conditions, lookup(name.strip()), _VERBS[verb], name.strip())
+    conditions = parse_requirement(requirement[0], find) if requirement else ()
+    return Goal(conditions, find(name.strip()), _VERBS[verb], name.strip())
 
 
 def parse_requirement(text: object, find: Lookup = lookup, differences: bool = False) -> tuple[Condition, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from cutline.analysis import class_tables
+from cutline.analysis.class_review import ReviewChoice
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
@@ -24,6 +25,7 @@ from cutline.results.base import estimates_table
 from cutline.results.classifier import Classifier
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
+from cutline.results.review import Review
 
 _OF_CLASSES = ("precision", "recall", "f1", "specificity")
 
@@ -169,6 +171,18 @@ class Multiclass(Classifier[MulticlassModel]):
         (['well', 'well'], ['ill', 'well'], 0.0)
         """
         return self.of(self.analysis.cheapest())
+
+    def choose(self, goal: str, *, guarantee: bool = True, review: bool = True) -> Review:
+        """How many of the rows with the lowest top probability to review. Accuracy is among the others.
+
+        >>> import cutline as cl
+        >>> mc = cl.multiclass([0, 1, 2], [[0.8, 0.1, 0.1], [0.5, 0.4, 0.1], [0.1, 0.2, 0.7]])
+        >>> mc.choose("minimize review_rate where accuracy >= 0.95").status
+        'unproven'
+        """
+        if not review:
+            raise InputError("With many classes, a goal chooses the rows to review. Leave out review=False.")
+        return Review(ReviewChoice.of(self.analysis, goal, self.analysis.scenario.alpha if guarantee else None))
 
     @property
     def decisions(self) -> pl.Series:

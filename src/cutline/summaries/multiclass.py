@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from cutline.analysis import class_tables
-from cutline.analysis.binary import DecidedModel
+from cutline.analysis.binary import DecidedModel, ScoredModel
+from cutline.analysis.class_review import sureness
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
@@ -26,6 +27,7 @@ from cutline.summaries.base import ModelSummary
 from cutline.summaries.binary import BinarySummary, binary_facts
 from cutline.summaries.charts import intervals, matrices, tradeoffs
 from cutline.summaries.charts.matrices import NO_CLASS
+from cutline.summaries.charts.review import review
 from cutline.summaries.charts.subject import Subject
 from cutline.summaries.phrases import per_thousand
 from cutline.summaries.report import cards
@@ -178,6 +180,13 @@ class MulticlassSummary(ModelSummary):
         if chart == "scores":
             raise InputError("The chart scores shows one class against the rest. Use .evaluation(label).plot.scores().")
         return Subject.of_classes(self.model)
+
+    @property
+    def sureness(self) -> ScoredModel:
+        return sureness(self.model)
+
+    def figure(self, chart: str, metrics: Sequence[str] = ()) -> Figure:
+        return review(self.sureness) if chart == "review" and not metrics else super().figure(chart, metrics)
 
     def confusion(self, rates: bool) -> Matrix:
         return matrices.of_many_classes(self.model, rates, 50)
