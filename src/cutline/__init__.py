@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from cutline.results.entry import slices as slices
     from cutline.results.evaluation import Evaluation as Evaluation
     from cutline.results.explanation import explain as explain
+    from cutline.results.monitor import Monitor as Monitor
+    from cutline.results.monitor import monitor as monitor
     from cutline.results.multiclass import Multiclass as Multiclass
     from cutline.results.outputs import Outputs as Outputs
     from cutline.results.plan import Plan as Plan
@@ -62,6 +64,8 @@ _HOMES = {
     "multiclass": "results.entry",
     "slices": "results.entry",
     "Evaluation": "results.evaluation",
+    "Monitor": "results.monitor",
+    "monitor": "results.monitor",
     "Multiclass": "results.multiclass",
     "Plan": "results.plan",
     "plan": "results.plan",

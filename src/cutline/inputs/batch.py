@@ -16,6 +16,7 @@ from cutline.inputs.frames import column_of
 from cutline.inputs.identities import as_identities
 from cutline.inputs.numbers import Numbers, as_numbers, holds_text, without_codes
 from cutline.inputs.request import FREQUENCY, IDENTITY_ROLES, TRUTH, WEIGHT, Key, Request
+from cutline.inputs.times import as_times
 from cutline.inputs.vectors import Categorical, Vector, as_vector, check_alignment, widened
 
 MOST_DISTINCT = {
@@ -23,6 +24,7 @@ MOST_DISTINCT = {
     "prediction": limits.DISTINCT_PREDICTIONS,
     "judge": limits.DISTINCT_PREDICTIONS,
     "group": limits.GROUPS,
+    "time": limits.HOURS,
 }
 
 
@@ -66,7 +68,7 @@ def load(request: Request, frame: object = None) -> Batch:
         if key.role == "prediction" and request.undecided:
             continue  # It is loaded with its scores, as a stream can be read only once.
         title = titles[key]
-        vector = as_vector(column, title)
+        vector = as_times(column, title, request.calendar) if key.role == "time" else as_vector(column, title)
         if key == first:
             batch.rows = len(vector)
         elif len(vector) != batch.rows:

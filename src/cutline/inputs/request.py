@@ -13,13 +13,25 @@ from cutline.basics.wording import nearest, printable, quoted
 from cutline.inputs.costs import CELLS, Costs, RowCost
 from cutline.inputs.labels import Label, as_labels
 from cutline.inputs.probabilities import Probabilities, holds_probabilities
+from cutline.inputs.times import Calendar
 
 Task = Literal["binary", "multiclass"]
 ModelKind = Literal["scores", "labels", "probabilities"]
 Role = Literal[
-    "truth", "prediction", "group", "score", "weight", "frequency", "cost", "cluster", "stratum", "judge", "labelling"
+    "truth",
+    "prediction",
+    "group",
+    "time",
+    "score",
+    "weight",
+    "frequency",
+    "cost",
+    "cluster",
+    "stratum",
+    "judge",
+    "labelling",
 ]
-LABEL_ROLES = ("truth", "prediction", "group")
+LABEL_ROLES = ("truth", "prediction", "group", "time")
 IDENTITY_ROLES = ("cluster", "stratum")
 # To lack one of these is one more kind of value, and drops no row.
 OPTIONAL_ROLES = ("group", "judge")
@@ -31,7 +43,7 @@ class Key(NamedTuple):
 
 
 TRUTH, WEIGHT, FREQUENCY = Key("truth"), Key("weight"), Key("frequency")
-CLUSTER, STRATUM, JUDGE = Key("cluster"), Key("stratum"), Key("judge")
+CLUSTER, STRATUM, JUDGE, TIME = Key("cluster"), Key("stratum"), Key("judge"), Key("time")
 # Made from partly labelled rows: the share of a row's stratum that has a label, and whether its class is a guess.
 DRAWN, GUESSED = Key("labelling", "drawn"), Key("labelling", "guessed")
 _ARGUMENTS = {
@@ -64,6 +76,8 @@ class Request:
     strata: object = None
     partly_labelled: bool = False
     judge: object = None
+    time: object = None
+    calendar: Calendar = field(default_factory=Calendar)
     pos_label: Label = None
     labels: Any = None
     label_map: Mapping[Any, Label] | None = None
@@ -159,7 +173,8 @@ class Request:
         for name, column in self.by.items():
             columns[Key("group", name)] = column
         optional = {WEIGHT: self.sample_weight, FREQUENCY: self.frequency, CLUSTER: self.cluster, STRATUM: self.strata}
-        columns |= {key: column for key, column in (optional | {JUDGE: self.judge}).items() if column is not None}
+        optional |= {JUDGE: self.judge, TIME: self.time}
+        columns |= {key: column for key, column in optional.items() if column is not None}
         for cell, cost in zip(CELLS, self.costs.cells, strict=True) if self.costs else ():
             if isinstance(cost, RowCost):
                 columns[Key("cost", cell)] = cost.column

@@ -32,6 +32,8 @@ Spec: TypeAlias = dict[str, Any]
 _PNG_SCALE = 3
 _WIDTH, _HEIGHT = 400, 300
 _MOST_LABELLED_CLASSES = 15
+# A longer axis of dates names months.
+_DAYS_NAMED = 150
 _LOOK: Spec = {
     "labelFontSize": 11,
     "titleFontSize": 12,
@@ -122,7 +124,8 @@ def _layer(layer: Layer, figure: Curves, label: str | None, keys: Spec) -> alt.C
     }
     if layer.mark == "dot":
         mark["tooltip"] = True
-        encoding["tooltip"] = [{"field": field, "type": "quantitative", "format": ".4~g"} for field in fields.values()]
+        told = [field for name, field in fields.items() if not (figure.x.dates and name == layer.x)]
+        encoding["tooltip"] = [{"field": field, "type": "quantitative", "format": ".4~g"} for field in told]
     else:
         mark["clip"] = True
     if layer.to:
@@ -147,6 +150,10 @@ def _position(field: str, axis: Axis) -> Spec:
     if axis.log and axis.low:
         look["values"] = [10.0**-power for power in range(20) if 10.0**-power >= axis.low * 0.99]
         look["format"] = ".3~p"
+    if axis.dates:
+        scale = {"type": "utc", "domain": [axis.low, axis.high]}
+        look["format"] = "%d %b" if (axis.high or 0) - (axis.low or 0) < _DAYS_NAMED * 864e5 else "%b %Y"
+        return {"field": field, "type": "temporal", "scale": scale, "axis": look}
     return {"field": field, "type": "quantitative", "scale": scale, "axis": look}
 
 

@@ -23,6 +23,8 @@ class Axis:
     high: float | None = 1
     percent: bool = True
     log: bool = False
+    # Whether its numbers are milliseconds since 1970.
+    dates: bool = False
 
 
 @dataclass(frozen=True)

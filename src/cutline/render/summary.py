@@ -13,6 +13,7 @@ from cutline.render.blocks import More, Page, Text
 from cutline.render.figures import Curves, Figure
 
 Tone = Literal["met", "unproven", "failed", "plain"]
+AnyStatus = Literal["met", "unproven", "failed", "ok", "alarm"]
 Facts = dict[str, object]
 _FINDINGS_OF_A_KIND = 5
 
@@ -95,7 +96,7 @@ class Summary(ABC):
     """Each part is worked out when a renderer first asks for it."""
 
     # What the exit code and a result's truth value say, where something was to be proven.
-    status: Literal["met", "unproven", "failed"] | None = None
+    status: AnyStatus | None = None
 
     @property
     @abstractmethod

@@ -13,11 +13,10 @@ from cutline.analysis.comparison import Thresholds
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.threads import check_not_forked
-from cutline.decisions.gate import Status
 from cutline.inference.estimate import Estimate
 from cutline.render.html import for_notebook
 from cutline.render.json import as_dict
-from cutline.render.summary import Summary
+from cutline.render.summary import AnyStatus, Summary
 from cutline.results.outputs import Outputs
 from cutline.results.plots import Plots
 
@@ -63,13 +62,13 @@ class Result(ABC):
         return self.overview.findings
 
     @property
-    def status(self) -> Status | None:
+    def status(self) -> AnyStatus | None:
         """None unless there was something to prove."""
         return self.overview.status
 
     def __bool__(self) -> bool:
         """False where a goal or a requirement is not met, so that `assert` is a safe gate."""
-        return self.status in (None, "met")
+        return self.status in (None, "met", "ok")
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON holds it.

@@ -52,7 +52,7 @@ OF_POPULATION = ("prevalence", "priors", "costs", "confidence_level", "random_st
 _KNOWN = Options.__optional_keys__
 
 
-def read_rows(truth: object, options: Options, task: Task | None = None, **roles: Any) -> tuple[Dataset, Assumptions]:
+def request_of(truth: object, options: Options, task: Task | None, **roles: Any) -> tuple[Request, Scenario]:
     """`roles` are the fields of a `Request` that name the models and the groups."""
     if not options.keys() <= _KNOWN:
         unknown = min(options.keys() - _KNOWN)
@@ -60,7 +60,11 @@ def read_rows(truth: object, options: Options, task: Task | None = None, **roles
     task = task or _task_of(options, roles["models"].values(), roles.get("predicted"))
     scenario = scenario_of(options, task)
     of_rows: dict[str, Any] = {name: given for name, given in options.items() if name not in OF_POPULATION}
-    request = Request(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows)
+    return Request(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows), scenario
+
+
+def read_rows(truth: object, options: Options, task: Task | None = None, **roles: Any) -> tuple[Dataset, Assumptions]:
+    request, scenario = request_of(truth, options, task, **roles)
     dataset = with_agreement(read(request), scenario)
     if isinstance(dataset, BinaryDataset):
         return dataset, Assumptions(scenario)

@@ -90,6 +90,10 @@ class Plots:
         """The isotonic reliability curve with its band."""
         return self._draw("calibration", None)
 
+    def timeline(self, metric: str | None = None) -> "Chart":
+        """A monitor's metric over time. By default, that of its first alarm or its first condition."""
+        return self._draw("timeline", None, [] if metric is None else [metric])
+
     def intervals(self, *metrics: str, threshold: Thresholds = None) -> "Chart":
         """Values with their intervals, for each metric, model, group or class."""
         return self._draw("intervals", threshold, metrics)

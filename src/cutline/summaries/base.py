@@ -49,6 +49,8 @@ class ChartedSummary(Summary):
         return self
 
     def figure(self, chart: str, metrics: Sequence[str] = ()) -> Figure:
+        if chart == "timeline":
+            raise InputError("Only a monitor has a timeline.")
         if metrics and chart not in OF_METRICS:
             raise InputError(f"Only thresholds and intervals take metrics, but {chart} was given some.")
         if chart == "intervals":

@@ -11,6 +11,16 @@ function evenTicks(low, high, most) {
   return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, i) => tidy((first + i) * step, 15));
 }
 
+// Midnights, or over a longer time the starts of months.
+function dateTicks(low, high, most) {
+  const DAY = 864e5;
+  if (high - low < 90 * DAY) return evenTicks(low / DAY, high / DAY, most).filter(Number.isInteger).map((day) => day * DAY);
+  const [first, last] = [low, high].map((time) => new Date(time)).map((date) => 12 * date.getUTCFullYear() + date.getUTCMonth());
+  const step = [1, 2, 3, 6].find((months) => (last - first) / months <= most) ?? 12 * Math.ceil((last - first) / most / 12);
+  const months = Array.from({ length: last - first }, (_, i) => first + 1 + i).filter((month) => month % step === 0);
+  return months.map((month) => Date.UTC(Math.floor(month / 12), month % 12));
+}
+
 function valuesOf(layers, side) {
   return layers.flatMap((layer) => (layer[side] ? layer.rows.map((row) => row[layer[side]]) : [])).filter(Number.isFinite);
 }
@@ -32,12 +42,13 @@ function scaleOf(axis, layers, side, from, to, most) {
   const bend = axis.log ? Math.log10 : (value) => value;
   const ticks = axis.log
     ? evenTicks(bend(low), bend(high), most).filter(Number.isInteger).map((power) => 10 ** power)
-    : evenTicks(low, high, most);
+    : (axis.dates ? dateTicks : evenTicks)(low, high, most);
   const place = (value) => from + ((bend(value) - bend(low)) / (bend(high) - bend(low))) * (to - from);
   return { ticks, place, within: (value) => place(Math.min(Math.max(value, low), high)) };
 }
 
 function tickText(axis, value) {
+  if (axis.dates) return new Date(value).toISOString().slice(0, axis.high - axis.low < 90 * 864e5 ? 10 : 7);
   if (axis.percent) return `${tidy(100 * value)}%`;
   const size = Math.abs(value);
   if (size >= 1e15 || (size > 0 && size < 1e-4)) return tidy(value, 3).toExponential();

@@ -1,0 +1,1 @@
+"""A policy watched over time."""
