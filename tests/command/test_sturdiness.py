@@ -34,12 +34,13 @@ def test_standard_input_and_a_narrow_encoding():
 
 
 @posix
-def test_names_match_and_paths_open_in_an_ascii_locale(tmp_path):
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_names_match_and_paths_open_in_an_ascii_locale(tmp_path, kind):
     rows = pl.DataFrame({"vérité": ["fraudé", "non", "fraudé"], "s": [0.9, 0.2, 0.4]})
-    rows.write_csv(tmp_path / "données.csv")
+    getattr(rows, f"write_{kind}")(tmp_path / f"données.{kind}")
     words = ["--truth", "vérité", "--score", "s", "--positive", "fraudé", "--output", "résumé.html", "--json"]
     run = subprocess.run(
-        [*COMMAND, "report", "données.csv", *words, "--threshold", "0.5"],
+        [*COMMAND, "report", f"données.{kind}", *words, "--threshold", "0.5"],
         cwd=tmp_path,
         capture_output=True,
         env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},

@@ -34,6 +34,11 @@ def steady_in_chunks(add: Callable[[Array, slice], Value], terms: Array) -> Valu
     return np.sum(in_chunks(both, len(terms), _CHUNK), axis=0).sum(axis=0)
 
 
+def steady_sum(terms: Array) -> Value:
+    """In chunks that stay in the processor's cache, if there are many."""
+    return steady_in_chunks(lambda piece, _: piece.sum(), terms) if few_sums(1, len(terms)) else steady(np.sum, terms)
+
+
 def _largest(terms: Array) -> float:
     return max(float(terms.max(initial=0)), -float(terms.min(initial=0)))
 

@@ -7,6 +7,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -44,13 +45,17 @@ class ParquetReader(Reader):
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        # An absolute path cannot be taken for a URL.
-        self._scan = pl.scan_parquet(source.path.absolute(), glob=False, hive_partitioning=False)
-        with _any_type():
-            schema = self._scan.collect_schema()
-            self._span = range(self._scan.select(pl.len()).collect().item())
+        with self._scan() as scan, _any_type():
+            schema = scan.collect_schema()
+            self._span = range(scan.select(pl.len()).collect().item())
         self.header, self._types = schema.names(), schema.dtypes()
         self._has_odd_types = any(kind.is_nested() or _has_offset(kind) for kind in self._types)
+
+    @contextmanager
+    def _scan(self) -> Iterator[pl.LazyFrame]:
+        """Of the open file, as Polars takes a name for a URL or a glob, and refuses one that is not UTF-8."""
+        with self.source.path.open("rb") as file:
+            yield pl.scan_parquet(file)
 
     def estimated_rows(self) -> int:
         return len(self._span)
@@ -58,6 +63,7 @@ class ParquetReader(Reader):
     def shares(self, rows: int) -> Iterator[Reader]:
         for start in range(0, len(self._span), rows):
             share: ParquetReader = copy.copy(self)
+            share.source = replace(self.source, path=self.source.path.absolute())
             share._span = self._span[start : start + rows]
             yield share
 
@@ -86,8 +92,8 @@ class ParquetReader(Reader):
         step = max(len(self._span) if request.at_once else piece_rows, 1)
         for start in self._span[::step]:
             rows = range(start, min(start + step, self._span.stop))
-            with _any_type() if self._has_odd_types else nullcontext():
-                frame = self._scan.select(pl.nth(request.places)).slice(start, len(rows)).collect()
+            with self._scan() as scan, _any_type() if self._has_odd_types else nullcontext():
+                frame = scan.select(pl.nth(request.places)).slice(start, len(rows)).collect()
                 cells = {place: convert(column, place) for place, column in zip(request.places, frame, strict=True)}
             if self.source.kept_rows is None:
                 yield Piece(cells, range(start + 1, rows.stop + 1))

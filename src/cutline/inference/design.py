@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from cutline.basics.arrays import Array, Value, ratio, steady, sums_by
+from cutline.basics.arrays import Array, Value, ratio, steady_sum, sums_by
 from cutline.basics.lazy import lazy
 from cutline.counts.table import CountTable, cluster_codes, strata_of_clusters
 from cutline.inference.distributions import gamma_quantile, t_score, z_score
@@ -123,7 +124,7 @@ class Design:
     def variance(self, influence: Array, classes: Sequence[Array] | None = None) -> Variance:
         """By linearisation. `classes` are masks of the entries that the estimate averages over; all, by default."""
         if self.cluster is None:
-            independent = float(steady(np.sum, influence * influence * self.square))
+            independent = float(steady_sum(influence * influence * self.square))
             return Variance(max(independent - self._between_strata(influence), 0.0), math.inf)
         masses = self._masses(classes)
         return Variance(float(self._squares(influence) @ self._corrections(masses)), self._freedom(masses))
@@ -141,7 +142,7 @@ class Design:
         """
         count = 1 if classes is None else len(classes)
         if independent is None:
-            independent = float(steady(np.sum, influence * influence * self.square))
+            independent = float(steady_sum(influence * influence * self.square))
         measurable = 0 < independent < math.inf
         if self.cluster is None:
             left = 1 - self._between_strata(influence) / independent if measurable else 1.0
@@ -149,7 +150,7 @@ class Design:
 
         classes = [self.cases > 0] if classes is None else classes
         masses = self._masses(classes)
-        squares = [steady(np.sum, self.square.compress(mask)) for mask in classes]
+        squares = [steady_sum(self.square.compress(mask)) for mask in classes]
         measured = worst = np.maximum(ratio((masses**2).sum(axis=1), np.array(squares), 1), 1)
         freedom = self._freedom(masses)
         if measurable and freedom > 1e-9:
@@ -177,7 +178,10 @@ class Design:
         return sums_by(*self._codes, terms)
 
     def _masses(self, classes: Sequence[Array] | None) -> Array:
-        return np.array([self._by_cluster(self.weight * mask) for mask in ([True] if classes is None else classes)])
+        codes, count = self._codes
+        # Numbers of cases add up exactly in any order.
+        add = partial(np.bincount, codes, minlength=count) if self.weight is self.cases else self._by_cluster
+        return np.array([add(self.weight * mask) for mask in ([True] if classes is None else classes)])
 
     @lazy
     def _homes(self) -> Array:
@@ -207,7 +211,7 @@ class Design:
         own, weight, (codes, count) = influence.take(among), self.weight.take(among), self._codes
         if not len(own) or not np.isfinite(own).all() or own.min() == own.max():
             return 0.0, 0.0
-        own -= steady(np.sum, own * weight) / steady(np.sum, weight)
+        own -= steady_sum(own * weight) / steady_sum(weight)
         squares = own * own * self.square.take(among)
         return _kish(squares, self.cases.take(among)), _kish(sums_by(codes.take(among), count, squares))
 
@@ -225,12 +229,12 @@ class Design:
             # The lightest stratum may have been labelled in full, as an audit's alerts are. Its size is then random.
             each = mass / cases
             by_chance = each.min() / each * (1 - each.min() / each.max())
-        return float(steady(np.sum, between * (1 - by_chance)))
+        return float(steady_sum(between * (1 - by_chance)))
 
 
 def _kish(sizes: Array, parts: Value = 1) -> float:
     """How many equal sizes these are worth, if each is made of so many equal `parts`."""
-    return float(1 / steady(np.sum, ratio((sizes / steady(np.sum, sizes)) ** 2, parts, 0))) if sizes.any() else 0.0
+    return float(1 / steady_sum(ratio((sizes / steady_sum(sizes)) ** 2, parts, 0))) if sizes.any() else 0.0
 
 
 def _least_seen(freedom: Value) -> Value:

@@ -78,7 +78,7 @@ class PairedDecisions(Difference):
 
     def __init__(self, metric: Metric, rows: Rows, flagged: Sequence[Array], scenario: Scenario, maxima: Array) -> None:
         self._metric, self._scenario, self.span = metric, scenario, metric.span
-        cell = (~flagged[0]) * 4 + (~flagged[1]) * 2 + ~rows.positive
+        cell = (~flagged[0]) * np.uint8(4) + (~flagged[1]) * np.uint8(2) + ~rows.positive
         terms = {"cases": None} | {name: rows.sums[name] for name in rows.sums.keys() & {"cases", "weight", "square"}}
         joint = self._joint = CountTable({name: sums_by(cell, 8, own) for name, own in terms.items()}, maxima)
         self._unseen = unseen_by_decision(joint.each(lambda cells: cells.reshape(4, 2))).ravel()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cutline.basics.arrays import Array, Value, ratio, steady
+from cutline.basics.arrays import Array, Value, ratio, steady_sum
 from cutline.counts.class_scores import ClassScores
 from cutline.counts.partition import ScorePartition
 from cutline.counts.sorted_scores import SortedScores
@@ -91,15 +91,13 @@ def _centred(influences: list[Array], rows: Rows, scenario: Scenario) -> list[Ar
     if not scenario.fixes_classes:
         return influences
     weights = (np.broadcast_to(w, own.shape) for w, own in zip(class_terms(rows, "weight"), influences, strict=True))
-    return [
-        own - ratio(steady(np.sum, own * w), steady(np.sum, w), 0) for own, w in zip(influences, weights, strict=True)
-    ]
+    return [own - ratio(steady_sum(own * w), steady_sum(w), 0) for own, w in zip(influences, weights, strict=True)]
 
 
 def row_variances(influences: list[Array], rows: Rows, scenario: Scenario, sizes: Array) -> Array:
     """What each class brings, for independent rows."""
     classes = zip(_centred(influences, rows, scenario), class_terms(rows, "square"), strict=True)
-    squares = np.array([steady(np.sum, own * own * square) for own, square in classes])
+    squares = np.array([steady_sum(own * own * square) for own, square in classes])
     return squares * np.where(sizes > 1.5, ratio(sizes, sizes - 1), 1)
 
 
