@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from cutline.results.entry import slices as slices
     from cutline.results.evaluation import Evaluation as Evaluation
     from cutline.results.explanation import explain as explain
+    from cutline.results.group_choice import ChoiceByGroup as ChoiceByGroup
     from cutline.results.monitor import Monitor as Monitor
     from cutline.results.monitor import monitor as monitor
     from cutline.results.multiclass import Multiclass as Multiclass
@@ -54,6 +55,7 @@ _HOMES = {
     "Calibration": "results.calibration",
     "Check": "results.check",
     "Choice": "results.choice",
+    "ChoiceByGroup": "results.group_choice",
     "Comparison": "results.comparison",
     "Confusion": "results.confusion",
     "Draw": "results.draw",

@@ -2,14 +2,15 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from cutline.analysis import findings, missing
-from cutline.analysis.model import Model
+from cutline.analysis.model import Model, Threshold
+from cutline.analysis.ruling import pooled_rule, pooled_table, rule_on
 from cutline.basics.arrays import Array, ratio
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
@@ -44,6 +45,7 @@ from cutline.metrics.threshold import (
     sensitivity,
     specificity,
 )
+from cutline.policies.deciding import Decider
 
 ASSUMED_THRESHOLD = 0.5
 # An interval is not safe far out in its tails for fewer cases of a class.
@@ -175,7 +177,9 @@ class DecidedModel(BinaryModel):
     def band(self) -> BandInference | None:
         if self.lower is None or self.rule is None:
             return None
-        return BandInference(BandTable(self.table, self.lower), self.scenario, len(set(self.rule.cuts)) == 1)
+        return BandInference(
+            BandTable(self.table, self.lower), self.scenario, self.rule.review_from == self.rule.threshold
+        )
 
     @lazy
     def baseline(self) -> Baseline:
@@ -209,12 +213,12 @@ class DecidedModel(BinaryModel):
             raise InputError(f"{metric.name} needs scores, and a confusion matrix has none. Use {source}.")
         return self.matrix if self.band is None else self.band.of(metric)
 
-    def at(self, threshold: float, origin: Origin = "given") -> Self:
+    def at(self, threshold: Threshold, origin: Origin = "given") -> Self:
         """Predicted labels take no threshold. One that parts 0 from 1 would change nothing, so it may stand."""
-        if not 0 < number(threshold, "The threshold") <= 1:
+        if isinstance(threshold, Decider) or not 0 < number(threshold, "The threshold") <= 1:
+            given = "A policy" if isinstance(threshold, Decider) else f"A threshold of {threshold}"
             raise InputError(
-                f"A threshold of {threshold} is for scores, and these are predicted labels. "
-                "If they are scores, pass predicted=False."
+                f"{given} is for scores, and these are predicted labels. If they are scores, pass predicted=False."
             )
         return self
 
@@ -257,11 +261,14 @@ class ScoredModel(BinaryModel):
     def under(self, scenario: Scenario) -> Self:
         return replace(super().under(scenario), scores=ScoreInference(self.scored, scenario))
 
-    def at(self, threshold: float, origin: Origin = "given") -> Self:
-        cut = number(threshold, "The threshold")
-        ranking = self.scored.ranking
-        trivial = math.isinf(cut) and math.isfinite(ranking.lowest) and math.isfinite(ranking.highest)
-        return self.ruled_by(DecisionRule(cut, self.scored.scale.lower_is_positive, origin, trivial))
+    def at(self, threshold: Threshold, origin: Origin = "given") -> Self:
+        if isinstance(threshold, Decider):
+            rule = rule_on(threshold.spec, self.scored, self.classes)
+        else:
+            rule = DecisionRule(number(threshold, "The threshold"), self.scored.scale.lower_is_positive, origin)
+        ranking, endless = self.scored.ranking, rule.review_from is None and math.isinf(rule.threshold)
+        trivial = endless and math.isfinite(ranking.lowest) and math.isfinite(ranking.highest)
+        return self.ruled_by(replace(rule, trivial=trivial))
 
     def ruled_by(self, rule: DecisionRule) -> Self:
         return replace(self, rule=rule, source=self.source and self.derivation("ruled_by", rule))
@@ -295,6 +302,21 @@ class ScoredModel(BinaryModel):
             source=self.derivation("decided_by", rule),
             table=self.scored.table(self.scored.scale.cut(rule.threshold)),
             lower=None if rule.review_from is None else self.scored.table(self.scored.scale.cut(rule.review_from)),
+            trivial=(self.baseline.nothing, self.baseline.everything),
+        )
+
+    def decided_together(self, groups: Sequence[DecidedModel]) -> DecidedModel:
+        """The decisions of all its groups, in their order, where each has its own rule."""
+        rules = [own.rule for own in groups if own.rule]
+        table = pooled_table(self.scored, [rule.threshold for rule in rules], [own.table for own in groups])
+        lowers = [own.lower for own in groups if own.lower]
+        return DecidedModel(
+            name=self.name,
+            scenario=self.scenario,
+            metadata=self.metadata,
+            rule=pooled_rule(rules[0]),
+            table=table,
+            lower=pooled_table(self.scored, [rule.cuts[0] for rule in rules], lowers) if lowers else None,
             trivial=(self.baseline.nothing, self.baseline.everything),
         )
 

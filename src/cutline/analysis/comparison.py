@@ -13,12 +13,13 @@ from cutline.analysis.binary import ScoredModel
 from cutline.analysis.cheapest_models import CheapestModels
 from cutline.analysis.choice import ThresholdChoice
 from cutline.analysis.derived import Lead, Undefined
-from cutline.analysis.model import Claim, Model
+from cutline.analysis.model import Claim, Model, Threshold
 from cutline.analysis.pairing import Pairing, pairing_of
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option
+from cutline.basics.typed import number
 from cutline.basics.wording import listed, nearest, printable, quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.gate import Status
@@ -31,10 +32,15 @@ from cutline.inference.scenario import Scenario
 from cutline.inputs.metadata import Metadata
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import accuracy
+from cutline.policies.deciding import Decider
 
 # With more models than this, only the leading metric is tested for every pair.
 _MODELS_IN_FULL = 8
-Thresholds = float | Mapping[str, float] | None
+Thresholds = Threshold | Mapping[str, Threshold] | None
+
+
+def one_threshold(given: Thresholds) -> Threshold:
+    return given if isinstance(given, Decider) else number(given, "The threshold")
 
 
 class PairTest(NamedTuple):

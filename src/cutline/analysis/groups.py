@@ -1,7 +1,7 @@
 """One model in each of several groups, and each group's gap to the rest."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import methodcaller
 from typing import Self
@@ -10,21 +10,25 @@ import numpy as np
 import polars as pl
 
 from cutline.analysis import frames
+from cutline.analysis.binary import ScoredModel
 from cutline.analysis.choice import ThresholdChoice
-from cutline.analysis.model import Claim, Model
+from cutline.analysis.model import Claim, Model, Threshold
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import distinct_names, figure, listed, nearest, quoted
 from cutline.decisions.goals import Condition
-from cutline.decisions.rule import Origin
+from cutline.decisions.rule import DecisionRule, Origin
 from cutline.engines.dataset import Dataset
 from cutline.inference.distributions import HIGH, LOW
 from cutline.inference.gaps import GroupGaps
 from cutline.inference.scenario import Scenario
+from cutline.inputs.groups import RangeGroups
 from cutline.inputs.metadata import Metadata
 from cutline.metrics.ranking import mann_whitney_u
 from cutline.metrics.record import Metric
+from cutline.policies.deciding import Decider
+from cutline.policies.matching import GroupColumn, text_of
 
 Named = Mapping[str, Metric]
 
@@ -38,28 +42,65 @@ class Groups:
     by: str
     # If the shared threshold was picked on all rows.
     choice: ThresholdChoice | None = None
+    # The same, as a policy matches them.
+    columns: tuple[GroupColumn, ...] = ()
+    # Whether each group has a rule of its own.
+    own_rules: bool = False
     _gaps: dict[Metric, GroupGaps] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, dataset: Dataset, model_on: Callable[[Dataset], Model], by: str) -> Self:
         members = {group: model_on(rows) for group, rows in dataset.groups().items()}
-        return cls(_restated_together(members), partial(model_on, dataset), by)
+        return cls(_restated_together(members), partial(model_on, dataset), by, columns=_columns(dataset))
+
+    @lazy
+    def ranked(self) -> Model:
+        """All rows together, without the groups' own rules."""
+        return self.pool()
 
     @lazy
     def overall(self) -> Model:
-        return self.pool()
+        """Where the groups have their own rules, their decisions together."""
+        if not self.own_rules:
+            return self.ranked
+        whole, decided = (
+            self.ranked,
+            [model.decided for model in self.members.values() if isinstance(model, ScoredModel)],
+        )
+        assert isinstance(whole, ScoredModel)
+        together = whole.decided_together([own for own in decided if own])
+        return replace(together, source=(whole, partial(_worst_overall, self))) if whole.missing else together
+
+    def pooled(self, metric: Metric) -> float:
+        return (self.overall if metric.kind == "threshold" else self.ranked).value(metric)
+
+    @lazy
+    def worst_case(self) -> Self | None:
+        """With the missing answers counted against the model, if there are any."""
+        whole = self.ranked
+        if whole.missing is None or not whole.unanswered:
+            return None
+        worst = self.of(whole.missing.worst_case(whole.name), whole.on, self.by)
+        if not self.own_rules:
+            return worst
+        # Where no row has a score, every rule is wrong on them all.
+        return worst.ruled_by({group: self.members.get(group, self.first).rule for group in worst.members})
 
     @lazy
     def names(self) -> dict[str, Hashable]:
         return group_names(self.members)
 
     def __getitem__(self, group: Hashable) -> Model:
+        return self.members[self.key(group)]
+
+    def key(self, group: Hashable) -> Hashable:
+        """From a group, or from its name."""
         if group in self.members:
-            return self.members[group]
+            return group
         if str(group) not in self.names:
             known = listed([quoted(name) for name in self.names])
             raise InputError(f"There is no group {quoted(group)} among {known}.{nearest(str(group), self.names)}")
-        return self.members[self.names[str(group)]]
+        return self.names[str(group)]
 
     @property
     def first(self) -> Model:
@@ -79,15 +120,33 @@ class Groups:
 
     @property
     def unanswered(self) -> int:
-        return self.overall.unanswered
+        return self.ranked.unanswered
 
     def changed(self, change: Callable[[Model], Model]) -> Self:
         """`change` is pickled with the result."""
         members = {group: change(model) for group, model in self.members.items()}
-        return type(self)(_restated_together(members), partial(_changed_overall, self, change), self.by)
+        pool = partial(_changed_overall, self, change)
+        return replace(self, members=_restated_together(members), pool=pool, choice=None)
 
-    def at(self, threshold: float | None, origin: Origin = "given") -> Self:
-        return self if threshold is None else self.changed(methodcaller("at", threshold, origin))
+    def at(self, threshold: Threshold | None, origin: Origin = "given") -> Self:
+        if threshold is None:
+            return self
+        if not isinstance(threshold, Decider) or not threshold.spec.groups:
+            return replace(self.changed(methodcaller("at", threshold, origin)), own_rules=False)
+        spec = threshold.spec
+        spec.check_groups(len(self.columns))
+        if [column.edges for column in spec.by] != [column.edges for column in self.columns]:
+            raise InputError(
+                "The groups are not cut into the policy's ranges. Pass the policy to slices, as threshold=."
+            )
+        return self.ruled_by(
+            {group: own.at(Decider(spec.for_group(group))).rule for group, own in self.members.items()}
+        )
+
+    def ruled_by(self, rules: Mapping[Hashable, DecisionRule | None]) -> Self:
+        members = {group: replace(model, rule=rules[group]) for group, model in self.members.items()}
+        pool = partial(_changed_overall, self, partial(replace, rule=None))
+        return replace(self, members=members, pool=pool, choice=None, own_rules=True)
 
     @property
     def shown(self) -> Self:
@@ -165,7 +224,7 @@ class Groups:
     def spread(self, metrics: Named) -> pl.DataFrame:
         rows = []
         for name, metric in metrics.items():
-            values, pooled = pl.Series(self._across(metric).values).drop_nans(), self.overall.value(metric)
+            values, pooled = pl.Series(self._across(metric).values).drop_nans(), self.pooled(metric)
             rows.append((name, pooled, values.mean(), values.std(), values.min(), values.max(), len(values)))
         schema = {"metric": str} | dict.fromkeys(("pooled", "mean", "sd", "min", "max"), float) | {"groups": int}
         return frames.of_rows(rows, schema)
@@ -192,10 +251,7 @@ class Groups:
         ]
 
     def worst_claims(self, conditions: Sequence[Condition]) -> list[Claim]:
-        overall = self.overall
-        if overall.missing is None or not overall.unanswered:
-            return []
-        return self.of(overall.missing.worst_case(overall.name), overall.on, self.by).claims(conditions)
+        return [] if self.worst_case is None else self.worst_case.claims(conditions)
 
 
 def group_names(groups: Collection[Hashable]) -> dict[str, Hashable]:
@@ -214,4 +270,20 @@ def _restated_together(members: Mapping[Hashable, Model]) -> dict[Hashable, Mode
 
 
 def _changed_overall(groups: Groups, change: Callable[[Model], Model]) -> Model:
-    return change(groups.overall)
+    return change(groups.ranked)
+
+
+def _worst_overall(groups: Groups, whole: Model) -> Model:
+    assert groups.worst_case is not None
+    return groups.worst_case.overall
+
+
+def _columns(dataset: Dataset) -> tuple[GroupColumn, ...]:
+    columns = []
+    for key, own in dataset.schema.grouping.columns.items():
+        if isinstance(own, RangeGroups):
+            edges, codes = tuple(own.edges), own.missing
+        else:
+            edges, codes = (), [value for value, place in own.places.items() if own.levels[place] is None]
+        columns.append(GroupColumn(tuple(own.levels), key.name, edges, tuple(sorted(set(map(text_of, codes)) - {""}))))
+    return tuple(columns)

@@ -18,6 +18,10 @@ from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
 from cutline.inputs.metadata import Metadata
 from cutline.metrics.record import Metric
+from cutline.policies.deciding import Decider
+
+# A number, or a policy.
+Threshold = float | Decider
 
 
 class Claim(NamedTuple):
@@ -57,7 +61,7 @@ class Model(ABC):
         """The same model, rule and scenario on other rows."""
 
     @abstractmethod
-    def at(self, threshold: float, origin: Origin = "given") -> Self: ...
+    def at(self, threshold: Threshold, origin: Origin = "given") -> Self: ...
 
     @abstractmethod
     def restated(self, mix: object) -> Self:
@@ -134,7 +138,7 @@ class Model(ABC):
 
     @property
     def threshold(self) -> float | None:
-        return None if self.rule is None else self.rule.threshold
+        return None if self.rule is None or self.rule.origin == "groups" else self.rule.threshold
 
     def named(self, names: Sequence[str], usual: Sequence[Metric]) -> dict[str, Metric]:
         """Metrics by their names as typed. Without any, the `usual` ones."""

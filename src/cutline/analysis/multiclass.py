@@ -10,7 +10,7 @@ from cutline.analysis import class_findings
 from cutline.analysis.binary import BinaryModel, DecidedModel, ScoredModel
 from cutline.analysis.derived import Undefined
 from cutline.analysis.findings import FEW
-from cutline.analysis.model import Claim, Model
+from cutline.analysis.model import Claim, Model, Threshold
 from cutline.basics.arrays import Array, ratio
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
@@ -78,7 +78,7 @@ class MulticlassModel(Model):
         moved = self.of(dataset, self.name, self.scenario, self.population)
         return moved if self.costing is None else moved.decided_for(self.costing)
 
-    def at(self, threshold: float, origin: Origin = "given") -> Self:
+    def at(self, threshold: Threshold, origin: Origin = "given") -> Self:
         raise InputError("A threshold is for the scores of two classes, and this is an evaluation of many.")
 
     def restated(self, mix: object) -> Self:

@@ -34,3 +34,7 @@ class NotANumberError(InputError):
 
 class TooManyValuesError(InputError):
     """A column of labels with more different values than its role allows."""
+
+
+class UndefinedObjectiveError(InputError):
+    """A goal's objective that no threshold gives a value, because a class is absent."""

@@ -13,7 +13,7 @@ Stated = dict[str, Any]
 Assessment: TypeAlias = cl.Evaluation | cl.Confusion | cl.Multiclass | cl.Comparison[Any] | cl.Slices[Any]
 # What a typed matrix has no rows for.
 _NEED_ROWS = (
-    "files truth score pred proba decide by weight frequency cluster strata threshold prevalence_from goal "
+    "files truth score pred proba decide by weight frequency cluster strata threshold policy prevalence_from goal "
     "lower_is_positive lower_is_positive_for map sheet encoding missing logits no_logits partly_labelled judge"
 )
 
@@ -34,7 +34,7 @@ def result_of(options: Namespace) -> cl.Result:
         result = result if options.goal is None else result.choose(options.goal, guarantee=guarantee)
         return result.check(requirement, baseline=options.baseline, guarantee=guarantee) if options.require else result
     if options.goal is not None:
-        assert isinstance(result, cl.Evaluation)
+        assert isinstance(result, cl.Evaluation | cl.Slices)
         return result.choose(options.goal, guarantee=guarantee)
     return result.check(requirement, guarantee=guarantee) if options.require else result
 
@@ -44,9 +44,30 @@ def draw_of(options: Namespace) -> cl.Draw:
         raise InputError("`cutline sample` takes one model. Draw by the better one, or name the other as --judge.")
     names = "goal judge lower_is_positive prevalence drop_missing sheet encoding"
     stated: Stated = {name: getattr(options, name) for name in names.split()}
-    stated |= {"threshold": values.parse_thresholds(options.threshold, False), "confidence_level": options.confidence}
+    stated |= {"threshold": _thresholds(options, False), "confidence_level": options.confidence}
     data = cl.Files(options.files, options.engine, options.master)
     return cl.Draw(options.score[0], options.size, data=data, random_state=options.seed, **stated)
+
+
+def applied(options: Namespace) -> cl.Result:
+    path, *files = options.files
+    if not files:
+        raise InputError("Name the policy and then the rows, as in `cutline apply policy.json new.csv`.")
+    policy, scores = cl.Policy.load(path), options.score + options.proba
+    if not scores:
+        raise InputError("Name the column of scores with --score, or those of many classes with --proba 'p_*'.")
+    reading = {name: getattr(options, name) for name in ("output", "drop_missing", "missing", "sheet", "encoding")}
+    return policy.apply(cl.Files(files, options.engine), scores if scores[1:] else scores[0], options.by, **reading)
+
+
+def _thresholds(options: Namespace, several: bool) -> Any:
+    if not options.policy:
+        return values.parse_thresholds(options.threshold, several)
+    if options.threshold:
+        raise InputError("A policy holds its threshold, so give either --policy or --threshold.")
+    files = values.parse_policies(options.policy, options.score if several else ())
+    policies = {model: cl.Policy.load(path) for model, path in files.items()}
+    return policies.get("", policies)
 
 
 def _check_question(options: Namespace, several: bool) -> None:
@@ -58,12 +79,14 @@ def _check_question(options: Namespace, several: bool) -> None:
         return
     # A typing mistake should not wait for a large file.
     cl.parse_goal(options.goal)
-    if options.threshold:
-        raise InputError("--goal picks the threshold, so give either --goal or --threshold.")
+    if options.threshold or options.policy:
+        raise InputError(
+            f"--goal picks the threshold, so give either --goal or --{'policy' if options.policy else 'threshold'}."
+        )
     if options.require and not several:
         raise InputError("With --goal, put the requirement in the goal, after 'where'.")
-    if options.by or options.pred or options.proba:
-        raise InputError("--goal picks one threshold for all rows, so it needs --score and no --by.")
+    if options.pred or options.proba:
+        raise InputError("--goal picks a threshold, so it needs --score.")
 
 
 def _scenario(options: Namespace) -> Stated:
@@ -153,6 +176,8 @@ def _check_files(options: Namespace) -> None:
             "--threshold, --lower-is-positive and --prevalence-from need --score; --pred and --proba are "
             "already decided."
         )
+    if (options.pred or options.proba) and options.policy:
+        raise InputError("--policy stands in for --threshold, so it needs --score.")
     if options.decide == "cheapest" and not (options.proba and options.cost_matrix):
         raise InputError("--decide cheapest needs probabilities and costs: give --proba and --cost-matrix.")
     if options.logits and options.no_logits:
@@ -173,7 +198,7 @@ def _from_files(options: Namespace, several: bool) -> Assessment:
         models=None if isinstance(models, str) else models,
         by=options.by or None,
         predicted=None if options.proba else not options.score,
-        threshold=values.parse_thresholds(options.threshold, several),
+        threshold=_thresholds(options, several),
         lower_is_positive=options.lower_is_positive or (named if several else bool(named)),
         data=cl.Files(options.files, options.engine, options.master),
         sheet=options.sheet,

@@ -36,7 +36,7 @@ OPTIONS = {
     "prevalence-from": Option(
         "FILE", "estimate that share from the scores of unlabelled rows; of several models, the one with the best AUC"
     ),
-    "cost": Option("CELLS...", "the cost of each outcome, as a number or a column: fp=5,fn=amount"),
+    "cost": Option("CELLS...", "the cost of each outcome, as a number, a column or both: fp=15+0.02*amount,fn=amount"),
     "weight": Option("COL", "a sampling weight or an importance"),
     "frequency": Option(
         "COL", "how many observed cases a row stands for; for a down-sampled class use --prevalence or --weight"
@@ -65,12 +65,16 @@ OPTIONS = {
         "calibration, intervals",
     ),
     "threshold": Option("T...", "flag the scores from T up; for several models also a=T,b=T"),
+    "policy": Option("FILE...", "a saved policy, in place of --threshold; for several models also a=FILE"),
+    "save": Option("FILE", "also write the policy, as .json; an unproven one too"),
     "by": Option("COL...", "a column of groups or folds; may be repeated"),
     "goal": Option("GOAL", "such as 'maximize recall where specificity >= 0.99'; `cutline explain` lists the metrics"),
     "require": Option("REQUIREMENT...", "a gate, such as 'recall >= 80%'; against a baseline, 'roc_auc >= -0.01'"),
     "baseline": Option("MODEL", "the model that --require measures the others against"),
     "no-guarantee": Option("", "let this sample's values decide, and prove nothing"),
-    "output": Option("FILE", "to write: .html for a report; .csv, .tsv or .parquet for rows"),
+    "output": Option(
+        "FILE", "to write: .html for a report; .csv, .tsv or .parquet for rows, and for apply also .jsonl"
+    ),
     "title": Option("TEXT", "the report's heading"),
     "expected": Option("X...", "the value that you believe to be true; one for each condition"),
     "power": Option("SHARE", "the chance of proof to plan for (default 0.8)", "0.8"),
@@ -120,27 +124,41 @@ _OF_ANY = _OF_SCORES | {
         "proba logits no-logits matrix priors cost-matrix decide"
     ),
 }
-_COMPARING = "threshold goal lower-is-positive-for baseline require no-guarantee"
+_COMPARING = "threshold policy goal lower-is-positive-for baseline require no-guarantee"
 _STATUSES = "Exits with 0 if met, 1 if failed, 3 if unproven, and 2 on bad input."
 _MODEL = "FILE... --truth COL (--score COL | --pred COL | --proba 'p_*')"
 
 COMMANDS = {
     "evaluate": Command(
-        "Judge one classifier, with intervals and a baseline.", _MODEL, _FILES, {"what": "threshold by"} | _OF_ANY
+        "Judge one classifier, with intervals and a baseline.",
+        _MODEL,
+        _FILES,
+        {"what": "threshold policy by"} | _OF_ANY,
     ),
     "choose": Command(
         f"Find the threshold that meets a goal on new data. {_STATUSES}",
         "FILE... --truth COL --score COL --goal GOAL",
         _FILES,
-        {"what": "goal no-guarantee"} | _OF_SCORES,
+        {"what": "goal by save no-guarantee"} | _OF_SCORES,
         ["goal"],
     ),
     "check": Command(
         f"Gate a release on a requirement. {_STATUSES}",
         f"{_MODEL} --require REQUIREMENT",
         _FILES,
-        {"what": "require no-guarantee threshold by"} | _OF_ANY,
+        {"what": "require no-guarantee threshold policy by"} | _OF_ANY,
         ["require"],
+    ),
+    "apply": Command(
+        "Write rows with a policy's action for each: flag, review or pass. Files of any size are streamed.",
+        "POLICY FILE... --score COL [--by COL] --output FILE",
+        _FILES._replace(times="+", help=f"the policy, and then the rows: {_FILES.help}"),
+        {
+            "what": "score proba by",
+            "rows": "drop-missing missing sheet encoding engine",
+            "output": "output all json table",
+        },
+        ["output"],
     ),
     "plan": Command(
         "Say how many cases to label to prove a requirement.",
@@ -154,7 +172,7 @@ COMMANDS = {
         "FILE... --score COL --size N [--threshold T | --goal GOAL] --output FILE",
         _FILES._replace(times="+"),
         {
-            "what": "size threshold goal prevalence confidence seed",
+            "what": "size threshold policy goal prevalence confidence seed",
             "rows": "score judge truth lower-is-positive drop-missing sheet encoding engine master",
             "output": "output all json",
         },

@@ -11,10 +11,11 @@ from argparse import Namespace
 from pathlib import Path
 
 import cutline as cl
+from cutline.basics.errors import InputError
 from cutline.basics.progress import announce
 from cutline.basics.saving import check_output
 from cutline.basics.wording import printable, quoted
-from cutline.command.calls import draw_of, result_of
+from cutline.command.calls import applied, draw_of, result_of
 from cutline.command.parser import as_utf8
 from cutline.command.values import parse_plots
 
@@ -29,15 +30,22 @@ def run(options: Namespace) -> tuple[str, int]:
         return _fit(options), 0
     if options.command == "sample":
         return _sample(options), 0
+    if (
+        options.command == "apply"
+        and options.table
+        and os.path.realpath(options.table) == os.path.realpath(options.output)
+    ):
+        raise InputError("Each output needs its own file, but --table and --output name the same.")
     outputs = cl.Outputs(
         table=options.table,
         charts=parse_plots(options.plot),
-        report=options.output,
+        report=None if options.command == "apply" else options.output,
+        policy=options.save,
         title=options.title,
         command=_without_folders(options),
         inputs=_named_inputs(options),
     )
-    result = result_of(options)
+    result = applied(options) if options.command == "apply" else result_of(options)
     announce("Working out the intervals")
     # A report has done its job whatever it says, unless it is also a gate.
     only_reports = options.command == "report" and not options.require
@@ -46,6 +54,9 @@ def run(options: Namespace) -> tuple[str, int]:
     if not options.json and (options.all or not only_reports):
         text = _as_text(result, options.all)
     outputs.write(result)
+    if options.save is not None and not options.json:
+        outcome = "The goal failed, so there is no policy to write to" if result.status == "failed" else "Wrote"
+        text = f"{text}\n\n{outcome} {printable(options.save, 1000)}."
     if options.command == "report" and not options.json:
         headline = textwrap.fill(printable(result.as_reported().overview.verdict.headline, 1000), _WIDTH)
         text = f"{text}\n\n{headline}\nWrote {printable(options.output, 1000)}.".lstrip("\n")
@@ -80,7 +91,7 @@ def _sample(options: Namespace) -> str:
 
 def _named_inputs(options: Namespace) -> list[Path]:
     """The files that can be told before any is read. Standard input may be one too."""
-    named = list(options.files)
+    named = [*options.files, *_policy_files(options)]
     if unlabelled := options.prevalence_from:
         # The result knows its own files, but not these.
         for match in (unlabelled, *glob.glob(os.path.expanduser(unlabelled), recursive=True)):
@@ -89,10 +100,16 @@ def _named_inputs(options: Namespace) -> list[Path]:
     return [Path(path) for path in paths if os.path.exists(path)]
 
 
+def _policy_files(options: Namespace) -> list[str]:
+    return [*options.policy, *(text.partition("=")[2] for text in options.policy)]
+
+
 def _without_folders(options: Namespace) -> list[str]:
     """The command as it was typed, without the names of folders and servers."""
     charts = [path for _, path in parse_plots(options.plot)]
-    paths = filter(None, [*options.files, options.prevalence_from, options.table, options.output, *charts])
+    paths = filter(
+        None, [*options.files, *_policy_files(options), options.prevalence_from, options.table, options.output, *charts]
+    )
     hidden = {path: "FOLDER" if os.path.isdir(path) else Path(path).name for path in sorted(paths, key=len)[::-1]}
     hidden |= {options.master: "MASTER"} if options.master else {}
 

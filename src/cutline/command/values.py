@@ -99,6 +99,15 @@ def parse_thresholds(texts: Sequence[str], several_models: bool) -> float | dict
     return number(texts[0], "The threshold") if texts else None
 
 
+def parse_policies(texts: Sequence[str], models: Sequence[str]) -> dict[str, str]:
+    """Each model's file, or under "" the one for all."""
+    named = {model: text[len(model) + 1 :] for text in texts for model in models if text.startswith(f"{model}=")}
+    if len(texts) > 1 and len(named) < len(texts):
+        hint = " Name each model's, as in --policy a=a.json --policy b=b.json." if models else ""
+        raise InputError(f"--policy is given more than once.{hint}")
+    return named or {"": texts[0]}
+
+
 def parse_renames(texts: Sequence[str]) -> dict[str, str] | None:
     """One for each option, as a label may hold commas."""
     if broken := [text for text in texts if not text.rpartition("=")[2].strip() or "=" not in text]:

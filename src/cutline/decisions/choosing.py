@@ -9,7 +9,7 @@ from typing import Literal, Self
 import numpy as np
 
 from cutline.basics.arrays import Array
-from cutline.basics.errors import InputError
+from cutline.basics.errors import InputError, UndefinedObjectiveError
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
 from cutline.counts.grid import Grid
@@ -132,7 +132,9 @@ class Chooser:
         cases = grid.ranking.total("cases")
         if objective is not None and not all(cases) and np.isnan(self.objective(grid.table)).all():
             reason = EMPTY["negatives" if cases[0] else "positives"]
-            raise InputError(f"No threshold can be chosen by {objective.name}, as {reason}. Add rows of both classes.")
+            raise UndefinedObjectiveError(
+                f"No threshold can be chosen by {objective.name}, as {reason}. Add rows of both classes."
+            )
 
     def _choose(self) -> tuple[Status, Pick]:
         search = self.search

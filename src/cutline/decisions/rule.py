@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 # By the user; by custom, 0.5; for a goal; or, for a report that was told nothing, by least cost, by Youden's J,
-# or at the lowest score.
-Origin = Literal["given", "assumed", "goal", "cheapest", "balanced", "lowest"]
+# or at the lowest score. "groups" stands for a rule in each group, and has NaN for its thresholds.
+Origin = Literal["given", "assumed", "goal", "cheapest", "balanced", "lowest", "groups"]
 
 
 @dataclass(frozen=True)
@@ -24,5 +24,8 @@ class DecisionRule:
         return self.threshold if self.review_from is None else self.review_from, self.threshold
 
     def __str__(self) -> str:
-        flagged = f"score {'<=' if self.lower_is_positive else '>='} {self.threshold}"
-        return flagged if self.review_from is None else f"{flagged}, with review from {self.review_from}"
+        review_from, threshold = (
+            ("its group's review_from", "its group's threshold") if self.origin == "groups" else self.cuts
+        )
+        flagged = f"score {'<=' if self.lower_is_positive else '>='} {threshold}"
+        return flagged if self.review_from is None else f"{flagged}, with review from {review_from}"

@@ -84,7 +84,10 @@ class Grouping:
 
 def read_groups(found: ColumnProfile, request: Request, fold: Fold) -> Grouping:
     keys = [Key("group", name) for name in request.by]
-    columns = {key: _ranges(key, found, request, fold) or _named(key, found, request) for key in keys}
+    stated = {key: _cut_at(list(edges), request) for key, edges in zip(keys, request.edges, strict=False) if edges}
+    columns = {
+        key: stated.get(key) or _ranges(key, found, request, fold) or _named(key, found, request) for key in keys
+    }
     if (combinations := math.prod(len(column.levels) for column in columns.values())) >= 2**62:
         check_groups(combinations)
     return Grouping(columns)
@@ -131,8 +134,11 @@ def _ranges(key: Key, found: ColumnProfile, request: Request, fold: Fold) -> Ran
     sample = fold(partial(_sample, key, named), ValueSample.join)
     if not sample.numeric or not sample.fractions or len(sample.values) <= MOST_VALUES:
         return None
-    edges = round_edges(sample.values)
-    return RangeGroups([*range_names(edges), None], edges, named)
+    return _cut_at(round_edges(sample.values), request)
+
+
+def _cut_at(edges: list[float], request: Request) -> RangeGroups:
+    return RangeGroups([*range_names(edges), None], edges, request.missing or ())
 
 
 def _sample(key: Key, named: Collection[Label], batch: Batch) -> ValueSample:

@@ -1,6 +1,6 @@
 """What the user asked to evaluate: which column plays which role, and how to read the labels."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -68,6 +68,8 @@ class Request:
     # Whether predicted labels of two classes, of which neither is positive by custom or by name, count as many.
     named_pair_is_multiclass: bool = False
     by: Mapping[str, object] = field(default_factory=dict)
+    # For each of `by`, where to cut it into ranges, if a policy has settled that.
+    edges: Sequence[Sequence[float]] = ()
     lower_is_positive: bool | Iterable[str] | None = False
     costs: Costs | None = None
     sample_weight: object = None

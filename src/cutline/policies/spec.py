@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -115,6 +115,12 @@ class PolicySpec:
 
     def rule_for(self, group: Label) -> DecisionRule:
         return self.rules[self.place_of(group)]
+
+    def for_group(self, group: Label) -> "PolicySpec":
+        """One group's rule, for all rows. If any group has a band, so has this, though it may be empty."""
+        rule = self.rule_for(group)
+        rule = replace(rule, review_from=rule.cuts[0]) if self.reviews else rule
+        return replace(self, rule=rule, groups={}, by=(), evidence=None, group_evidence={})
 
     def widened(self, threshold: float) -> float:
         """The threshold that does to a 64-bit float what `threshold` does once that is rounded to the scores' type."""

@@ -19,6 +19,7 @@ from cutline.decisions.goals import parse_goal
 from cutline.inference.scenario import Scenario
 from cutline.inputs.request import Request
 from cutline.inputs.sources import rereadable
+from cutline.policies.deciding import Decider
 from cutline.render.tables import as_csv
 from cutline.results.base import Result
 from cutline.summaries.draw import DrawSummary
@@ -26,7 +27,7 @@ from cutline.summaries.draw import DrawSummary
 
 class _Drawing(TypedDict, total=False):
     data: object
-    threshold: float | None
+    threshold: float | Decider | None
     goal: str | None
     judge: object
     lower_is_positive: bool
@@ -55,7 +56,7 @@ class Draw(Result):
         size: int,
         *,
         data: object = None,
-        threshold: float | None = None,
+        threshold: float | Decider | None = None,
         goal: str | None = None,
         judge: object = None,
         lower_is_positive: bool = False,
@@ -69,6 +70,11 @@ class Draw(Result):
         check_not_forked()
         if goal is not None and threshold is not None:
             raise InputError("A goal picks the threshold, so give either a goal or a threshold.")
+        if isinstance(threshold, Decider):
+            if (spec := threshold.spec).groups or spec.reviews or spec.rule is None:
+                raise InputError("A draw is steered by one threshold, and this policy has more. Give one, or none.")
+            threshold, lower_is_positive = spec.rule.threshold, lower_is_positive or spec.lower_is_positive
+        cut = None if threshold is None else number(threshold, "The threshold")
         if not float(rows := number(size, "The size")).is_integer():
             raise InputError(f"The size is a whole number of rows, but is {quoted(size)}.")
         request = Request(
@@ -83,7 +89,6 @@ class Draw(Result):
             sheet=sheet,
             encoding=encoding,
         )
-        cut = None if threshold is None else number(threshold, "The threshold")
         scenario = Scenario.of(prevalence, None, confidence_level, random_state)
         self._set(_draw=LabelDraw.of(request, int(rows), cut, None if goal is None else parse_goal(goal), scenario))
 

@@ -4,18 +4,18 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack, overload
 
-from cutline.analysis.comparison import ModelComparison, Thresholds
+from cutline.analysis.comparison import ModelComparison, Thresholds, one_threshold
 from cutline.analysis.groups import Groups
-from cutline.analysis.model import Model
+from cutline.analysis.model import Model, Threshold
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.analysis.pairing import pairing_of
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
-from cutline.basics.typed import number
 from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
+from cutline.results.following import following
 from cutline.results.keyed import Member, Single, result_of
 from cutline.results.multiclass import Multiclass
 from cutline.results.options import OF_POPULATION, Options, by_name, groupings, read_rows, scenario_of
@@ -29,7 +29,7 @@ def evaluate(
     y_score: object,
     *,
     lower_is_positive: bool = False,
-    threshold: float | None = None,
+    threshold: Threshold | None = None,
     **options: Unpack[Options],
 ) -> Evaluation:
     """Evaluate a model's scores against the truth.
@@ -41,7 +41,8 @@ def evaluate(
         pos_label: The class that you are looking for. It may be left out for booleans, 0/1 and -1/1.
         one_vs_rest: Count every other class as negative.
         lower_is_positive: Flag the scores at or below a threshold, not at or above it.
-        threshold: The one that summaries show. Without it they assume 0.5 if all scores lie in [0, 1].
+        threshold: The one that summaries show. Without it they assume 0.5 if all scores lie in [0, 1]. A `Policy`
+            also gives its positive class and its direction.
         prevalence: The share of positives in the population that matters, if it is not this sample's.
         costs: What each outcome costs: see `Costs`.
         frequency: How many observed cases each row stands for. Never use it for a down-sampled class, which
@@ -61,6 +62,7 @@ def evaluate(
     0.8333
     """
     roles = {"models": {"": y_score}, "predicted": False, "lower_is_positive": lower_is_positive}
+    options, roles = following(threshold, options, roles)
     dataset, stated = read_rows(y_true, options, "binary", **roles)
     return Evaluation.of(stated.model(dataset)).with_threshold(threshold)
 
@@ -149,13 +151,14 @@ def compare(
     if models is None:
         comparison = _of_matrices(y_true, options)
     else:
-        comparison = _of_models(y_true, models, options, predicted=predicted, lower_is_positive=lower_is_positive)
+        options, roles = following(threshold, options, {"predicted": predicted, "lower_is_positive": lower_is_positive})
+        comparison = _of_models(y_true, models, options, **roles)
     return comparison.with_threshold(threshold) if goal is None else comparison.choose(goal, guarantee=guarantee)
 
 
 class _Slicing(Options, total=False):
     lower_is_positive: bool
-    threshold: float | None
+    threshold: Threshold | None
 
 
 @overload
@@ -172,11 +175,11 @@ def slices(
     *,
     by: object,
     lower_is_positive: bool = False,
-    threshold: float | None = None,
+    threshold: Threshold | None = None,
     predicted: bool | None = None,
     **options: Unpack[Options],
 ) -> Slices[Single]:
-    """Evaluate scores or predicted labels in each group, at one shared threshold.
+    """Evaluate scores or predicted labels in each group, at one shared threshold or under a policy by group.
 
     Args:
         by: A column. For several, a dictionary of columns, or with `data` a list of names.
@@ -186,8 +189,8 @@ def slices(
     >>> cl.slices([1, 0, 1, 0], [0.8, 0.6, 0.2, 0.4], by=["north", "north", None, None])[None].roc_auc
     0.0
     """
-    found = _of_groups(y_true, y_score, by, options, predicted=predicted, lower_is_positive=lower_is_positive)
-    return found.with_threshold(threshold)
+    options, roles = following(threshold, options, {"predicted": predicted, "lower_is_positive": lower_is_positive})
+    return _of_groups(y_true, y_score, by, options, **roles).with_threshold(threshold)
 
 
 def assess(
@@ -212,13 +215,14 @@ def assess(
     roles = {"predicted": predicted, "lower_is_positive": lower_is_positive, "named_pair_is_multiclass": True}
     if (y_pred is None) == (models is None) or (models is not None and by is not None):
         raise InputError("Give either one model, perhaps with by=, or several as models=.")
+    options, roles = following(threshold, options, roles)
     if models is not None:
         return _of_models(y_true, models, options, **roles).with_threshold(threshold)
     if by is not None:
         return _of_groups(y_true, y_pred, by, options, **roles).with_threshold(threshold)
     dataset, stated = read_rows(y_true, options, None, models={"": y_pred}, **roles)
     model = stated.model(dataset)
-    return result_of(model if threshold is None else model.at(number(threshold, "The threshold")))
+    return result_of(model if threshold is None else model.at(one_threshold(threshold)))
 
 
 def _of_groups(truth: object, model: object, by: object, options: Options, **roles: object) -> Slices[Single]:

@@ -10,11 +10,12 @@ from cutline.analysis import curves, defaults
 from cutline.analysis.band_choice import BandChoice
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.calibration import Reliability
-from cutline.analysis.choice import ThresholdChoice
-from cutline.analysis.comparison import Thresholds
+from cutline.analysis.choice import RuleChoice, ThresholdChoice
+from cutline.analysis.comparison import Thresholds, one_threshold
+from cutline.analysis.model import Threshold
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
-from cutline.basics.typed import number, share
+from cutline.basics.typed import share
 from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import parse_goal
@@ -48,7 +49,7 @@ class Evaluation(BinaryClassifier[ScoredModel]):
     log_loss: float
 
     def with_threshold(self, threshold: Thresholds) -> Self:
-        return self if threshold is None else self.of(self.analysis.at(number(threshold, "The threshold")))
+        return self if threshold is None else self.of(self.analysis.at(one_threshold(threshold)))
 
     def as_reported(self) -> Result:
         found = defaults.for_model(self.analysis)
@@ -69,8 +70,10 @@ class Evaluation(BinaryClassifier[ScoredModel]):
             raise InputError(f"There is no method {quoted(method)} for {known.name}, which has {offered}.")
         return self.analysis.interval(known)
 
-    def at(self, threshold: float) -> Confusion:
+    def at(self, threshold: Threshold) -> Confusion:
         """The matrix when the scores from `threshold` up (or down, with `lower_is_positive`) are flagged.
+
+        Here and wherever else a threshold goes, a `Policy` may stand in its place.
 
         >>> import cutline as cl
         >>> cl.evaluate([1, 1, 0, 0], [0.9, 0.5, 0.3, 0.1]).at(0.5).f1
@@ -167,11 +170,9 @@ class Evaluation(BinaryClassifier[ScoredModel]):
         ('met', 0.4)
         """
         alpha = self.analysis.scenario.alpha if guarantee else None
-        if review:
-            return Band(BandChoice.of(self.analysis, parse_goal(goal), alpha), self)
-        return Choice(ThresholdChoice.of(self.analysis, parse_goal(goal), alpha), self)
+        return choice_of((BandChoice if review else ThresholdChoice).of(self.analysis, parse_goal(goal), alpha), self)
 
-    def check(self, requirement: str, *, threshold: float | None = None, guarantee: bool = True) -> Check:
+    def check(self, requirement: str, *, threshold: Threshold | None = None, guarantee: bool = True) -> Check:
         """Whether the population meets a requirement. A threshold is never assumed here.
 
         >>> import cutline as cl
@@ -180,7 +181,7 @@ class Evaluation(BinaryClassifier[ScoredModel]):
         """
         return BinaryClassifier.check(self.with_threshold(threshold), requirement, guarantee=guarantee)
 
-    def table(self, *metrics: str, threshold: float | None = None) -> pl.DataFrame:
+    def table(self, *metrics: str, threshold: Threshold | None = None) -> pl.DataFrame:
         """A row for each metric, or for those named, with its interval and the threshold that it is for.
 
         >>> import cutline as cl
@@ -192,3 +193,7 @@ class Evaluation(BinaryClassifier[ScoredModel]):
         estimates = self._estimates(metrics)
         thresholds = [self.threshold if lookup(name).kind == "threshold" else None for name in estimates]
         return estimates_table(estimates).with_columns(threshold=pl.Series(thresholds))
+
+
+def choice_of(choice: RuleChoice, evaluation: Evaluation) -> Choice:
+    return (Band if choice.model.reviews else Choice)(choice, evaluation)

@@ -14,7 +14,7 @@ from cutline.basics.wording import nearest, quoted
 from cutline.engines.dataset import BinaryDataset, Dataset, read
 from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
-from cutline.inputs.costs import OUTCOMES, Costs
+from cutline.inputs.costs import are_binary
 from cutline.inputs.frames import columns_of, is_frame
 from cutline.inputs.population import Population
 from cutline.inputs.probabilities import holds_probabilities
@@ -85,11 +85,7 @@ def _task_of(options: Options, models: Iterable[object], predicted: bool | None)
 
 def _is_matrix(costs: object) -> bool:
     rows = list(costs.values()) if isinstance(costs, Mapping) else [costs]
-    return not _are_binary(costs) and all(np.iterable(row) and not isinstance(row, str) for row in rows)
-
-
-def _are_binary(costs: object) -> bool:
-    return isinstance(costs, Costs) or (isinstance(costs, dict) and set(costs) <= set(OUTCOMES))
+    return not are_binary(costs) and all(np.iterable(row) and not isinstance(row, str) for row in rows)
 
 
 def scenario_of(options: Options, task: Task | None) -> Scenario:
@@ -101,7 +97,7 @@ def scenario_of(options: Options, task: Task | None) -> Scenario:
     of_two = "is for two classes, and this is an evaluation of many."
     if options.get("prevalence") is not None:
         raise InputError(f"{option('prevalence')} {of_two} Give {option('priors')}.")
-    if _are_binary(options.get("costs")):
+    if are_binary(options.get("costs")):
         raise InputError(
             f"{spelled('cl.Costs', '--cost')} {of_two} Give {spelled('a matrix of costs', '--cost-matrix')}."
         )

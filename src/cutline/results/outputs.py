@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import polars as pl
 
@@ -13,6 +13,8 @@ from cutline.basics.progress import announce
 from cutline.basics.saving import check_output, save
 from cutline.basics.threads import check_not_forked
 from cutline.basics.wording import listed, quoted
+from cutline.policies.deciding import Decider
+from cutline.policies.document import as_file
 from cutline.render.summary import Summary
 from cutline.render.tables import table_file
 from cutline.summaries.charts.catalogue import chart_name
@@ -29,11 +31,18 @@ class Writable(Protocol):
     def as_reported(self) -> "Writable": ...
 
 
+@runtime_checkable
+class Choosing(Protocol):
+    @property
+    def policy(self) -> Decider | None: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
-    """A `table`, `charts` as pairs of a name and a file, and a `report`. No file may replace one of the `inputs`.
+    """A `table`, `charts` as pairs of a name and a file, a `report`, and a choice's `policy` if it has one.
 
-    The names are checked at once, before any row is read. The report shows the `command` at its foot.
+    No file may replace one of the `inputs`. The names are checked at once, before any row is read.
+    The report shows the `command` at its foot.
 
     >>> import cutline as cl
     >>> cl.Outputs(table="metrics.txt")
@@ -44,12 +53,14 @@ class Outputs:
     table: Name | None = None
     charts: Sequence[tuple[str, Name]] = ()
     report: Name | None = None
+    policy: Name | None = None
     title: str | None = None
     command: Sequence[str] = ()
     inputs: Sequence[Path] = ()
 
     def __post_init__(self) -> None:
         named = [("table", self.table, [".csv", ".md"]), ("report", self.report, [".html", ".htm"])]
+        named.append(("policy", self.policy, [".json"]))
         named += [("chart", path, [".svg", ".png", ".pdf"]) for _, path in self.charts]
         targets: list[str] = []
         for chart, _ in self.charts:
@@ -86,5 +97,10 @@ class Outputs:
 
             announce("Writing the report")
             made[self.report] = report_file(result.as_reported().overview, self.title, self.command)
+        if self.policy is not None:
+            if not isinstance(result, Choosing):
+                raise InputError("Only the choice for a goal has a policy to write.")
+            if result.policy is not None:
+                made[self.policy] = as_file(result.policy.spec)
         for path, content in made.items():
             save(path, content, [*self.inputs, *result.paths])

@@ -6,12 +6,14 @@ from typing import Any, Self
 import polars as pl
 
 from cutline.analysis import defaults, gate
-from cutline.analysis.comparison import Thresholds
+from cutline.analysis.comparison import Thresholds, one_threshold
+from cutline.analysis.group_choice import GroupChoices
 from cutline.analysis.groups import Groups
-from cutline.analysis.model import Model
+from cutline.analysis.model import Model, Threshold
 from cutline.basics.lazy import lazy
-from cutline.basics.typed import number
+from cutline.decisions.goals import parse_goal
 from cutline.results.check import Check
+from cutline.results.group_choice import ChoiceByGroup
 from cutline.results.keyed import Keyed, Member
 from cutline.summaries.groups import GroupsSummary
 
@@ -75,18 +77,20 @@ class Slices(Keyed[Member]):
         return [(group, self[group]) for group in self]
 
     @property
-    def threshold(self) -> float | None:
-        """The one that all groups are shown at. As in an evaluation, it is 0.5 only if all scores allow it."""
+    def threshold(self) -> float | dict[Any, float | None] | None:
+        """The one that all groups are shown at, or each one's under a policy. 0.5 is assumed only if all allow it."""
+        if self._groups.own_rules:
+            return {group: model.threshold for group, model in self._groups.members.items()}
         return self._groups.shown.first.threshold
 
     def with_threshold(self, threshold: Thresholds) -> Self:
-        return self if threshold is None else type(self)(self._groups.at(number(threshold, "The threshold")))
+        return self if threshold is None else type(self)(self._groups.at(one_threshold(threshold)))
 
     def as_reported(self) -> Self:
         found = defaults.for_groups(self._groups)
         return self if found is self._groups else type(self)(found)
 
-    def table(self, *metrics: str, threshold: float | None = None) -> pl.DataFrame:
+    def table(self, *metrics: str, threshold: Threshold | None = None) -> pl.DataFrame:
         """A row for each group, with every metric or those named, and their intervals.
 
         >>> import cutline as cl
@@ -97,7 +101,7 @@ class Slices(Keyed[Member]):
         shown = self._groups.at(threshold).shown
         return shown.table(shown.first.named(metrics, shown.metrics))
 
-    def gaps(self, *metrics: str, threshold: float | None = None) -> pl.DataFrame:
+    def gaps(self, *metrics: str, threshold: Threshold | None = None) -> pl.DataFrame:
         """Each group minus the rest. `worse` marks those behind beyond chance, allowing for all the gaps examined.
 
         >>> import cutline as cl
@@ -108,7 +112,7 @@ class Slices(Keyed[Member]):
         shown = self._groups.at(threshold).shown
         return shown.gaps(shown.first.named(metrics, shown.first.watched_metrics))
 
-    def spread(self, *metrics: str, threshold: float | None = None) -> pl.DataFrame:
+    def spread(self, *metrics: str, threshold: Threshold | None = None) -> pl.DataFrame:
         """How each metric varies across the groups, such as the folds of a cross-validation, beside its pooled value.
 
         >>> import cutline as cl
@@ -119,7 +123,16 @@ class Slices(Keyed[Member]):
         shown = self._groups.at(threshold).shown
         return shown.spread(shown.first.named(metrics, shown.metrics))
 
-    def check(self, requirement: str, *, threshold: float | None = None, guarantee: bool = True) -> Check:
+    def choose(self, goal: str, *, guarantee: bool = True, review: bool = False) -> ChoiceByGroup:
+        """A threshold for each group, or with `review` a band. It is `met` only if all groups are proven at once.
+
+        >>> import cutline as cl
+        >>> cl.slices([1, 0, 1, 0], [0.9, 0.7, 0.4, 0.2], by=list("aabb")).choose("maximize f1").threshold
+        {'a': 0.8, 'b': 0.3}
+        """
+        return ChoiceByGroup(GroupChoices.of(self._groups, parse_goal(goal), guarantee, review), self)
+
+    def check(self, requirement: str, *, threshold: Threshold | None = None, guarantee: bool = True) -> Check:
         """Whether every group meets a requirement.
 
         >>> import cutline as cl

@@ -11,8 +11,9 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from cutline.analysis.comparison import one_threshold
+from cutline.analysis.model import Threshold
 from cutline.basics.errors import InputError
-from cutline.basics.typed import number
 from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import Goal, is_goal, parse_goal
@@ -33,7 +34,7 @@ def scorer(
     metric: str,
     *,
     pos_label: Hashable = None,
-    threshold: float | None = None,
+    threshold: Threshold | None = None,
     prevalence: float | None = None,
     priors: Mapping[Hashable, float] | ArrayLike | None = None,
     costs: Costs | Mapping[Hashable, object] | ArrayLike | None = None,
@@ -70,7 +71,7 @@ def scorer(
         if known.priced and costs is None:
             check_metrics([expected_cost], Scenario.of(prevalence, None, confidence_level))
     stated = {"prevalence": prevalence, "priors": priors, "costs": costs, "confidence_level": confidence_level}
-    cut = None if threshold is None else number(threshold, "The threshold")
+    cut = None if threshold is None else one_threshold(threshold)
     return Scorer(metric, goal, pos_label, cut, guarantee, stated)
 
 
@@ -79,7 +80,7 @@ class Scorer:
     text: str
     goal: Goal | None
     pos_label: Hashable
-    threshold: float | None
+    threshold: Threshold | None
     guarantee: bool
     # Options of the calls that evaluate.
     stated: dict[str, Any]
@@ -93,7 +94,8 @@ class Scorer:
         self, estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         classes = np.asarray(estimator.classes_).tolist()
-        options = self._options(classes, sample_weight) | {"data": cost_columns(self.stated["costs"], X) or None}
+        options = self._options(classes, sample_weight)
+        options["data"] = cost_columns(self.stated["costs"], X) or None
         if self._scores_predictions(classes):
             return self._of_predictions(y, estimator.predict(X), classes, options)
         scores = responses(estimator, X)

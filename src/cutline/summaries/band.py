@@ -69,6 +69,8 @@ class BandSummary(BinarySummary):
     def instruction(self) -> str:
         rule = self.model.rule
         assert rule is not None
+        if rule.origin == "groups":
+            return "Flag, review or pass a case by its group's band."
         flag = f"Flag a case as {self.model.classes.names[0]} when its score is {cards.reach(rule)}"
         if self._band.closed:
             return f"{flag}, and review nothing." if math.isfinite(rule.threshold) else "Flag and review nothing."

@@ -139,7 +139,7 @@ class BinarySummary(ModelSummary):
 
     def intervals(self, metrics: Sequence[str] = ()) -> Intervals:
         named = self.model.named(metrics, self.main_metrics)
-        notes = [] if self.model.rule is None else [f"At the threshold {self.model.threshold}."]
+        notes = [] if self.model.threshold is None else [f"At the threshold {self.model.threshold}."]
         estimates = {name: self.expected(metric) for name, metric in named.items()}
         shares = [name for name, metric in named.items() if metric.range[1] == 1]
         return intervals.of_one(estimates, shares, self.model.scenario, notes)

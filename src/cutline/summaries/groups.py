@@ -124,7 +124,7 @@ class GroupsSummary(ChartedSummary):
 
     def subject(self, chart: str) -> Subject:
         if chart == "scores":
-            return self._overall.subject(chart)
+            return (summary_of(self.groups.ranked) if self.groups.own_rules else self._overall).subject(chart)
         members = [(name, self.groups.members[group]) for name, group in self.groups.names.items()]
         if len(members) > len(COLOURS):
             members.sort(key=lambda member: -member[1].rows)
@@ -139,10 +139,11 @@ class GroupsSummary(ChartedSummary):
         table, left_out = self._worst(groups.table(named), intervals.MOST_ROWS)
         # Only the watched gaps are tested, with one allowance for them all.
         worse = [(group, metric.name) in self._worse for metric in named.values() for group in table["group"]]
-        notes = ["" if groups.first.rule is None else f"At the threshold {groups.first.threshold}.", left_out]
+        where = "each group's own threshold" if groups.own_rules else f"the threshold {groups.first.threshold}"
+        notes = ["" if groups.first.rule is None else f"At {where}.", left_out]
         notes += ["Dashed: all groups together.", "Diamonds: worse than the rest beyond chance." if any(worse) else ""]
         figure = intervals.of_many(f"Groups by {printable(groups.by)}", table, named, groups.scenario, notes)
-        overall = {name: groups.overall.value(metric) for name, metric in named.items()}
+        overall = {name: groups.pooled(metric) for name, metric in named.items()}
         pooled = pl.col("panel").replace_strict(overall, return_dtype=pl.Float64)
         return replace(figure, table=figure.table.with_columns(worse=pl.Series(worse), overall=pooled))
 
