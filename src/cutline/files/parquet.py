@@ -1,13 +1,11 @@
 """Parquet files."""
 
-import copy
 import os
 import re
 import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -62,8 +60,7 @@ class ParquetReader(Reader):
 
     def shares(self, rows: int) -> Iterator[Reader]:
         for start in range(0, len(self._span), rows):
-            share: ParquetReader = copy.copy(self)
-            share.source = replace(self.source, path=self.source.path.absolute())
+            share = self._anywhere()
             share._span = self._span[start : start + rows]
             yield share
 

@@ -4,6 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -55,9 +56,12 @@ class Reader(ABC):
 
     def shares(self, rows: int) -> Iterator["Reader"]:
         """Readers that together give this one's rows, and that work in any folder. Text cannot be parted."""
-        whole = copy.copy(self)
-        whole.source = replace(self.source, path=self.source.path.absolute())
-        yield whole
+        yield self._anywhere()
+
+    def _anywhere(self) -> Self:
+        reader = copy.copy(self)
+        reader.source = replace(self.source, path=self.source.path.absolute())
+        return reader
 
     def stored_type(self, place: int) -> pl.DataType:
         return pl.String()

@@ -14,7 +14,10 @@ def multipliers(sizes: Array, random: np.random.Generator, replicates: int = REP
     """For blocks that hold `sizes` cases, how many times over each is drawn, on a new next-to-last axis."""
     # Rounded, since the sampler takes another path for 10 than for 9.999999999999998.
     sizes = sizes[..., None, :].round(6)
-    return ratio(random.poisson(sizes, (*sizes.shape[:-2], replicates, sizes.shape[-1])), sizes, 1)
+    drawn = random.poisson(sizes, (*sizes.shape[:-2], replicates, sizes.shape[-1]))
+    times = drawn / np.where(sizes == 0, 1, sizes)
+    np.copyto(times, 1, where=sizes == 0)
+    return times
 
 
 def redrawn(sweep: CountTable, random: np.random.Generator, effect: Array, by_cost: bool = False) -> CountTable:

@@ -147,7 +147,7 @@ class _GammaEstimator(Estimator):
 
     def limit(self, alpha: float, side: int, growth: float) -> float:
         factors, times = self.effect.at(alpha, growth)
-        largest = self.steps(times * growth).max() / growth
+        largest = self.steps(times * growth).max() / growth if side == HIGH else 0.0
         return float(fay_feuer(self.value, self.variances @ factors, largest, alpha, side))
 
 

@@ -31,9 +31,10 @@ class ScoreInference(Inference):
         self._others: dict[float | None, Self] = {}
 
     def estimator(self, metric: Metric) -> Estimator:
-        assert metric.interval is not None
-        kind = ESTIMATORS[type(metric.interval)]
-        return self._estimators.setdefault(metric, kind(metric, self.scored, self.scenario))
+        if metric not in self._estimators:
+            assert metric.interval is not None
+            self._estimators[metric] = ESTIMATORS[type(metric.interval)](metric, self.scored, self.scenario)
+        return self._estimators[metric]
 
     def under(self, scenario: Scenario) -> Self:
         return self._others.setdefault(scenario.prevalence, type(self)(self.scored, scenario))
