@@ -60,7 +60,7 @@ class ParquetReader(Reader):
 
     def shares(self, rows: int) -> Iterator[Reader]:
         for start in range(0, len(self._span), rows):
-            share = self._anywhere()
+            share: ParquetReader = self._anywhere()
             share._span = self._span[start : start + rows]
             yield share
 
