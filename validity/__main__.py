@@ -26,6 +26,7 @@ STUDIES = (
     "held_out",
     "calibration",
     "multiclass",
+    "bands",
     "exact",
 )
 RUNS = 2000

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from cutline.results.plan import Plan as Plan
     from cutline.results.plan import plan as plan
     from cutline.results.policy import Policy as Policy
+    from cutline.results.review import Review as Review
     from cutline.results.slices import Slices as Slices
 
 __version__ = "0.1.0"
@@ -72,6 +73,7 @@ _HOMES = {
     "Plan": "results.plan",
     "plan": "results.plan",
     "Policy": "results.policy",
+    "Review": "results.review",
     "Slices": "results.slices",
     "Estimate": "inference.estimate",
     "FittedScores": "fitting",

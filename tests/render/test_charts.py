@@ -17,7 +17,8 @@ from sklearn.metrics import confusion_matrix, roc_curve
 import cutline as cl
 from cutline.summaries.charts.catalogue import CHARTS
 
-METHODS = [name for name in CHARTS if name not in ("roc_log", "confusion_rates")]
+OF_ANY_MODEL = [name for name in CHARTS if name not in ("review", "timeline")]
+METHODS = [name for name in OF_ANY_MODEL if name not in ("roc_log", "confusion_rates")]
 COLUMNS = ("--truth", "truth", "--positive", "ill", "--score", "risk")
 OPTIONS = {"pos_label": "ill", "costs": cl.Costs(fp=1, fn=4)}
 
@@ -159,7 +160,7 @@ def test_each_kind_of_result_has_the_charts_that_its_rows_allow_and_refuses_the_
     for place, (result, refusals) in enumerate(cases):
         reasons = {name: reason for reason, names in refusals.items() for name in names.split()}
         assert reasons.keys() <= set(CHARTS)
-        for name in CHARTS:
+        for name in OF_ANY_MODEL:
             if name in reasons:
                 with pytest.raises(cl.InputError, match=reasons[name]):
                     result.plot.table(name)

@@ -34,8 +34,8 @@ def result_of(options: Namespace) -> cl.Result:
         result = result if options.goal is None else result.choose(options.goal, guarantee=guarantee)
         return result.check(requirement, baseline=options.baseline, guarantee=guarantee) if options.require else result
     if options.goal is not None:
-        assert isinstance(result, cl.Evaluation | cl.Slices)
-        return result.choose(options.goal, guarantee=guarantee)
+        assert isinstance(result, cl.Evaluation | cl.Slices | cl.Multiclass)
+        return result.choose(options.goal, guarantee=guarantee, review=options.review or bool(options.proba))
     return result.check(requirement, guarantee=guarantee) if options.require else result
 
 
@@ -75,18 +75,21 @@ def _check_question(options: Namespace, several: bool) -> None:
         raise InputError(f"`cutline {options.command}` takes one model. For several, use `cutline compare`.")
     if (several and bool(options.require)) != (options.baseline is not None):
         raise InputError("--baseline and --require go together, as in --baseline old --require 'roc_auc >= -0.01'.")
+    if options.review and (options.goal is None or several):
+        raise InputError("--review chooses a band for one model, so it needs --goal and one --score.")
     if options.goal is None:
         return
-    # A typing mistake should not wait for a large file.
-    cl.parse_goal(options.goal)
+    if not options.proba:
+        # A typing mistake should not wait for a large file.
+        cl.parse_goal(options.goal)
     if options.threshold or options.policy:
         raise InputError(
             f"--goal picks the threshold, so give either --goal or --{'policy' if options.policy else 'threshold'}."
         )
     if options.require and not several:
         raise InputError("With --goal, put the requirement in the goal, after 'where'.")
-    if options.pred or options.proba:
-        raise InputError("--goal picks a threshold, so it needs --score.")
+    if options.pred or (options.proba and (several or options.by)):
+        raise InputError("--goal picks a threshold, so it needs --score; or for many classes, one --proba and no --by.")
 
 
 def _scenario(options: Namespace) -> Stated:

@@ -36,7 +36,9 @@ OPTIONS = {
     "prevalence-from": Option(
         "FILE", "estimate that share from the scores of unlabelled rows; of several models, the one with the best AUC"
     ),
-    "cost": Option("CELLS...", "the cost of each outcome, as a number, a column or both: fp=15+0.02*amount,fn=amount"),
+    "cost": Option(
+        "CELLS...", "each outcome's cost, as a number, a column or both: fp=15+0.02*amount,fn=amount,review=4"
+    ),
     "weight": Option("COL", "a sampling weight or an importance"),
     "frequency": Option(
         "COL", "how many observed cases a row stands for; for a down-sampled class use --prevalence or --weight"
@@ -62,13 +64,14 @@ OPTIONS = {
         "CHART=FILE...",
         "also draw a chart as .svg, .png or .pdf, such as roc=roc.svg; may be repeated. Charts: confusion, roc, "
         "roc_log, precision_recall, thresholds, cost, scores, prevalence, cost_curve, net_benefit, lift, gain, "
-        "calibration, intervals",
+        "calibration, review, intervals",
     ),
     "threshold": Option("T...", "flag the scores from T up; for several models also a=T,b=T"),
     "policy": Option("FILE...", "a saved policy, in place of --threshold; for several models also a=FILE"),
     "save": Option("FILE", "also write the policy, as .json; an unproven one too"),
     "by": Option("COL...", "a column of groups or folds; may be repeated"),
     "goal": Option("GOAL", "such as 'maximize recall where specificity >= 0.99'; `cutline explain` lists the metrics"),
+    "review": Option("", "let --goal choose two thresholds, between which the rows go to a person"),
     "require": Option("REQUIREMENT...", "a gate, such as 'recall >= 80%'; against a baseline, 'roc_auc >= -0.01'"),
     "baseline": Option("MODEL", "the model that --require measures the others against"),
     "no-guarantee": Option("", "let this sample's values decide, and prove nothing"),
@@ -136,10 +139,12 @@ COMMANDS = {
         {"what": "threshold policy by"} | _OF_ANY,
     ),
     "choose": Command(
-        f"Find the threshold that meets a goal on new data. {_STATUSES}",
-        "FILE... --truth COL --score COL --goal GOAL",
+        f"Find the threshold, or the review band, that meets a goal on new data. {_STATUSES}",
+        "FILE... --truth COL (--score COL | --proba 'p_*') --goal GOAL",
         _FILES,
-        {"what": "goal by save no-guarantee"} | _OF_SCORES,
+        {"what": "goal review by save no-guarantee"}
+        | _OF_SCORES
+        | {"many classes (the least sure rows are reviewed)": "proba logits no-logits priors"},
         ["goal"],
     ),
     "check": Command(
@@ -199,7 +204,7 @@ COMMANDS = {
         "Write one HTML page that a sponsor can explore. It takes what evaluate, choose or compare takes.",
         "FILE... --truth COL --score COL --output FILE.html",
         _FILES,
-        {"what": f"output title by {_COMPARING}"} | _OF_ANY,
+        {"what": f"output title by review {_COMPARING}"} | _OF_ANY,
         ["output"],
     ),
     "explain": Command(

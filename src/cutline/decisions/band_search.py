@@ -5,6 +5,7 @@ each threshold a range of partners; and the cost is a sum of a part for each end
 minimum. As for one threshold, a gap of the grid is opened only while it could hold a better answer.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
@@ -146,7 +147,7 @@ class Pairs:
         widest, narrowest = -floor_of("less review"), floor_of("more review")
         start = np.maximum((way * others).searchsorted(way * own), most[others].searchsorted(least[own] + narrowest))
         stop = least[others].searchsorted(most[own] + widest, "right")
-        fit = (start < stop) & (widest >= 0)
+        fit = (start < stop) & (widest >= max(narrowest, 0))
         own, start, stop = own[fit], start[fit], stop[fit]
         if not any(aim == "less cost" for aim, _ in limits):
             return _Matches(own, others[start], np.zeros(len(own)))
@@ -221,7 +222,9 @@ class BandSearch:
         return self._latest
 
     def _open(self, gaps: Array) -> None:
-        self.search.open(gaps[:: -(-len(gaps) // _GAPS_AT_ONCE)])
+        # Spread evenly, since a better answer anywhere may close all the others.
+        at_once = max(_GAPS_AT_ONCE, len(self.search.grid) // 8)
+        self.search.open(gaps[:: math.ceil(len(gaps) / at_once)])
 
     def feasible(self, limits: Sequence[Limit]) -> bool:
         while not len(self._pairs.of_points.matches(UPPER, limits).places):

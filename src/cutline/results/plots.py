@@ -94,6 +94,10 @@ class Plots:
         """A monitor's metric over time. By default, that of its first alarm or its first condition."""
         return self._draw("timeline", None, [] if metric is None else [metric])
 
+    def review(self) -> "Chart":
+        """For many classes: the accuracy of the rest, against the share of the least sure rows that is reviewed."""
+        return self._draw("review", None)
+
     def intervals(self, *metrics: str, threshold: Thresholds = None) -> "Chart":
         """Values with their intervals, for each metric, model, group or class."""
         return self._draw("intervals", threshold, metrics)

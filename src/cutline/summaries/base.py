@@ -55,6 +55,8 @@ class ChartedSummary(Summary):
             raise InputError(f"Only thresholds and intervals take metrics, but {chart} was given some.")
         if chart == "intervals":
             return self.intervals(list(dict.fromkeys(metrics)))
+        if chart == "review":
+            raise InputError("The chart review is for one model of many classes. The chart scores shows a band.")
         if chart not in CURVES:
             return self.confusion(chart == "confusion_rates")
         return CURVES[chart](self.subject(chart), metrics) if metrics else CURVES[chart](self.subject(chart))

@@ -23,7 +23,7 @@ CURVES: dict[str, Callable[..., Curves]] = {
     "gain": tradeoffs.gain,
     "calibration": scores.calibration,
 }
-CHARTS = ("confusion", "confusion_rates", *CURVES, "intervals", "timeline")
+CHARTS = ("confusion", "confusion_rates", *CURVES, "review", "intervals", "timeline")
 OF_METRICS = ("thresholds", "intervals")
 
 
