@@ -63,7 +63,9 @@ def test_a_relation_with_unusual_types():
         assert len(cl.slices("y", "s", by=name, cluster=name, data=connection.sql(query)).table()) == 4
 
 
-@pytest.mark.parametrize("odd", ["New\xa0York", "New\u202fYork", "New  York", "New York\u200b", "\ufeffNew Yo\xadrk"])
+@pytest.mark.parametrize(
+    "odd", ["New\xa0York", "New\u202fYork", "New  York", "New York\u200b", "\ufeffNew Yo\xadrk", "New York\0"]
+)
 def test_names_that_look_alike_are_one(odd, tmp_path):
     names = ["New York", odd, "New York", "Oslo", "Oslo", "NewYork"]
     frame = pl.DataFrame({"y": [0, 1] * 3, "s": SCORES[:6], "g": names})

@@ -332,6 +332,10 @@ class ScoredModel(BinaryModel):
             return CalibrationVerdict("unproven", f"These rows cannot show it, as {NO_LABELS}.")
         return judge_calibration(self.scores)
 
+    @lazy
+    def has_guesses(self) -> bool:
+        return any(totals.get("guess") for totals in self.scored.ranking.totals)
+
     def inference(self, metric: Metric) -> Inference:
         if metric.kind != "threshold":
             return Guessing.of_scores(self.scores, metric, self.baseline.nothing) if self.has_guesses else self.scores

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice, tee
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -44,9 +45,11 @@ def judge_calibration(scores: ScoreInference) -> CalibrationVerdict:
     """Calibrated if every interval lies within its margin, and miscalibrated if any lies beyond it."""
     if reason := scores.reason(ece):
         return CalibrationVerdict("unproven", f"Calibration is undefined, as {reason}.")
-    evidence = list(_evidence(scores))
-    if faults := [one.fault for one in evidence if one.beyond_margin]:
-        return CalibrationVerdict("miscalibrated", " ".join(faults[:2]))
+    # Two faults are all that is told, so the rest need not be measured.
+    search, again = tee(_evidence(scores))
+    if faults := list(islice((one.fault for one in search if one.beyond_margin), 2)):
+        return CalibrationVerdict("miscalibrated", " ".join(faults))
+    evidence = list(again)
     doubts = [one for one in evidence if not one.within_margin]
     if not doubts:
         measures = " and ".join([one.measure for one in evidence if one.measure][:2])
@@ -59,11 +62,11 @@ def judge_calibration(scores: ScoreInference) -> CalibrationVerdict:
 def _evidence(scores: ScoreInference) -> Iterator[_Evidence]:
     rarer = float((np.array(scores.ranking.total("weight")) * scores.multipliers).min())
     gap = min(GAP, rarer / 4)
-    slope, intercept = (logistic_line(scores, with_slope, exact=False) for with_slope in (True, False))
+    slope = logistic_line(scores, True, exact=False)
     if slope.reason is None:
         yield _of_slope(slope)
     yield _of_ranges(ranges_of(scores, partial(_suspect, gap=gap)), gap)
-    average = _of_average(scores.interval(ece), gap)
+    average, intercept = _of_average(scores.interval(ece), gap), logistic_line(scores, False, exact=False)
     level = [] if intercept.reason else [_of_intercept(intercept)]
     # Of the two, the intercept says more about a fault, and the average more about good probabilities.
     yield from [average, *level] if average.within_margin else [*level, average]

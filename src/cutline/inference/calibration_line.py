@@ -26,8 +26,8 @@ class _Points(NamedTuple):
 
     positive: bool
     log_odds: Array
-    weight: Value
-    square: Value
+    weight: Array
+    square: Array
 
     @classmethod
     def of(cls, positive: bool, scores: Array, weight: Value, square: Value, multiplier: float) -> "_Points":
@@ -44,10 +44,11 @@ class _Points(NamedTuple):
         """Its logarithm, then its gradient, then the information as a row."""
         log, x = self.log_chance(line), self.log_odds
         miss = -np.expm1(log)
-        residual, curvature = (2 * self.positive - 1) * miss * self.weight, miss * (1 - miss) * self.weight
-        cross = curvature * x
-        terms = (log * self.weight, residual, residual * x, curvature, cross, cross, cross * x)
-        return np.array([term.sum() for term in terms])
+        missed, sign = miss * self.weight, 2 * self.positive - 1
+        curvature = missed * (1 - miss)
+        cross = curvature @ x
+        gradient = sign * missed.sum(), sign * (missed @ x)
+        return np.array([log @ self.weight, *gradient, curvature.sum(), cross, cross, (curvature * x) @ x])
 
     def influence(self, line: Array, direction: Array) -> Array:
         """Of a unit of weight, on the coefficient whose row of the inverse information is `direction`."""
@@ -55,12 +56,11 @@ class _Points(NamedTuple):
 
     def spread(self, line: Array, direction: Array, ratios: Array) -> Array:
         """Its squared influences as seen and as modelled, and the sums that centre the first on the class's mean."""
-        miss, influence = -np.expm1(self.log_chance(line)), self.influence(line, direction)
-        modelled = (
-            modelled_square(miss, ratios[int(not self.positive)]) * (direction[0] + direction[1] * self.log_odds) ** 2
-        )
-        squared = (self.square * term for term in (influence**2, modelled, influence, 1))
-        return np.array([term.sum() for term in (*squared, self.weight * influence, self.weight)])
+        miss, along = -np.expm1(self.log_chance(line)), direction[0] + direction[1] * self.log_odds
+        influence = (2 * self.positive - 1) * miss * along
+        modelled = modelled_square(miss, ratios[int(not self.positive)]) * along**2
+        squared = [self.square @ term for term in (influence**2, modelled, influence)]
+        return np.array([*squared, self.square.sum(), self.weight @ influence, self.weight.sum()])
 
 
 # Adds up a function of points, for the positives and for the negatives.

@@ -66,9 +66,9 @@ class MatrixInference(Inference):
         return np.array([own.value(metric) for own in self._completions])
 
     def rests_on_guesses(self, metric: Metric) -> bool:
+        if not self._completions or (metric.priced and self.scenario.costs_vary):
+            return bool(self._completions)
         possible = self._possible(metric)
-        if metric.priced and self.scenario.costs_vary:
-            return bool(len(possible))
         return not np.allclose(possible, possible[:1], rtol=1e-9, atol=0, equal_nan=True)
 
     def _bound_of_any(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:

@@ -39,8 +39,7 @@ class Scenario:
         level = share(confidence_level, "The confidence level")
         if not 0.5 <= level <= 0.9999999:
             raise InputError(f"The confidence level lies from 0.5 to 0.9999999, such as 0.95, but is {level}.")
-        scenario = cls(None, None, as_costs(costs), level, int(random_state))
-        return scenario if prevalence is None else scenario.at(prevalence)
+        return cls(None, None, as_costs(costs), level, int(random_state)).at(prevalence)
 
     def at(self, prevalence: object) -> "Scenario":
         if not isinstance(prevalence, Estimate):

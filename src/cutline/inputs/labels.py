@@ -55,7 +55,8 @@ def plain_name(name: str) -> str:
     """As it looks: without invisible characters, and with one ordinary space between its words."""
     if not name.isascii():
         name = unicodedata.normalize("NFC", "".join(letter for letter in name if not _is_invisible(letter)))
-    return " ".join(name.split())
+    # Exports of fixed width pad with NUL.
+    return " ".join(name.rstrip("\0").split())
 
 
 def plain_id(name: str) -> str:

@@ -49,6 +49,7 @@ class Options(TypedDict, total=False):
 
 
 OF_POPULATION = ("prevalence", "priors", "costs", "confidence_level", "random_state")
+_AS_SAMPLED = Scenario()
 _KNOWN = Options.__optional_keys__
 
 
@@ -89,6 +90,8 @@ def _is_matrix(costs: object) -> bool:
 
 
 def scenario_of(options: Options, task: Task | None) -> Scenario:
+    if options.keys().isdisjoint(OF_POPULATION):
+        return _AS_SAMPLED
     level, seed = options.get("confidence_level", 0.95), options.get("random_state", 0)
     if task != "multiclass":
         if options.get("priors") is not None:
