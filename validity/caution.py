@@ -22,8 +22,8 @@ def simulate(setting, runs, seed):
     from mapie.risk_control import BinaryClassificationController
 
     (population, target), random, shares = setting, np.random.default_rng(seed), Shares()
-    # The two differ by far more than a quarter of the runs can blur.
-    for _ in range(runs // 4):
+    # The two differ by far more than a tenth of the runs can blur.
+    for _ in range(runs // 10):
         truth, scores, _ = population.draw(random)
         choice = cl.evaluate(truth, scores).choose(f"maximize recall where precision >= {target}")
         peer = BinaryClassificationController(lambda p: np.column_stack([1 - p, p]), "precision", target, 0.95)

@@ -5,6 +5,7 @@ import numpy as np
 import cutline as cl
 from validity.population import POPULATIONS
 from validity.tallying import Shares
+from validity.targets import limits_of
 
 SETTINGS = POPULATIONS
 # Each objective pushes the threshold against the conditions.
@@ -23,6 +24,12 @@ _SAMPLE_ONLY_RUNS = 50
 
 def _sign(metric):
     return -1 if metric == "flag_rate" else 1
+
+
+def _well_inside(target, interval):
+    """Such a condition is unproven, and working out the data that it needs is slow. A bound lies 0.8 of the way out."""
+    low, high = (interval.value + 0.7 * (end - interval.value) for end in (interval.low, interval.high))
+    return np.isfinite(high - low) and low < target < high
 
 
 def statuses(population, runs, seed, goals=GOALS):
@@ -48,7 +55,6 @@ def statuses(population, runs, seed, goals=GOALS):
         truth, scores, options = population.draw(random)
         evaluation = cl.evaluate(truth, scores, **options)
         matrix = evaluation.at(population.threshold)
-        loose = cl.evaluate(truth, scores, **options | {"confidence_level": 0.8}).at(population.threshold)
         for name in goals:
             objective, metrics = GOALS[name]
             requirement = " and ".join(f"{m} {'>=' if _sign(m) > 0 else '<='} {targets[m]:.15f}" for m in metrics)
@@ -61,20 +67,35 @@ def statuses(population, runs, seed, goals=GOALS):
                 choice = evaluation.choose(goal, guarantee=False)
                 shares.note(f"sample-only false met choose {name}", is_false(choice, metrics))
             if shares.wants(f"false met check {name}", f"wrong failed check {name}"):
-                # Working out the data that an unproven condition needs is slow, and an 80% interval tells those.
-                intervals = [loose.interval(metric) for metric in metrics]
-                is_open = all(own.low < targets[m] < own.high for m, own in zip(metrics, intervals, strict=True))
+                is_open = all(_well_inside(targets[metric], matrix.interval(metric)) for metric in metrics)
                 status = "unproven" if is_open else matrix.check(requirement).status
                 shares.note(f"false met check {name}", status == "met")
                 shares.note(f"wrong failed check {name}", status == "failed")
     return shares.means()
 
 
+def _optimism_left(gaps):
+    """Its share of the sample's, and the standard error of that. None unless the sample's is measurable."""
+    sample, corrected = np.transpose(gaps)
+    mean, error = np.nanmean(sample), np.nanstd(sample) / np.sqrt(len(sample))
+    if not mean > 8 * error:
+        return None
+    left = float(np.nanmean(corrected) / mean)
+    return left, (1 - left) * error / mean
+
+
 def expectations(population, runs, seed):
     random, shares = np.random.default_rng([seed, 1]), Shares(clustered=population.clusters is not None)
     gaps = {name: [] for name in OBJECTIVES}
+
+    def in_doubt(name):
+        if shares.wants_coverage(f"expected {name}"):
+            return True
+        left, error = _optimism_left(gaps[name]) or (0, 0)
+        return abs(left) + error > limits_of("optimism left")[1]
+
     for _ in range(runs):
-        if not (wanted := [name for name in OBJECTIVES if shares.wants_coverage(f"expected {name}")]):
+        if not (wanted := list(filter(in_doubt, OBJECTIVES))):
             break
         truth, scores, options = population.draw(random)
         evaluation = cl.evaluate(truth, scores, **options)
@@ -83,13 +104,8 @@ def expectations(population, runs, seed):
             real = population.at(choice.threshold)[name]
             shares.covers(f"expected {name}", choice.expected, real)
             gaps[name].append(OBJECTIVES[name] * (np.array([choice.confusion[name], choice.expected.value]) - real))
-    measures = shares.means()
-    for name, both in gaps.items():
-        sample, corrected = np.transpose(both)
-        # Measurable: eight standard errors from 0, so that the ratio is known to about an eighth.
-        if np.nanmean(sample) > 8 * np.nanstd(sample) / np.sqrt(len(sample)):
-            measures[f"optimism left {name}"] = float(np.nanmean(corrected) / np.nanmean(sample))
-    return measures
+    left = {name: _optimism_left(both) for name, both in gaps.items()}
+    return shares.means() | {f"optimism left {name}": own[0] for name, own in left.items() if own}
 
 
 def simulate(population, runs, seed):

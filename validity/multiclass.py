@@ -164,7 +164,7 @@ def simulate(setting, runs, seed):
     random, classes, shares = np.random.default_rng(seed), len(setting.shares), Shares(setting.cluster_size > 1)
     names = [*OF_LABELS, IN_TURN[list(SETTINGS.values()).index(setting) % len(IN_TURN)]]
     names += OF_PROBABILITIES if setting.probabilities else ()
-    for _ in range(runs // 2):
+    for _ in range(runs * 3 // 4):
         covered = [name for name in names if shares.wants_coverage(name)]
         gated = [name for name in GATED if shares.wants(f"false met {name}")]
         paired = [name for name in names if name in PAIRED and shares.wants(f"rejects {name}")]

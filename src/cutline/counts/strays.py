@@ -14,9 +14,11 @@ from cutline.counts.table import CountTable
 
 
 def lacks_heavy_rows(table: CountTable) -> bool:
-    """Whether some cell holds only the lightest rows of a class that also has others."""
-    lightest, heaviest = (np.tile(own, 2) for own in table.weight_range(1))
-    return bool(((lightest < heaviest) & (table["weight"] <= 1.000001 * lightest * table["cases"])).any())
+    """Whether one cell of a class holds only its lightest rows, and the other holds rows of several weights."""
+    cases, weight, square = (table[name].reshape(2, 2) for name in ("cases", "weight", "square"))
+    only_lightest = weight <= 1.000001 * table.weight_range(1)[0] * cases
+    mixed = cases * ratio(square, weight, 0) > (1 + 1e-9) * weight
+    return bool((only_lightest & mixed[::-1]).any())
 
 
 def grid_with_strays(grid: Grid) -> Grid:

@@ -17,8 +17,8 @@ from cutline.inference.band import BandInference
 def expected_band(chooser: BandChooser, seen: BandInference) -> BandInference:
     """The counts to expect on new data. They serve for values only, and are never better at the objective."""
     grid = finer_around(chooser.scored.blocks, chooser.picks)
-    replicates = redrawn_for(grid, chooser.scenario, chooser.effects)
     fixed = [pick.point_in(grid) for pick in chooser.picks]
+    replicates = redrawn_for(chooser.goal, chooser.scored, chooser.scenario, grid, fixed)
     picks = np.array([pair or fixed for pair in _picks(chooser, replicates)]).T
     ends = [
         corrected(matrix.table, within_intervals(optimism_of(grid.table, replicates, points, point), matrix))

@@ -1,20 +1,22 @@
 """How much picking a threshold on the sample flatters it, found by picking again in bootstrap replicates."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from cutline.basics.arrays import Array, ratio
+from cutline.basics.arrays import Array, ratio, steady
 from cutline.basics.lazy import lazy
 from cutline.counts.grid import Grid
+from cutline.counts.model_scores import ModelScores, flagged_rows
 from cutline.counts.table import CountTable
 from cutline.decisions.choosing import Chooser, Pick
 from cutline.decisions.gate import margin
+from cutline.decisions.goals import Goal
 from cutline.decisions.search import WORST
 from cutline.inference import bootstrap
-from cutline.inference.design import DesignEffect
+from cutline.inference.design import Design
 from cutline.inference.estimate import Estimate
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import Scenario
@@ -56,8 +58,9 @@ class SelectionBootstrap:
 
     def expected_table(self) -> CountTable:
         """The matrix to expect on new data. It serves for values only, and is never better at the objective."""
-        replicates, own_pick = redrawn_for(self.grid, self.scenario, self.chooser.effects), self.chooser.pick
-        optimism = optimism_of(self.grid.table, replicates, self.picks(replicates), own_pick.point_in(self.grid))
+        point = self.chooser.pick.point_in(self.grid)
+        replicates = redrawn_for(self.goal, self.chooser.scored, self.scenario, self.grid, [point])
+        optimism = optimism_of(self.grid.table, replicates, self.picks(replicates), point)
         seen, optimism = self.chooser.table, within_intervals(optimism, self.chooser.inference)
         if self.goal.objective is not None:
             for own in (np.array([1, 0, 1, 0]), np.array([0, 1, 0, 1])):
@@ -73,11 +76,27 @@ def finer_around(blocks: Grid, picks: Sequence[Pick]) -> Grid:
     return grid.refined(np.flatnonzero(grid.splittable & (distances.min(axis=0) <= 4)), 4)
 
 
-def redrawn_for(grid: Grid, scenario: Scenario, effects: Mapping[Metric, DesignEffect]) -> CountTable:
-    """`effects` are those of the goal's metrics."""
-    by_cost = scenario.costs_vary and expected_cost in effects
-    effect = np.max([own.local for own in effects.values()], axis=0)
-    return bootstrap.redrawn(grid.table, scenario.random(), effect, by_cost)
+def redrawn_for(goal: Goal, scored: ModelScores, scenario: Scenario, grid: Grid, points: Sequence[int]) -> CountTable:
+    """Replicates along the grid, in which the goal has picked those `points`."""
+    by_cost = scenario.costs_vary and expected_cost in goal.metrics
+    effect = max(_effect_around(point, grid, scored) for point in points)
+    return bootstrap.redrawn(grid.table, scenario.random(), np.full(2, effect), by_cost)
+
+
+def _effect_around(point: int, grid: Grid, scored: ModelScores) -> float:
+    """The design effect of the rows that rival picks differ on. Clusters that shift a whole curve add no luck."""
+    if (rows := scored.clustered_rows) is None:
+        return 1.0
+    # Rivals lie within about a standard error of the rarer class's rate.
+    flagged = grid.table["cases"][np.argmin(scored.ranking.total("cases"))]
+    near = np.flatnonzero(np.abs(flagged - flagged[point]) <= math.sqrt(flagged[-1]) / 2)
+    fewest, most = (flagged_rows(rows, scored.model, grid.scores[:end][-1:]) for end in near[[0, -1]])
+    if not (between := most & ~fewest).any():
+        return 1.0
+    # Around that threshold, what the positives gain the negatives lose.
+    design, classes = Design.of(rows), (between & rows.positive, between & ~rows.positive)
+    gain, loss = (ratio(own, steady(np.sum, design.weight * own), 0) for own in classes)
+    return max(float(design.effect(gain - loss).measured[0]), 1.0)
 
 
 def optimism_of(sweep: CountTable, replicates: CountTable, picks: Array, own_pick: int) -> Array:

@@ -149,8 +149,9 @@ class Limits(Difference):
         deviate = _skewed_deviate(alpha, float(ratio(third, variance**1.5, 0)))
         if alpha < 0.5 and math.isfinite(freedom):
             deviate *= float(t_score(alpha, freedom * growth)) / z_score(alpha)
-        # The bias is itself estimated, so it only ever widens the interval.
-        reach = case + deviate * math.sqrt(variance) * self.stretch[side == HIGH] + self.biases[side == HIGH] / growth
+        # The bias is itself estimated, so it only ever widens the interval, as a second error beside the case.
+        shift = math.hypot(case, self.biases[side == HIGH] / growth)
+        reach = shift + deviate * math.sqrt(variance) * self.stretch[side == HIGH]
         return self.centres[side == HIGH] + side * max(reach, 0)
 
 

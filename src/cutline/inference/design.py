@@ -70,12 +70,6 @@ class DesignEffect(NamedTuple):
         """On the variance, for a 95% interval."""
         return self.at(0.025)[0]
 
-    @property
-    def local(self) -> Array:
-        """On the noise between nearby thresholds. Clusters mostly shift a whole curve, unless their rows are copies."""
-        excess = np.maximum(self.measured - 1, 0)
-        return 1 + excess * np.minimum(ratio(excess, self.worst - 1, 1), 1)
-
     def covering(self, other: "DesignEffect") -> "DesignEffect":
         """At least as cautious as both."""
         return DesignEffect(
