@@ -19,6 +19,7 @@ from cutline.basics.options import spelled
 from cutline.basics.typed import number
 from cutline.counts.band import BandTable
 from cutline.counts.model_scores import ModelScores
+from cutline.counts.strays import matrix_with_strays
 from cutline.counts.table import CountTable, trivial_rules
 from cutline.decisions.baseline import Baseline, TrivialInference
 from cutline.decisions.calibration import CalibrationVerdict, judge_calibration
@@ -159,7 +160,7 @@ class DecidedModel(BinaryModel):
 
     @classmethod
     def of(cls, dataset: BinaryDataset, name: str, scenario: Scenario) -> Self:
-        table = dataset.sample.table(name)
+        table = matrix_with_strays(dataset.sample.table(name))
         trivial = trivial_rules(dataset.sample.totals(), table.maxima) if scenario.costs_vary else None
         metadata, gaps = dataset.metadata, dataset.missing
         return cls(name=name, scenario=scenario, table=table, trivial=trivial, metadata=metadata, missing=gaps)

@@ -31,7 +31,8 @@ def redrawn(sweep: CountTable, random: np.random.Generator, effect: Array, by_co
     times = multipliers(sizes / effect[:, None], random)
     # Replicates are read for their values alone, so they need no squares.
     plain = {name: cells for name, cells in blocks.sums.items() if name not in ("square", "loss2", "gain2")}
-    return CountTable(plain, blocks.maxima).each(lambda cells: accumulated(cells[:2, None] * times, cells[2:, None] * times))
+    blocks = CountTable(plain, blocks.maxima)
+    return blocks.each(lambda cells: accumulated(cells[:2, None] * times, cells[2:, None] * times))
 
 
 def accumulated(if_flagged: Array, if_passed: Array) -> Array:
