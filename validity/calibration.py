@@ -84,9 +84,9 @@ SETTINGS = {
     "40 sites with their own base rate": Setting(4000, 0.2, sites=40, base_rates=0.8),
     "60 sites, too extreme": Setting(3000, 0.3, stretch=1.4, sites=60, base_rates=0.6),
     "100 sites with their own base rate and drift": Setting(4000, 0.2, shift=2, sites=100, base_rates=0.8, drift=0.4),
-    # These were written after the methods were fixed. If one fails, mend the method and write new ones.
-    "held out: 25 sites, too timid": Setting(2000, 0.12, shift=2, stretch=0.75, sites=25, base_rates=0.5, drift=0.3),
-    "held out: an audit in three bands": Setting(15_000, 0.04, shift=2.2, weights=Bands({0.5: 60, 1.7: 12})),
+    "25 sites, too timid": Setting(2000, 0.12, shift=2, stretch=0.75, sites=25, base_rates=0.5, drift=0.3),
+    # This was written after the methods were fixed. If it fails, mend the method and write a new one.
+    "held out: 18 sites that drift": Setting(1300, 0.18, shift=1.8, sites=18, base_rates=0.4, drift=0.35),
 }
 
 

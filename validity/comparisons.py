@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 import cutline as cl
+from validity import held_out
 from validity.population import CLUSTERED, POPULATIONS, Population
 from validity.tallying import Shares
 
@@ -123,6 +124,11 @@ SETTINGS = {
     "agreeing on one huge amount": OneHugeAmount(),
     "50 identical groups of 50 rows": Groups(Population(750, 0.3, shift=2)),
     "50 identical groups of 400 rows": Groups(Population(2000, 0.1, shift=2.5)),
+    # These were written after the methods were fixed. If one fails, mend the method and write new ones.
+    **{
+        f"held out: {name}": Twins(held_out.SETTINGS[name], 0.7, choosing=False)
+        for name in ("negatives kept 1:250", "10 schools of 90")
+    },
 }
 
 

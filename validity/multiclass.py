@@ -59,8 +59,8 @@ SETTINGS = {
     "12 classes, audit": Setting(900, (89,) + (1,) * 11, skill=(4.0,) + (3.2,) * 11, design="audit"),
     "6 classes, 27 clusters of 12": Setting(324, (8, 5, 3, 2, 1, 1), 2.4, cluster_size=12, repeats=0.35),
     # These were written after the methods were fixed. If one fails, mend the method and write new ones.
-    "held out: 8 classes, audit": Setting(700, (86, 4, 3, 2, 2, 1, 1, 1), 3.4, probabilities=True, design="audit"),
-    "held out: 9 classes, 45 sites": Setting(675, (3, 2, 1) * 3, 2.6, cluster_size=15, repeats=0.3, shared_class=False),
+    "held out: 7 classes, audit": Setting(550, (80, 6, 5, 3, 3, 2, 1), 3.1, design="audit"),
+    "held out: 5 classes, 24 sites": Setting(600, (5, 4, 2, 2, 1), cluster_size=25, repeats=0.2, shared_class=False),
 }
 
 

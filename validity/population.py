@@ -197,4 +197,5 @@ CLUSTERED = {
         f"{count} clusters of 100": Population(30 * count, 0.3, shift=2, clusters=Clusters(count, 0.05))
         for count in (12, 20, 29)
     },
+    "50 clusters of 20 that fail whole": Population(300, 0.3, shift=4.5, cut=1.9, clusters=Clusters(50, 1)),
 }

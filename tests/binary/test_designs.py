@@ -103,6 +103,10 @@ class TestAnAuditThatDrewNoHeavyAlert:
         assert evaluation.choose(goal).status == "unproven"
         assert cl.evaluate(self.truth, self.in_order, sample_weight=self.weights).choose(goal).status == "met"
 
+    def test_decisions_alone_cannot_rule_them_out(self):
+        precision = cl.confusion(self.truth, self.in_order >= 0.6, sample_weight=self.weights).interval("precision")
+        assert precision.low == approx(200 / (400 + 50 * 3.69), abs=0.02)
+
 
 @pytest.mark.parametrize("misses", [0, 7])
 def test_weights_by_class_leave_recall_binomial(misses):
