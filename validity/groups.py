@@ -1,0 +1,60 @@
+"""How often a threshold for each group is wrongly said to meet a goal in all of them."""
+
+import numpy as np
+
+import cutline as cl
+from validity.population import Population
+from validity.sampling import Clusters, Lognormal
+from validity.tallying import Shares
+
+# Each objective pushes every group's threshold against the condition, so that any of them may overshoot.
+GOALS = {"specificity": "sensitivity", "precision": "sensitivity"}
+_FEW_RUNS = 10
+
+
+def _alike(groups, positives, **shared):
+    return [Population(positives, 0.3, shift=2.2, **shared)] * groups
+
+
+SETTINGS = {
+    "2 groups": _alike(2, 300),
+    "6 groups of unequal size and quality": [Population(100 * size, 0.3, shift=1.6 + size / 5) for size in range(1, 7)],
+    "4 groups, random weights": _alike(4, 400, weights=Lognormal(0.7)),
+    "4 groups of 100 clusters": _alike(4, 300, clusters=Clusters(100, 0.3)),
+    "50 groups": _alike(50, 150),
+}
+
+
+def _draw(populations, random):
+    truths, scores, options = zip(*(population.draw(random) for population in populations), strict=True)
+    by = np.repeat(np.arange(len(truths)), list(map(len, truths)))
+    columns = {name: np.concatenate([own[name] for own in options]) for name in options[0] if np.ndim(options[0][name])}
+    if "cluster" in columns:
+        columns["cluster"] = columns["cluster"] * len(truths) + by
+    return cl.slices(np.concatenate(truths), np.concatenate(scores), by=by, **columns)
+
+
+def simulate(populations, runs, seed):
+    random, shares = np.random.default_rng(seed), Shares()
+    # Low enough that every group can prove it at some threshold.
+    targets = {"specificity": 0.8, "precision": 0.55}
+    # Precision has the same search and the same share of alpha, and many groups are slow.
+    metrics = list(GOALS)[: 1 if len(populations) > 10 else None]
+
+    def is_false(thresholds, metric):
+        return any(own.at(cut)[metric] < targets[metric] for own, cut in zip(populations, thresholds, strict=True))
+
+    for run in range(runs):
+        if not (wanted := [metric for metric in metrics if shares.wants(f"false met {metric}")]):
+            break
+        groups = _draw(populations, random)
+        for metric in wanted:
+            goal = f"maximize {GOALS[metric]} where {metric} >= {targets[metric]}"
+            choice = groups.choose(goal)
+            shares.note(f"false met {metric}", choice.status == "met" and is_false(choice.threshold.values(), metric))
+            shares.note(f"proven {metric}", choice.status == "met")
+            if run < _FEW_RUNS:
+                alone = [evaluation.choose(goal) for _, evaluation in groups.items()]
+                wrong = all(alone) and is_false([own.threshold for own in alone], metric)
+                shares.note(f"group by group, false met {metric}", wrong)
+    return shares.means()
