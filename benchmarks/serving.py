@@ -18,7 +18,8 @@ import sys
 before = set(sys.modules)
 import cutline
 cutline.Policy.load(sys.argv[1]).decide(0.5)
-print(len({name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names - {"cutline", "numpy"}))
+packages = {name.partition(".")[0] for name in set(sys.modules) - before}
+print(len(packages - sys.stdlib_module_names - {"cutline", "numpy"}))
 """
 
 

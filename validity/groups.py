@@ -9,7 +9,9 @@ from validity.tallying import Shares
 
 # Each objective pushes every group's threshold against the condition, so that any of them may overshoot.
 GOALS = {"specificity": "sensitivity", "precision": "sensitivity"}
-_FEW_RUNS = 10
+_FEW_RUNS = 20
+# Of runs times groups, for statuses and for the slower expectations.
+_MOST_CHOICES, _MOST_EXPECTATIONS = 20_000, 2_000
 
 
 def _alike(groups, positives, **shared):
@@ -34,8 +36,8 @@ def _draw(populations, random):
     return cl.slices(np.concatenate(truths), np.concatenate(scores), by=by, **columns)
 
 
-def simulate(populations, runs, seed):
-    random, shares = np.random.default_rng(seed), Shares()
+def statuses(populations, runs, random):
+    shares = Shares()
     # Low enough that every group can prove it at some threshold.
     targets = {"specificity": 0.8, "precision": 0.55}
     # Precision has the same search and the same share of alpha, and many groups are slow.
@@ -58,3 +60,26 @@ def simulate(populations, runs, seed):
                 wrong = all(alone) and is_false([own.threshold for own in alone], metric)
                 shares.note(f"group by group, false met {metric}", wrong)
     return shares.means()
+
+
+def expectations(populations, runs, random):
+    """Of accuracy over all groups, where each group's threshold maximizes its own."""
+    shares, gaps = Shares(clustered=populations[0].clusters is not None), []
+    sizes = [own.positives + own.negatives for own in populations]
+    for _ in range(runs):
+        if not shares.wants_coverage("expected accuracy"):
+            break
+        choice = _draw(populations, random).choose("maximize accuracy")
+        each = [own.at(cut)["accuracy"] for own, cut in zip(populations, choice.threshold.values(), strict=True)]
+        real = np.average(each, weights=sizes)
+        shares.covers("expected accuracy", choice.expected, real)
+        gaps.append([choice.confusion.accuracy - real, choice.expected.value - real])
+    sample, corrected = np.mean(gaps, axis=0)
+    # With few groups the optimism is too small to measure.
+    return shares.means() | ({"optimism left accuracy": float(corrected / sample)} if len(populations) > 10 else {})
+
+
+def simulate(populations, runs, seed):
+    random, groups = np.random.default_rng(seed), len(populations)
+    measures = statuses(populations, min(runs, _MOST_CHOICES // groups), random)
+    return measures | expectations(populations, min(runs, _MOST_EXPECTATIONS // groups), random)

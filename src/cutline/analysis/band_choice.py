@@ -8,6 +8,7 @@ from cutline.analysis.binary import ScoredModel
 from cutline.analysis.choice import RuleChoice, settled
 from cutline.analysis.gate import held_back
 from cutline.basics.lazy import lazy
+from cutline.counts.table import CountTable
 from cutline.decisions.band_choosing import BandChooser
 from cutline.decisions.band_optimism import expected_band
 from cutline.decisions.goals import Goal
@@ -62,6 +63,10 @@ class BandChoice(RuleChoice):
     def _on_new_data(self) -> BandInference:
         assert self.decided.band is not None
         return expected_band(self.chooser, self.decided.band)
+
+    @property
+    def expected_tables(self) -> tuple[CountTable, ...]:
+        return self._on_new_data.table.upper, self._on_new_data.table.lower
 
     def less_optimism(self, metric: Metric) -> Estimate:
         seen = self.model.interval(metric)

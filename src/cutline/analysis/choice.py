@@ -10,6 +10,7 @@ from cutline.analysis.binary import DecidedModel, ScoredModel
 from cutline.analysis.gate import held_back, unless_biased
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
+from cutline.counts.table import CountTable
 from cutline.decisions.baseline import Rival
 from cutline.decisions.choosing import Chooser
 from cutline.decisions.cost_curves import Leeway
@@ -47,6 +48,11 @@ class RuleChoice(ABC):
 
     @abstractmethod
     def less_optimism(self, metric: Metric) -> Estimate: ...
+
+    @property
+    @abstractmethod
+    def expected_tables(self) -> tuple[CountTable, ...]:
+        """On new data: the matrix at the threshold and, for a band, the one at `review_from`."""
 
     @property
     def about_as_good(self) -> tuple[float, float] | None:
@@ -174,6 +180,10 @@ class ThresholdChoice(RuleChoice):
 
     def less_optimism(self, metric: Metric) -> Estimate:
         return self.selection.expected(metric)
+
+    @property
+    def expected_tables(self) -> tuple[CountTable, ...]:
+        return (self.selection.expected_table,)
 
     @property
     def about_as_good(self) -> tuple[float, float] | None:

@@ -7,7 +7,7 @@ from typing import Self
 
 from cutline.analysis import findings, missing, policies
 from cutline.analysis.band_choice import BandChoice
-from cutline.analysis.binary import ScoredModel
+from cutline.analysis.binary import DecidedModel, ScoredModel
 from cutline.analysis.choice import RuleChoice, ThresholdChoice
 from cutline.analysis.gate import blocked
 from cutline.analysis.groups import Groups, group_names
@@ -17,8 +17,12 @@ from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import spelled
 from cutline.basics.wording import all_quoted, quoted
+from cutline.counts.table import added
 from cutline.decisions.gate import ConditionResult, Status, overall
 from cutline.decisions.goals import Goal
+from cutline.decisions.optimism import less_optimism
+from cutline.inference.estimate import Estimate
+from cutline.metrics.record import Metric
 from cutline.policies.by_hand import columns_of
 from cutline.policies.matching import GroupColumn
 from cutline.policies.spec import PolicySpec
@@ -69,6 +73,29 @@ class GroupChoices:
     def status(self) -> Status:
         unknown: list[Status] = ["unproven"] if self.unanswered and self.guarantee and self.goal.conditions else []
         return overall([*(own.status for own in self.choices.values()), *unknown])
+
+    @property
+    def pooled(self) -> DecidedModel:
+        assert isinstance(self.groups.overall, DecidedModel)
+        return self.groups.overall
+
+    @lazy
+    def _on_new_data(self) -> DecidedModel:
+        table, *lower = map(added, zip(*(own.expected_tables for own in self.choices.values()), strict=True))
+        return replace(self.pooled, table=table, lower=next(iter(lower), None))
+
+    def expected(self, metric: Metric) -> Estimate:
+        """Of all groups together, on new data. Each group's choice flatters its own rows."""
+        if metric.kind != "threshold":
+            return self.groups.ranked.interval(metric)
+        if self.status == "failed":
+            return Estimate.undefined(
+                "in some group no threshold meets the goal", self.groups.scenario.confidence_level
+            )
+        seen = self.pooled.interval(metric)
+        if seen.reason is not None or self.pooled.has_guesses:
+            return seen
+        return less_optimism(metric, seen, self._on_new_data.value(metric))
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:

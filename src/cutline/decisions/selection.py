@@ -27,13 +27,13 @@ class Selection:
         self.chooser, self.bootstrap = chooser, SelectionBootstrap(chooser)
 
     @lazy
-    def _expected_table(self) -> CountTable:
+    def expected_table(self) -> CountTable:
         return self.chooser.table if self.chooser.trivial_rule else self.bootstrap.expected_table()
 
     def expected_value(self, metric: Metric) -> float:
         """On new data. All metrics come from one matrix, so they agree with each other."""
         low, high = metric.range
-        return float(np.clip(self.chooser.scenario.value(metric, self._expected_table), low, high))
+        return float(np.clip(self.chooser.scenario.value(metric, self.expected_table), low, high))
 
     def expected(self, metric: Metric) -> Estimate:
         if self.chooser.status == "failed":

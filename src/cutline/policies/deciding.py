@@ -63,7 +63,13 @@ class Decider:
         if not values.ndim:
             return self._one(values[()], 0 if by is None else self._place(by))
         reached = self.cuts_reached(values, 0 if by is None else self._places_of(by, scores, len(values)))
-        return np.array(self._actions).take(reached, mode="clip")
+        return self._names.take(reached, mode="clip")
+
+    @lazy
+    def _names(self) -> Array:
+        """No wider than the actions that it gives, as copying them is most of the work."""
+        passed, reviewed, flagged = self._actions
+        return np.array([passed, reviewed if self.spec.reviews else passed, flagged])
 
     def _one(self, score: Any, place: int) -> Action:
         """Without arrays, which would take ten times as long."""

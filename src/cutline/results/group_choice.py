@@ -12,6 +12,8 @@ from cutline.analysis.comparison import Thresholds
 from cutline.analysis.group_choice import GroupChoices
 from cutline.basics.lazy import lazy
 from cutline.decisions.gate import ConditionResult, Status
+from cutline.inference.estimate import Estimate
+from cutline.metrics.names import lookup
 from cutline.results.base import Result
 from cutline.results.choice import Choice
 from cutline.results.confusion import Confusion
@@ -91,6 +93,23 @@ class ChoiceByGroup(Result):
     def policy(self) -> Policy | None:
         """It has no default, since nothing is known of other groups."""
         return None if self.status == "failed" else Policy.of(self._chosen.spec)
+
+    def interval(self, metric: str) -> Estimate:
+        """What to expect of a metric on new data, over all groups, allowing for each threshold having been picked here.
+
+        >>> import cutline as cl
+        >>> groups = cl.slices([0, 1, 1, 0, 1, 0] * 2, [0.9, 0.7, 0.6, 0.5, 0.4, 0.2] * 2, by=[1] * 6 + [2] * 6)
+        >>> choice = groups.choose("maximize f1")
+        >>> choice.interval("f1").value < choice.confusion.f1
+        True
+        """
+        return self._chosen.expected(lookup(metric))
+
+    @property
+    def expected(self) -> Estimate | None:
+        """The objective on new data, over all groups."""
+        objective = self._chosen.goal.objective
+        return None if objective is None or self.status == "failed" else self._chosen.expected(objective)
 
     def table(self, *metrics: str) -> pl.DataFrame:
         """A row for each group: its threshold, and what to expect on new data of the goal's metrics or those named.

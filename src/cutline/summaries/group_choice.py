@@ -3,37 +3,56 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cutline.analysis.binary import BinaryModel
 from cutline.analysis.gate import STATUSES
 from cutline.analysis.group_choice import GroupChoices
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import spelled
-from cutline.basics.wording import cell, counted, listed, percent, printable
+from cutline.basics.wording import cell, counted, listed, percent, printable, quoted
+from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import flag_rate, review_rate
 from cutline.render.blocks import More, Page, Table, Text
 from cutline.render.summary import Facts, Report, Section, Verdict
 from cutline.summaries import conditions, phrases
+from cutline.summaries.band import BandSummary
+from cutline.summaries.base import ModelSummary
+from cutline.summaries.binary import BinarySummary
 from cutline.summaries.dispatch import summary_of
 from cutline.summaries.groups import GroupsSummary
+from cutline.summaries.report import cards
 
-_MOST_GROUPS = 20
+_MOST_GROUPS, _MOST_IN_WORDS = 20, 3
+
+
+class _Pooled(BinarySummary):
+    """The decisions of all groups together."""
+
+    def __init__(self, chosen: GroupChoices) -> None:
+        super().__init__(chosen.pooled)
+        self.chosen = chosen
+
+    def expected(self, metric: Metric) -> Estimate:
+        return super().expected(metric) if self.chosen.status == "failed" else self.chosen.expected(metric)
+
+
+class _PooledBand(_Pooled, BandSummary):
+    pass
 
 
 class GroupChoicesSummary(GroupsSummary):
     def __init__(self, chosen: GroupChoices) -> None:
         super().__init__(chosen.groups)
         self.chosen, self.status = chosen, chosen.status
+        self._pooled = chosen.pooled
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
         return self.chosen.findings
 
-    @property
-    def _pooled(self) -> BinaryModel:
-        assert isinstance(self.groups.overall, BinaryModel)
-        return self.groups.overall
+    @lazy
+    def _overall(self) -> ModelSummary:
+        return (_PooledBand if self._pooled.reviews else _Pooled)(self.chosen)
 
     @property
     def _rule(self) -> str:
@@ -41,8 +60,7 @@ class GroupChoicesSummary(GroupsSummary):
 
     @property
     def _effect(self) -> str:
-        assert self._pooled.decided is not None
-        effect = phrases.effect(self._pooled.decided)
+        effect = phrases.effect(self._pooled)
         return effect and f"Over all groups, that {effect}."
 
     @property
@@ -108,11 +126,15 @@ class GroupChoicesSummary(GroupsSummary):
         return [*page, Text(f"The values are this sample's. {rest} what to expect on new data.", "aside")]
 
     def facts(self) -> Facts:
-        chosen, failed = self.chosen, self.status == "failed"
+        chosen, objective, failed = self.chosen, self.chosen.goal.objective, self.status == "failed"
+        expected = (
+            None if failed or not objective else {"metric": objective.name} | chosen.expected(objective).to_dict()
+        )
         return summary_of(self.groups.ranked if failed else self._pooled).facts() | {
             "goal": str(chosen.goal),
             "guarantee": chosen.guarantee,
             "conditions": [{"group": result.subject} | result.to_dict() for result in chosen.conditions],
+            "expected": expected,
             "by": self.groups.by,
             "groups": {name: summary_of(own) for name, own in chosen.named.items()},
         }
@@ -130,7 +152,15 @@ class GroupChoicesSummary(GroupsSummary):
         unproven = conditions.NOTHING_PROVEN if chosen.goal.conditions and not chosen.guarantee else ""
         reasons = [reason for reason in (self._effect, goal, self._standing, unproven) if reason]
         badge = "Goal met" if chosen.goal.conditions else "Recommended"
-        return Verdict(badge, "met", f"Use a {self._rule} for each of {self._count}.", reasons)
+        return Verdict(badge, "met", self._headline, reasons)
+
+    @property
+    def _headline(self) -> str:
+        named = self.chosen.named
+        if len(named) > _MOST_IN_WORDS or self._pooled.reviews or any(own.rule.trivial for own in named.values()):
+            return f"Use a {self._rule} for each of {self._count}."
+        each = listed([f"{cards.reach(own.rule)} in {quoted(name)}" for name, own in named.items()])
+        return f"Flag a case as {self._pooled.classes.names[0]} when its score is {each}."
 
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         chosen = self.chosen
@@ -142,4 +172,6 @@ class GroupChoicesSummary(GroupsSummary):
                 replace(conditions.section("Is the goal met?", chosen.conditions, chosen.guarantee), name="goal")
             )
         goal = str(chosen.goal) if chosen.guarantee else f"{chosen.goal}, without a guarantee"
-        return replace(report, sections=[*own, *report.sections], settings={"Goal": goal, **report.settings})
+        gaps, *others = report.sections
+        own += [replace(gaps, lead=GroupsSummary(self.groups).lead), *others]
+        return replace(report, sections=own, settings={"Goal": goal, **report.settings})

@@ -118,7 +118,7 @@ def _data(sweep: Sweep, lower_is_positive: bool, shown: Iterable[str], computed:
 
 def _column(cost: float | RowCost) -> str:
     if isinstance(cost, RowCost) and cost.constant:
-        return f"({cost!r})"
+        return f"({cost!r})".replace("*", " * ")
     if not isinstance(cost, RowCost) or not cost.factor:
         return ""
     return printable(cost.column) if isinstance(cost.column, str) else "the row's own cost"
