@@ -14,7 +14,6 @@ from cutline.basics.threads import check_not_forked
 from cutline.basics.wording import all_quoted, quoted
 from cutline.inputs.coding import as_categorical, from_items, recode
 from cutline.inputs.dates import ORDERS, read_dates
-from cutline.inputs.frames import is_pandas
 from cutline.inputs.labels import Label, is_missing, looks_missing
 from cutline.inputs.vectors import Categorical, Vector, as_vector
 
@@ -67,7 +66,7 @@ def as_times(column: Any, title: str, calendar: Calendar) -> Categorical:
     if calendar.every is None:
         return _distinct(as_vector(column, title), title)
     zone = None
-    if is_pandas(column) and (own := getattr(getattr(column, "dtype", None), "tz", None)) is not None:
+    if (own := getattr(getattr(column, "dtype", None), "tz", None)) is not None:
         # pandas has zones that Polars lacks.
         zone = calendar.time_zone or str(own)
         column = column.array.tz_convert(calendar.time_zone or own).tz_localize(None).to_numpy()

@@ -210,7 +210,7 @@ def _of_condition(
 def _answered(reader: Reader, brief: Brief) -> Array:
     """By period and rule: whether there are conditions that need labels, and the labels to judge them all."""
     needing = [own.metric for own in brief.conditions if own.metric not in WITHOUT_LABELS]
-    usable = reader.tally["cases"].any(axis=(2, 3)) & bool(needing)
+    usable = (reader.tally["cases"].sum(axis=(2, 3)) > 0) & bool(needing)
     for metric in needing:
         usable &= reader.usable(metric)
     usable[reader.coverage.due :] = False
