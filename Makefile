@@ -4,6 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 EXAMPLE := build/spam.csv --truth label --positive spam
+GOAL := maximize recall where specificity >= 0.99
 
 .PHONY: demo test lint validity bench bench-large
 
@@ -12,9 +13,17 @@ demo: $(VENV)/.product
 	$(BIN)/python examples/make_spam.py build/spam.csv
 	$(BIN)/cutline evaluate $(EXAMPLE) --score new
 	@echo
-	$(BIN)/cutline choose $(EXAMPLE) --score new --goal 'maximize recall where specificity >= 0.99'
+	$(BIN)/cutline choose $(EXAMPLE) --score new --goal '$(GOAL)'
 	@echo
 	$(BIN)/cutline report $(EXAMPLE) --score new --by channel --cost fp=20,fn=1 --output build/report.html
+	@echo
+	$(BIN)/cutline choose $(EXAMPLE) --score new --goal '$(GOAL)' --save build/policy.json > /dev/null
+	@rm -f build/monitor.html
+	$(BIN)/python -m examples.make_weeks build/weeks
+	@echo 'In these synthetic weeks the model drifts from 2025-04-28 on. The demo needs an alarm, which is exit code 1.'
+	$(BIN)/cutline monitor build/policy.json build/weeks --truth label --score new --time day --every week \
+		--output build/monitor.html; test $$? -eq 1
+	@grep -q 'is broken since 2025-04-28' build/monitor.html
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest

@@ -1,6 +1,6 @@
 """Write a synthetic log of the new spam model: a file for each of 26 weeks. From week 17 on, ham looks more like spam.
 
-Usage: python examples/make_weeks.py FOLDER
+Usage: python -m examples.make_weeks FOLDER
 """
 
 import sys

@@ -27,6 +27,7 @@ STUDIES = (
     "calibration",
     "multiclass",
     "bands",
+    "monitoring",
     "exact",
 )
 RUNS = 2000

@@ -49,7 +49,9 @@ def twenty_errors(runs, random):
     found["false alarm"] = np.mean([bool(of_counts(log, "fpr <= 0.02").alarms) for log in logs])
     found["three deviations: false alarm"] = np.mean([len(three_deviations(log)) > 0 for log in logs])
     for words, rise in (("half", 1.5), ("a quarter", 1.25)):
-        logs = [draw(random, rows, fpr=np.where(np.arange(PERIODS) < CHANGE, 0.02, 0.02 * rise)) for _ in range(runs // 2)]
+        logs = [
+            draw(random, rows, fpr=np.where(np.arange(PERIODS) < CHANGE, 0.02, 0.02 * rise)) for _ in range(runs // 2)
+        ]
         raised = [[alarm.period for alarm in of_counts(log, "fpr <= 0.02").alarms] for log in logs]
         found[f"delay for a rise by {words}"] = _delay(raised)
         found[f"three deviations: delay for a rise by {words}"] = _delay(map(three_deviations, logs))

@@ -15,6 +15,8 @@ _RATIOS = ("width", "proofs")
 def _shown(measure, value):
     if measure.startswith("distance"):
         return f"{value:.0e}" if value else "0"
+    if "delay" in measure:
+        return f"{value:g} periods"
     return f"{value:.2f}×" if measure.startswith(_RATIOS) else f"{value:.1%}"
 
 
@@ -78,7 +80,17 @@ def _in_full(settings):
     return _table(["Setting", *next(iter(settings.values()))], rows)
 
 
-_LAYOUTS = {"caution": [_in_full], "held_out": [_by_setting, _by_measure], "clusters": [_by_measure, _by_setting]}
+def _each(settings):
+    rows = [[setting, name, _shown(name, own[name])] for setting, own in settings.items() for name in own]
+    return _table(["Setting", "Measure", "Result"], rows)
+
+
+_LAYOUTS = {
+    "monitoring": [_each],
+    "caution": [_in_full],
+    "held_out": [_by_setting, _by_measure],
+    "clusters": [_by_measure, _by_setting],
+}
 
 
 def report(results):

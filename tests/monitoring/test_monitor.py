@@ -70,7 +70,9 @@ def test_each_period_has_its_plain_counts_and_exact_interval():
         caught, positives = len(own.filter(FLAGGED, "y")), own["y"].sum()
         exact = stats.binomtest(caught, positives).proportion_ci()
         assert (found["period"], found["rows"]) == (own["day"][0], 1400)
-        assert [found["recall"], found["recall_low"], found["recall_high"]] == pytest.approx([caught / positives, *exact])
+        assert [found["recall"], found["recall_low"], found["recall_high"]] == pytest.approx(
+            [caught / positives, *exact]
+        )
         assert found["flag_rate"] == pytest.approx(len(own.filter(FLAGGED)) / 1400)
         assert found["roc_auc"] == pytest.approx(roc_auc_score(own["y"], own["s"]))
 
@@ -215,7 +217,9 @@ def test_labels_on_flagged_rows_judge_only_precision():
     assert watched(labelled(log(), FLAGGED), require="precision >= 0.7").status == "alarm"
 
 
-@pytest.mark.parametrize("chance", [0.2, pl.when(FLAGGED).then(1).otherwise(0.1), 1 / (1 + (2 - 2 * pl.col("s")).exp())])
+@pytest.mark.parametrize(
+    "chance", [0.2, pl.when(FLAGGED).then(1).otherwise(0.1), 1 / (1 + (2 - 2 * pl.col("s")).exp())]
+)
 def test_a_sample_of_labels_stands_for_all_rows(chance):
     steady, broken = (watched(labelled(log(shift, 7000), pl.col("luck") < chance)) for shift in (0, -0.8))
     assert (steady.status, [alarm.metric for alarm in broken.alarms]) == ("ok", ["recall"])
@@ -237,7 +241,9 @@ def test_quick_positives_raise_no_alarm(where, status, code):
 
 
 def test_no_row_is_dropped_in_silence():
-    rows = log(weeks=2).with_columns(s=pl.when(pl.col("luck") > 0.1).then("s"), day=pl.when(pl.col("luck") < 0.9).then("day"))
+    rows = log(weeks=2).with_columns(
+        s=pl.when(pl.col("luck") > 0.1).then("s"), day=pl.when(pl.col("luck") < 0.9).then("day")
+    )
     with pytest.raises(cl.InputError, match="missing values"):
         watched(rows)
     facts = watched(rows, drop_missing=True).to_dict()

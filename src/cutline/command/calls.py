@@ -21,6 +21,8 @@ _NEED_ROWS = (
 def result_of(options: Namespace) -> cl.Result:
     if options.command == "explain":
         return cl.explain(options.metric)
+    if options.command == "monitor":
+        return _monitored(options)
     if options.command == "plan":
         expected = [value for text in options.expected for value in values.split(text, "--expected")] or None
         stated = {"prevalence": options.prevalence, "confidence_level": options.confidence}
@@ -49,11 +51,30 @@ def draw_of(options: Namespace) -> cl.Draw:
     return cl.Draw(options.score[0], options.size, data=data, random_state=options.seed, **stated)
 
 
-def applied(options: Namespace) -> cl.Result:
+def _policy_and_files(options: Namespace) -> tuple[cl.Policy, list[str]]:
     path, *files = options.files
     if not files:
-        raise InputError("Name the policy and then the rows, as in `cutline apply policy.json new.csv`.")
-    policy, scores = cl.Policy.load(path), options.score + options.proba
+        raise InputError(f"Name the policy and then the rows, as in `cutline {options.command} policy.json new.csv`.")
+    return cl.Policy.load(path), files
+
+
+def _monitored(options: Namespace) -> cl.Result:
+    """What is not typed is left to the policy."""
+    policy, files = _policy_and_files(options)
+    if len(options.score) > 1:
+        raise InputError("`cutline monitor` takes the scores of one model.")
+    names = "time every horizon label_delay time_zone date_order drop_missing sheet encoding frequency cluster strata"
+    stated = _scenario(options) | {name: getattr(options, name) for name in names.split()}
+    if not any(word.partition("=")[0] == "--confidence" for word in options.typed):
+        del stated["confidence_level"]
+    stated |= {name: getattr(options, name) or None for name in ("by", "missing", "one_vs_rest")}
+    stated |= {"pos_label": options.positive, "labels": _labels(options), "sample_weight": options.weight}
+    data, require = cl.Files(files, options.engine, options.master), " and ".join(options.require) or None
+    return cl.monitor(policy, options.truth, options.score[0], data=data, require=require, **stated)
+
+
+def applied(options: Namespace) -> cl.Result:
+    (policy, files), scores = _policy_and_files(options), options.score + options.proba
     if not scores:
         raise InputError("Name the column of scores with --score, or those of many classes with --proba 'p_*'.")
     reading = {name: getattr(options, name) for name in ("output", "drop_missing", "missing", "sheet", "encoding")}

@@ -73,6 +73,12 @@ OPTIONS = {
     "goal": Option("GOAL", "such as 'maximize recall where specificity >= 0.99'; `cutline explain` lists the metrics"),
     "review": Option("", "let --goal choose two thresholds, between which the rows go to a person"),
     "require": Option("REQUIREMENT...", "a gate, such as 'recall >= 80%'; against a baseline, 'roc_auc >= -0.01'"),
+    "time": Option("COL", "each row's date, time or period"),
+    "every": Option("UNIT", "day, week or month; without it, each value of --time is a period"),
+    "horizon": Option("N", "all alarms share one chance of being false over any N periods (default 52)", 52),
+    "label-delay": Option("TIME", "how long labels take, such as 45d; later ones are not looked at"),
+    "time-zone": Option("NAME", "whose midnight parts the days, for times with a zone, such as Europe/Berlin"),
+    "date-order": Option("ORDER", "dmy, mdy or ymd, where the dates leave it open"),
     "baseline": Option("MODEL", "the model that --require measures the others against"),
     "no-guarantee": Option("", "let this sample's values decide, and prove nothing"),
     "output": Option(
@@ -87,7 +93,7 @@ OPTIONS = {
     "categorical": Option("COL...", "numbers that are codes; may be repeated"),
     "penalty": Option("X", "the strength of a ridge penalty on standardised features (default: none)"),
 }
-WHOLE_NUMBERS = ("seed", "folds")
+WHOLE_NUMBERS = ("seed", "horizon", "folds")
 
 
 class Argument(NamedTuple):
@@ -112,6 +118,7 @@ _FILES = Argument(
     "*",
     "CSV, TSV (may be gzipped), Parquet, JSON Lines or xlsx; a glob or a folder; - for standard input",
 )
+_POLICY_AND_FILES = _FILES._replace(times="+", help=f"the policy, and then the rows: {_FILES.help}")
 _READING = (
     "positive lower-is-positive one-vs-rest drop-missing missing labels map unmatched sheet encoding engine master"
 )
@@ -157,13 +164,27 @@ COMMANDS = {
     "apply": Command(
         "Write rows with a policy's action for each: flag, review or pass. Files of any size are streamed.",
         "POLICY FILE... --score COL [--by COL] --output FILE",
-        _FILES._replace(times="+", help=f"the policy, and then the rows: {_FILES.help}"),
+        _POLICY_AND_FILES,
         {
             "what": "score proba by",
             "rows": "drop-missing missing sheet encoding engine",
             "output": "output all json table",
         },
         ["output"],
+    ),
+    "monitor": Command(
+        "Watch a policy over time, and say since when a condition is broken. Exits with 0 if all is well, 1 on an "
+        "alarm, 3 if a condition has no labels to judge it by, and 2 on bad input.",
+        "POLICY FILE... --score COL [--truth COL] --time COL [--every UNIT]",
+        _POLICY_AND_FILES,
+        {
+            "what": "require by horizon label-delay cost confidence",
+            "periods": "time every time-zone date-order",
+            "rows": "truth score positive one-vs-rest drop-missing missing labels sheet encoding engine master",
+            "how the rows were drawn": "weight frequency strata cluster partly-labelled",
+            "output": "all json table plot output title",
+        },
+        ["score", "time"],
     ),
     "plan": Command(
         "Say how many cases to label to prove a requirement.",

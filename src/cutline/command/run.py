@@ -19,7 +19,7 @@ from cutline.command.calls import applied, draw_of, result_of
 from cutline.command.parser import as_utf8
 from cutline.command.values import parse_plots
 
-_EXIT_CODES = {None: 0, "met": 0, "failed": 1, "unproven": 3}
+_EXIT_CODES = {None: 0, "met": 0, "ok": 0, "failed": 1, "alarm": 1, "unproven": 3}
 _WIDTH = 80
 # Options that `fit` takes under the same name.
 _OF_FIT = "truth test folds cluster ignore categorical penalty one_vs_rest drop_missing sheet encoding"

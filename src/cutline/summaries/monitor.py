@@ -120,7 +120,7 @@ class MonitorSummary(Summary):
         if rest := alarms[len(page) :]:
             page.append(More(f"And {len(rest):,} more.", rest))
         shown = self._worth_showing(everything)
-        page += [Text(self._context), self._table(shown)]
+        page += [Text(self._context), self._table(shown, watch.current[0].alarm.group if watch.current else None)]
         left_out = f"Shown: {len(shown)} of {counted(len(watch.periods), self._unit)}; "
         left_out += spelled(".table() has all.", "--all and --table have all.")
         risk = (
@@ -149,26 +149,30 @@ class MonitorSummary(Summary):
         named = dict.fromkeys([*(own.name for own in watch.brief.conditions), *labelled, *watch.series])
         return [name for name in named if not np.isnan(watch.series[name].value).all()]
 
-    def _table(self, places: Sequence[int]) -> Table:
+    def _table(self, places: Sequence[int], group: str | None = None) -> Table:
         watch = self.watch
+        group = group if group in watch.groups else None
+        stream = 0 if group is None else 1 + watch.groups.index(group)
         # There is room for one interval, beside a few metrics.
         first = self._metrics[0] if len(self._metrics) < 5 else None
-        header = [self._unit, "rows"]
+        header = [self._unit, "rows" if group is None else f"rows in {quoted(group, 20)}"]
         for name in self._metrics:
             header += [name, interval_title(watch.brief.scenario.confidence_level)] if name == first else [name]
         rows = []
         for before, place in zip([places[0] - 1, *places], places, strict=False):
-            cells = [self._name(place), f"{watch.rows[place, 0]:,.0f}"]
+            cells = [self._name(place), f"{watch.rows[place, stream]:,.0f}"]
             for name in self._metrics:
-                value, low, high, _ = (own[place, 0] for own in watch.series[name])
-                cells += [self._marked(name, place, value), *([span(low, high)] if name == first else [])]
+                value, low, high, _ = (own[place, stream] for own in watch.series[name])
+                cells += [self._marked(name, group, place, value), *([span(low, high)] if name == first else [])]
             rows += [["...", *[""] * (len(cells) - 1)], cells] if place > before + 1 else [cells]
         return Table(header, rows)
 
-    def _marked(self, name: str, place: int, value: float) -> str:
-        shown = (own.episode for own in self.watch.raised if own.alarm.metric == name and own.alarm.group is None)
+    def _marked(self, name: str, group: str | None, place: int, value: float) -> str:
+        shown = (own.episode for own in self.watch.raised if own.alarm.metric == name and own.alarm.group == group)
         broken = any(episode.raised <= place <= episode.last for episode in shown)
-        return f"! {cell(value)}" if broken and not np.isnan(value) else cell(value)
+        if np.isnan(value):
+            return cell(value)
+        return "! " * broken + (f"{value:.3f}" if name == PSI else cell(value))
 
     def facts(self) -> Facts:
         watch, brief = self.watch, self.watch.brief

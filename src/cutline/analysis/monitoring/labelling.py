@@ -19,6 +19,8 @@ from cutline.inputs.rows import Rows
 
 # The normal deviates from which a share of labels has fallen, and has done so unequally.
 _FALLEN, _UNEQUAL = 3.5, 2.5
+# The share of labels that may go astray without meaning anything.
+_STRAYS = 0.02
 _ACTED = ("passed", "reviewed", "flagged")
 
 
@@ -110,7 +112,8 @@ def _fallen(rows: Array, labelled: Array) -> Array:
     earlier = having[: (len(having) + 1) // 2]
     usual = ratio(labelled[earlier].sum(axis=0), rows[earlier].sum(axis=0), 0)
     expected, total = rows * usual, labelled.sum(axis=1, keepdims=True)
-    fallen = (expected - labelled > _FALLEN * np.sqrt(2 * expected * (1 - usual))).any(axis=1)
+    noise = _FALLEN * np.sqrt(2 * expected * (1 - usual))
+    fallen = (expected - labelled > noise + _STRAYS * expected + 1).any(axis=1)
     alike = expected * ratio(total, expected.sum(axis=1, keepdims=True), 0)
     unequal = (abs(labelled - alike) > _UNEQUAL * np.sqrt(alike * np.maximum(1 - ratio(alike, rows, 0), 0))).any(axis=1)
     later = np.arange(len(rows)) > earlier.max(initial=0)
@@ -173,7 +176,7 @@ def _distrust(log: Log, one_sided: Array, late: Array) -> Iterator[Finding]:
         yield Finding("only-positives-labelled", message)
     if late.any():
         message = f"In {which(late)}, fewer rows have a label than before. Early labels may be no fair sample"
-        yield Finding("labels-late", f"{message}, so they are not judged yet. {wait}")
+        yield Finding("labels-late", f"{message}, so they are not judged yet. {wait} If they do not, say 0d.")
 
 
 def _weighted_finding(rows: Array, labelled: Array) -> Finding:

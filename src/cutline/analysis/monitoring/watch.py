@@ -117,7 +117,10 @@ class Watch:
     @lazy
     def current(self) -> list[Raised]:
         """The alarms that were still shown within the horizon."""
-        return [own for own in self.raised if own.episode.last >= self.periods.finished - self.brief.horizon]
+        return list(filter(self._is_current, self.raised))
+
+    def _is_current(self, raised: Raised) -> bool:
+        return raised.episode.last >= self.periods.finished - self.brief.horizon
 
     @lazy
     def blind(self) -> dict[Condition, list[str | None]]:
@@ -179,7 +182,7 @@ class Watch:
             )
         for shift in self.harmless:
             yield Finding("scores-moved", f"{shift.alarm} That is no alarm, as the labels judge the conditions there.")
-        if past := [own for own in self.raised if own not in self.current]:
+        if past := [own for own in self.raised if not self._is_current(own)]:
             message = f"{counted(len(past), 'alarm')} ended over {counted(self.brief.horizon, self.periods.unit)} ago"
             yield Finding("past-alarms", f"{message}, and no longer set the status. The last: {past[-1].alarm}")
 
