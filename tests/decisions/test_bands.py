@@ -132,17 +132,28 @@ def test_a_capacity_is_proven_by_the_binomial_bound():
         (4000, "minimize review_rate where cost <= 0.01", ["failed"]),
     ],
 )
-def test_statuses(rows, goal, statuses):
+def test_statuses(rows, goal, statuses, tmp_path):
     band = cl.evaluate(*synthetic(rows), costs=cl.Costs(fp=5, fn=5, review=1)).choose(goal, review=True)
     assert [own.status for own in band.conditions] == statuses
     assert band.status == min(statuses, key=["failed", "unproven", "met"].index) == band.to_dict()["status"]
     assert (band.zones is None) == (band.review_from is None) == (band.policy is None) == (band.status == "failed")
     assert str(pickle.loads(pickle.dumps(band))) == str(band)
+    assert f"Goal {band.status}" in band.report(tmp_path / "band.html").read_text()
 
 
 def test_a_goal_that_one_threshold_meets_reviews_nothing():
     band = cl.evaluate([1] * 200 + [0] * 200, np.arange(400, 0, -1)).choose(GREY_ZONE, review=True)
     assert (band.threshold, band.review_from, band.interval("review_rate").high) == (201, 201, 0)
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [{"prevalence": 0.1}, {"strata": [1, 1, 2, 2], "sample_weight": [1, 1, 3, 3]}, {"cluster": [1, 2, 1, 2]}],
+    ids=str,
+)
+def test_four_rows_prove_nothing(stated):
+    ev = cl.evaluate([1, 0, 1, 0], [0.8, 0.6, 0.4, 0.2], costs=cl.Costs(fp=5, fn=5, review=1), **stated)
+    assert str(ev.choose("minimize cost where recall >= 0.9", review=True)).startswith("Unproven")
 
 
 def test_missing_scores_count_against_a_band():

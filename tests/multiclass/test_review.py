@@ -53,6 +53,12 @@ def test_the_chart_runs_from_no_review_through_the_choice():
     assert mc.plot.review().title.text == "Accuracy against the share reviewed"
 
 
+def test_an_accuracy_that_the_model_has_needs_no_review():
+    review = cl.multiclass(*answers(500), logits=True).choose("minimize review_rate where accuracy >= 0.5")
+    assert str(review).startswith("Met: review nothing.")
+    assert review.policy.decide([0, 0, 0, 0]) == "pass"
+
+
 def test_priors_weigh_the_classes():
     truth, logits = answers(500)
     priors = np.array([0.7, 0.1, 0.1, 0.1])

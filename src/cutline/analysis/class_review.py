@@ -4,6 +4,7 @@ This is a choice for two classes: right against wrong answers, scored by the top
 those that pass unreviewed.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -91,7 +92,11 @@ class ReviewChoice:
             )
         conditions = tuple(replace(own, metric=_AS_TWO_CLASSES[own.metric]) for own in goal.conditions)
         binary = replace(goal, conditions=conditions, objective=goal.objective and _AS_TWO_CLASSES[goal.objective])
-        return cls(model, goal, ThresholdChoice.of(sureness(model), binary, alpha))
+        choice = ThresholdChoice.of(sureness(model), binary, alpha)
+        if choice.trivial and 0 < choice.rule.threshold < math.inf:
+            # No review is needed, and so none for a new row that is less sure than any of these.
+            choice = replace(choice, model=choice.model.ruled_by(replace(choice.rule, threshold=0.0)))
+        return cls(model, goal, choice)
 
     @lazy
     def conditions(self) -> tuple[ConditionResult, ...]:

@@ -40,7 +40,7 @@ def worth_in_labels(model: Model) -> dict[str, int]:
     if not isinstance(model, BinaryModel):
         metrics = [model.lookup("accuracy")]
     else:
-        metrics = [roc_auc] if model.decided is None else [sensitivity, precision, accuracy]
+        metrics = [roc_auc] if model.decided is None else model.available(sensitivity, precision, accuracy)
     worth = {}
     for metric in metrics:
         estimate, inference = model.interval(metric), model.inference(metric)

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, ratio
 from cutline.basics.lazy import lazy
 from cutline.counts.grid import Grid
 from cutline.counts.table import CountTable
@@ -83,8 +83,12 @@ class Parts:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
         # The flag rate's negative, and itself.
-        self.flag_rates = [by_value(partial(signed, scenario, flag_rate, sign)) for sign in (-1, 1)]
+        self.flag_rates = [partial(self._flag_rate, sign) for sign in (-1, 1)]
         self.savings = [partial(self._saving, end) for end in (UPPER, LOWER)]
+
+    def _flag_rate(self, sign: int, look: Look) -> Array:
+        # A bootstrap replicate may lack a class.
+        return np.nan_to_num(look(partial(signed, self._scenario, flag_rate, sign)))
 
     def _saving(self, end: int, look: Look) -> Array:
         """The threshold settles what the negatives cost, and `review_from` the positives."""
@@ -95,7 +99,7 @@ class Parts:
         def on_decisions(table: CountTable) -> Array:
             counts = scenario.counts(table)
             assert counts.spent is not None
-            return -counts.spent[1 - end] / counts.total
+            return -ratio(counts.spent[1 - end], counts.total)
 
         def on_reviews(table: CountTable) -> Array:
             return review * signed(scenario, flag_rate, 1 if end == UPPER else -1, table)

@@ -11,11 +11,11 @@ from cutline.inference.band import BandInference
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost, fpr, npv, precision, review_rate, sensitivity, specificity
 from cutline.render.blocks import Page, Table, Text
-from cutline.render.figures import Figure, Matrix
+from cutline.render.figures import Matrix
 from cutline.render.summary import Card, Facts, Report, Section, Verdict
 from cutline.summaries import phrases
 from cutline.summaries.binary import BinarySummary
-from cutline.summaries.charts import matrices, scores
+from cutline.summaries.charts import matrices
 from cutline.summaries.phrases import per_thousand
 from cutline.summaries.report import cards, methods
 
@@ -73,7 +73,7 @@ class BandSummary(BinarySummary):
             return "Flag, review or pass a case by its group's band."
         flag = f"Flag a case as {self.model.classes.names[0]} when its score is {cards.reach(rule)}"
         if self._band.closed:
-            return f"{flag}, and review nothing." if math.isfinite(rule.threshold) else "Flag and review nothing."
+            return f"{flag}, and review nothing." if math.isfinite(rule.threshold) else "Flag nothing, and review nothing."
         if math.isinf(rule.threshold):
             reviewed = cards.reach(replace(rule, threshold=rule.cuts[0]))
             return f"Review a case when its score is {reviewed}, and flag nothing."
@@ -85,7 +85,7 @@ class BandSummary(BinarySummary):
 
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         model = self.model
-        figures: list[Figure] = [self.confusion(False)] if model is self._decided else [self.histogram()]
+        charts = ["confusion"] if model is self._decided else ["scores", "confusion"]
         meaning = "A zone's likelihood ratio is the factor by which landing in it changes the odds of a positive."
         names = [metric.name for metric in dict.fromkeys([*self.main_metrics, *asked])]
         return Report(
@@ -94,15 +94,16 @@ class BandSummary(BinarySummary):
             cards=self._cards(),
             controls=None,
             sections=[
-                Section("zones", "Who lands in each zone?", meaning, figures, [self.counts_table]),
-                Section("metrics", "How good is the band?", _READ_AT, [self.intervals(names)]),
+                Section("zones", "Who lands in each zone?", meaning, list(map(self._drawn.figure, charts)), [self.counts_table]),
+                Section("metrics", "How good is the band?", _READ_AT, [self._drawn.intervals(names)]),
             ],
             methods=[self.rows_line, methods.intervals_of(model, names)],
             settings=methods.settings_of(model) | self.common_settings(),
         )
 
-    def histogram(self) -> Figure:
-        return scores.distributions(self.subject("scores"))
+    @property
+    def _drawn(self) -> "BandSummary":
+        return self
 
     def _cards(self) -> list[Card]:
         model, (positives, negatives) = self.model, self.model.classes.plurals
@@ -112,7 +113,7 @@ class BandSummary(BinarySummary):
         shares, words = table["share"].to_list(), ("flagged", "reviewed", "passed")
         rates = [f"{percent(rate)} of the {of}" for rate, of in zip(table["positive_rate"], words, strict=True)]
         known = [rate for rate, share in zip(rates, shares, strict=True) if share]
-        note = f"{phrases.capitalized(positives)} make up {listed(known)}."
+        note = f"The share of {positives}: {listed(known)}."
         actions = Card("Of every 1,000 cases", list(zip(map(per_thousand, shares), words, strict=True)), note, shares)
         asked = {review_rate: "of cases reviewed", sensitivity: f"of {positives} flagged or reviewed"}
         asked |= {fpr: f"of {negatives} flagged", expected_cost: "cost per case"}

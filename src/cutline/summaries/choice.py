@@ -14,7 +14,7 @@ from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost, precision, review_rate, sensitivity, specificity
 from cutline.render.blocks import Page, Table, Text
-from cutline.render.figures import Figure, Intervals
+from cutline.render.figures import Intervals
 from cutline.render.summary import Facts, Report, Verdict
 from cutline.summaries import conditions, phrases
 from cutline.summaries.band import BandSummary, band_facts
@@ -215,8 +215,10 @@ class BandChoiceSummary(ChoiceSummary, BandSummary):
     def facts(self) -> Facts:
         return super().facts() | band_facts(self.choice.outcome)
 
-    def histogram(self) -> Figure:
-        return BandSummary(self.model).histogram()
+    @property
+    def _drawn(self) -> BandSummary:
+        """A goal that failed has no outcome to draw, so its report shows the band that comes closest."""
+        return BandSummary(self.model) if self.status == "failed" else self
 
 
 def _within(low: float, high: float, show: Callable[[float], str], most: float, unlimited: str) -> str:

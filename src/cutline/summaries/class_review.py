@@ -37,6 +37,8 @@ class ReviewSummary(MulticlassSummary):
 
     @property
     def _instruction(self) -> str:
+        if self.choice.rule.threshold == 0 and self.choice.trivial:
+            return "review nothing."
         return f"review a case when its top probability is below {self.choice.rule.threshold}."
 
     @property
