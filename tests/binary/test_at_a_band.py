@@ -58,6 +58,12 @@ def test_zones(band):
     assert (band.tp, band.fp, band.fn, band.tn) == (30, 5, 5, 120)
 
 
+@pytest.mark.parametrize("rule", [0.8, cl.Policy(0.8, review_from=0.8)], ids=["number", "closed band"])
+def test_one_threshold_is_certain_to_review_nothing(rule):
+    matrix = cl.evaluate(TRUTH, SCORES, cluster=np.arange(200) % 40).at(rule)
+    assert (matrix.interval("review_rate").high, matrix.pass_rate) == (0, approx(165 / 200))
+
+
 def test_other_metrics_are_refused(band):
     for call in (band.__getitem__, band.interval, band.table, lambda name: band.check(f"{name} >= 0.5")):
         with pytest.raises(cl.InputError, match="three actions, so it has no f1"):

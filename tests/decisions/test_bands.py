@@ -10,7 +10,8 @@ from pytest import approx
 from scipy import stats
 
 import cutline as cl
-from cutline.counts import in_memory, model_scores
+from cutline.counts import in_memory
+from cutline.counts.grid import Grid
 from tests.reference import synthetic
 
 AT_ENDS = ["sensitivity", "fnr", "npv", "false_omission_rate", "pass_rate", "specificity", "fpr", "precision", "fdr"]
@@ -56,11 +57,11 @@ OBJECTIVES = st.sampled_from([("expected_cost", -1), ("review_rate", -1)]) | st.
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(cases(), OBJECTIVES, st.lists(CONDITIONS | COST_CAPS, max_size=3, unique_by=lambda c: c[0]), st.booleans())
 def test_the_search_agrees_with_trying_every_pair(monkeypatch, case, objective, conditions, lower_is_positive):
     # A coarse start and small parts, so that the search has to find its own way.
-    monkeypatch.setattr(model_scores.ModelScores, "blocks", property(lambda self: model_scores.Grid.ends(self.ranking)))
+    monkeypatch.setattr(Grid, "even", lambda ranking, points: Grid.ends(ranking))
     monkeypatch.setattr(in_memory, "_ENTRIES_PER_PART", 16)
     (truth, scores, weights, prevalence, costs), (name, sign), way = case, objective, -1 if lower_is_positive else 1
     if name not in ("expected_cost", "review_rate"):

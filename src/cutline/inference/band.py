@@ -65,7 +65,7 @@ class BandInference(Inference):
 
     def _part(self, metric: Metric) -> tuple[MatrixInference, Metric]:
         check_band_metrics([metric])
-        if metric is review_rate:
+        if metric is review_rate and not self.closed:
             return self.reviewed, flag_rate
         if metric.priced:
             return self._priced, metric
@@ -85,7 +85,7 @@ class BandInference(Inference):
 
     def method(self, metric: Metric) -> str:
         matrix, own = self._part(metric)
-        return "exact" if metric is review_rate and self.closed else matrix.method(own)
+        return matrix.method(own)
 
     def rests_on_guesses(self, metric: Metric) -> bool:
         matrix, own = self._part(metric)
@@ -97,6 +97,4 @@ class BandInference(Inference):
 
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
         matrix, own = self._part(metric)
-        if metric is review_rate and self.closed:
-            return matrix.value(own)
         return matrix.raw_bound(own, alpha, side, proof, growth)

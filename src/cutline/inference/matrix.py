@@ -19,6 +19,7 @@ from cutline.inference.scenario import Scenario
 from cutline.inference.weights import unseen_weights
 from cutline.metrics.counts import Counts
 from cutline.metrics.record import Metric
+from cutline.metrics.threshold import review_rate
 
 CLASSES = ("positives", "negatives")
 EMPTY = {
@@ -101,6 +102,9 @@ class MatrixInference(Inference):
         return metric.among not in CLASSES and self._is_proportion(metric) and self._sample.equally_weighted
 
     def method(self, metric: Metric) -> str:
+        if metric is review_rate:
+            # One threshold is certain to review nothing.
+            return "exact"
         if self.rests_on_guesses(metric):
             return METHOD
         if self._is_proportion(metric):
@@ -143,6 +147,8 @@ class MatrixInference(Inference):
         return unseen_weights(self._sample)
 
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
+        if metric is review_rate:
+            return self.value(metric)
         if self._completions:
             return self._bound_of_any(metric, alpha, side, proof, growth)
         table = self._sample

@@ -73,7 +73,9 @@ class BandSummary(BinarySummary):
             return "Flag, review or pass a case by its group's band."
         flag = f"Flag a case as {self.model.classes.names[0]} when its score is {cards.reach(rule)}"
         if self._band.closed:
-            return f"{flag}, and review nothing." if math.isfinite(rule.threshold) else "Flag nothing, and review nothing."
+            return (
+                f"{flag}, and review nothing." if math.isfinite(rule.threshold) else "Flag nothing, and review nothing."
+            )
         if math.isinf(rule.threshold):
             reviewed = cards.reach(replace(rule, threshold=rule.cuts[0]))
             return f"Review a case when its score is {reviewed}, and flag nothing."
@@ -94,7 +96,13 @@ class BandSummary(BinarySummary):
             cards=self._cards(),
             controls=None,
             sections=[
-                Section("zones", "Who lands in each zone?", meaning, list(map(self._drawn.figure, charts)), [self.counts_table]),
+                Section(
+                    "zones",
+                    "Who lands in each zone?",
+                    meaning,
+                    list(map(self._drawn.figure, charts)),
+                    [self.counts_table],
+                ),
                 Section("metrics", "How good is the band?", _READ_AT, [self._drawn.intervals(names)]),
             ],
             methods=[self.rows_line, methods.intervals_of(model, names)],
