@@ -43,6 +43,13 @@ def serving():
     for kind, (policy, compare) in bare.items():
         ratios = [_time_over(policy.decide, compare, scores[:rows]) for rows in (10_000, 1_000_000)]
         yield Row(f"`decide` for {kind}, 10K and 1M scores: time over `np.where`", 2, max(ratios), True)
+    groups = np.where(np.arange(len(scores)) % 3, "BR", "DE")
+    ratio = _time_over(
+        lambda own: by_group.decide(own, by=groups),
+        lambda own: np.where(own >= np.select([groups == "BR", groups == "DE"], [0.4, 0.7]), "flag", "pass"),
+        scores,
+    )
+    yield Row("`decide` by group, 1M scores: time over `np.where`", 2, ratio, True)
 
 
 def _time_over(ours, bare, scores):

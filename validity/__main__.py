@@ -28,6 +28,7 @@ STUDIES = (
     "multiclass",
     "bands",
     "monitoring",
+    "groups",
     "exact",
 )
 RUNS = 2000

@@ -10,21 +10,10 @@ from validity.tallying import Shares
 # Each objective pushes every group's threshold against the condition, so that any of them may overshoot.
 GOALS = {"specificity": "sensitivity", "precision": "sensitivity"}
 _FEW_RUNS = 20
-# Of runs times groups, for statuses and for the slower expectations.
-_MOST_CHOICES, _MOST_EXPECTATIONS = 20_000, 2_000
 
 
 def _alike(groups, positives, **shared):
     return [Population(positives, 0.3, shift=2.2, **shared)] * groups
-
-
-SETTINGS = {
-    "2 groups": _alike(2, 300),
-    "6 groups of unequal size and quality": [Population(100 * size, 0.3, shift=1.6 + size / 5) for size in range(1, 7)],
-    "4 groups, random weights": _alike(4, 400, weights=Lognormal(0.7)),
-    "4 groups of 100 clusters": _alike(4, 300, clusters=Clusters(100, 0.3)),
-    "50 groups": _alike(50, 150),
-}
 
 
 def _draw(populations, random):
@@ -40,8 +29,8 @@ def statuses(populations, runs, random):
     shares = Shares()
     # Low enough that every group can prove it at some threshold.
     targets = {"specificity": 0.8, "precision": 0.55}
-    # Precision has the same search and the same share of alpha, and many groups are slow.
-    metrics = list(GOALS)[: 1 if len(populations) > 10 else None]
+    # Precision has the same search and the same share of alpha, and many groups or clusters are slow.
+    metrics = list(GOALS)[: 1 if len(populations) > 10 or populations[0].clusters else None]
 
     def is_false(thresholds, metric):
         return any(own.at(cut)[metric] < targets[metric] for own, cut in zip(populations, thresholds, strict=True))
@@ -64,7 +53,7 @@ def statuses(populations, runs, random):
 
 def expectations(populations, runs, random):
     """Of accuracy over all groups, where each group's threshold maximizes its own."""
-    shares, gaps = Shares(clustered=populations[0].clusters is not None), []
+    shares, gaps = Shares(), []
     sizes = [own.positives + own.negatives for own in populations]
     for _ in range(runs):
         if not shares.wants_coverage("expected accuracy"):
@@ -75,11 +64,22 @@ def expectations(populations, runs, random):
         shares.covers("expected accuracy", choice.expected, real)
         gaps.append([choice.confusion.accuracy - real, choice.expected.value - real])
     sample, corrected = np.mean(gaps, axis=0)
-    # With few groups the optimism is too small to measure.
-    return shares.means() | ({"optimism left accuracy": float(corrected / sample)} if len(populations) > 10 else {})
+    return shares.means() | {"optimism left accuracy": float(corrected / sample)}
 
 
-def simulate(populations, runs, seed):
-    random, groups = np.random.default_rng(seed), len(populations)
-    measures = statuses(populations, min(runs, _MOST_CHOICES // groups), random)
-    return measures | expectations(populations, min(runs, _MOST_EXPECTATIONS // groups), random)
+def simulate(setting, runs, seed):
+    study, populations = setting
+    return study(populations, runs, np.random.default_rng(seed))
+
+
+SETTINGS = {
+    "2 groups": (statuses, _alike(2, 300)),
+    "6 groups of unequal size and quality": (
+        statuses,
+        [Population(100 * n, 0.3, shift=1.6 + n / 5) for n in range(1, 7)],
+    ),
+    "4 groups, random weights": (statuses, _alike(4, 400, weights=Lognormal(0.7))),
+    "4 groups of 100 clusters": (statuses, _alike(4, 300, clusters=Clusters(100, 0.3))),
+    "50 groups": (statuses, _alike(50, 150)),
+    "12 small groups, what to expect": (expectations, _alike(12, 40)),
+}

@@ -28,4 +28,4 @@ def test_spark_gives_the_same_actions(spark):
         for (policy, score, by, kind), action in zip(cases, actions, strict=True):
             value = row[frame.columns.index(score)]
             undecided = value is None or math.isnan(value) or (by and row[3] == "other")
-            assert action == (None if undecided else policy.decide(kind(value), by and (row[3] or ""))), (row, policy)
+            assert action == (None if undecided else policy.decide(kind(value), by and row[3])), (row, policy)

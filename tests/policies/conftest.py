@@ -19,7 +19,7 @@ def everywhere(tmp_path):
 
         def one(score, group):
             try:
-                return policy.decide(score, by="" if by and group is None else group)
+                return policy.decide(score, by=group)
             except cl.InputError:
                 return None
 

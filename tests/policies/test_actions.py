@@ -117,6 +117,13 @@ def test_a_group_may_come_in_another_type(everywhere, groups, column):
     assert everywhere(policy, pl.DataFrame({"score": 0.5, "g": column}), by="g") == [FLAG, REVIEW, PASS]
 
 
+@pytest.mark.parametrize("container", [list, np.array, pl.Series, pd.Series, pd.Categorical])
+def test_a_rare_group_in_a_long_column(container):
+    groups = ["BR", "DE"] * 500 + ["BR", " DE", "XX", "BR"]
+    actions = cl.Policy({"BR": 0.4, "DE": 0.7}, default=0.1).decide([0.5] * 1003 + [0.2], by=container(groups))
+    assert actions.tolist() == [FLAG, PASS] * 502
+
+
 def test_groups_of_several_columns(everywhere):
     policy = cl.Policy({("BR", 1): 0.4, ("BR", 2): 0.6, ("DE", 2): 0.1})
     frame = pl.DataFrame({"score": 0.5, "a": ["BR", "BR", "DE", "DE", "FR", "DE"], "b": [1, 2, 2, 1, 1, 3]})

@@ -1,5 +1,6 @@
 """A policy's action for scores in memory."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +15,9 @@ from cutline.inputs.labels import Label, is_missing
 from cutline.policies.matching import as_groups
 from cutline.policies.spec import ACTIONS, FLOAT_TYPES, Action, PolicySpec
 
+_NUMBERS = (float, int, np.number)
 _MOST_REMEMBERED = 100_000
+_FEW_GROUPS = 16
 
 
 class _Places(dict[Label, int]):
@@ -29,6 +32,22 @@ class _Places(dict[Label, int]):
             self[group] = place
         return place
 
+    def of_column(self, by: Any) -> Array:
+        if not isinstance(by, np.ndarray) or by.ndim != 1 or by.dtype.kind not in "biuU":
+            return self._one_by_one(by)
+        # Comparing a whole array with each of a few values is far faster than a lookup for every row.
+        common = np.unique(by[:: 1 + len(by) // 256])
+        places = np.zeros(len(by), np.int16)
+        for group in common if len(common) <= _FEW_GROUPS else ():
+            places += (by == group) * np.int16(self[group.item()] + 1)
+        others = np.flatnonzero(places == 0)
+        places[others] = self._one_by_one(by[others]) + 1
+        return places - 1
+
+    def _one_by_one(self, by: Any) -> Array:
+        groups = as_groups(by, len(self._spec.by))
+        return np.fromiter(map(self.__getitem__, groups), np.intp, len(groups))
+
 
 class Decider:
     """The part of a `Policy` that the stages before the results may know."""
@@ -37,7 +56,7 @@ class Decider:
     _places: _Places
     _actions: tuple[Action, Action, Action]
     _lower: bool
-    _cuts_by_type: dict[np.dtype[np.generic], tuple[Array, Array]]
+    _cuts_by_type: dict[np.dtype[np.generic], tuple[Array, Array | None]]
 
     def __init__(self, spec: PolicySpec) -> None:
         vars(self).update(spec=spec, _places=_Places(spec), _cuts_by_type={})
@@ -46,23 +65,28 @@ class Decider:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A policy cannot be changed, so {name} cannot be set.")
 
-    def decide(self, scores: Any, by: Any = None) -> Any:
+    def decide(self, scores: Any, by: Any = ...) -> Any:
         """An array of actions; for one score, one action. A missing score is an error.
+
+        `by` has each score's group. For one score, None is the group of missing values.
 
         >>> import cutline as cl
         >>> cl.Policy({"BR": 0.4, "DE": 0.7}).decide([0.5, 0.5], by=["BR", "DE"]).tolist()
         ['flag', 'pass']
         """
-        if (by is None) == bool(self.spec.groups):
-            self.spec.check_groups(int(by is not None))
-        if self.spec.kind == "multiclass":
+        spec = self.spec
+        if spec.kind == "multiclass":
             scores = self.top_probabilities(scores)
-        if isinstance(scores, int | float | np.number) and scores == scores:
-            return self._one(scores, 0 if by is None else self._place(by))
+        single = isinstance(scores, _NUMBERS) and scores == scores
+        grouped = by is not ... and (by is not None or (single and bool(spec.groups)))
+        if grouped != bool(spec.groups):
+            spec.check_groups(int(grouped))
+        if single:
+            return self._one(scores, self._place(by) if grouped else 0)
         values = _as_scores(scores)
         if not values.ndim:
-            return self._one(values[()], 0 if by is None else self._place(by))
-        reached = self.cuts_reached(values, 0 if by is None else self._places_of(by, scores, len(values)))
+            return self.decide(values[()], by)
+        reached = self.cuts_reached(values, self._places_of(by, scores, len(values)) if grouped else 0)
         return self._names.take(reached, mode="clip")
 
     @lazy
@@ -90,8 +114,8 @@ class Decider:
     def _float_cuts(self) -> list[tuple[float, ...]]:
         return [tuple(map(self.spec.widened, rule.cuts)) for rule in self.spec.rules]
 
-    def _cuts(self, dtype: np.dtype[np.generic]) -> tuple[Array, Array]:
-        """Each rule's two cuts in this type, and whether a score of the type can reach them."""
+    def _cuts(self, dtype: np.dtype[np.generic]) -> tuple[Array, Array | None]:
+        """Each rule's two cuts in this type, and whether a score of the type can reach each, unless it can all."""
         if dtype not in self._cuts_by_type:
             scale = ScoreScale(dtype, self._lower)
             widen = self.spec.score_type in FLOAT_TYPES and dtype != self.spec.score_type
@@ -99,7 +123,7 @@ class Decider:
             held = [[scale.cut(threshold) for threshold in pair] for pair in thresholds]
             cuts = [[scale.shown(cut[0]) if len(cut) else 0 for cut in pair] for pair in held]
             reachable = [[len(cut) > 0 for cut in pair] for pair in held]
-            self._cuts_by_type[dtype] = np.array(cuts, dtype).T, np.array(reachable).T
+            self._cuts_by_type[dtype] = np.array(cuts, dtype).T, None if np.all(reachable) else np.array(reachable).T
         return self._cuts_by_type[dtype]
 
     def cuts_reached(self, scores: Array, places: Array | int) -> Array:
@@ -115,9 +139,9 @@ class Decider:
         cuts, reachable = self._cuts(scores.dtype)
 
         def reaches(side: int) -> Array:
-            cut = cuts[side][places]
+            cut = cuts[side].take(places)
             reached = scores <= cut if self._lower else scores >= cut
-            return (reached if reachable.all() else reached & reachable[side][places]).view(np.uint8)
+            return (reached if reachable is None else reached & reachable[side][places]).view(np.uint8)
 
         flagged = reaches(1)
         return flagged + (reaches(0) if self.spec.reviews else flagged)
@@ -135,10 +159,10 @@ class Decider:
             from cutline.inputs.vectors import check_alignment
 
             check_alignment([("The scores", scores), ("by", by)])
-        groups = as_groups(by, len(self.spec.by))
-        if len(groups) != rows:
-            raise InputError(f"There are {counted(rows, 'score')}, but by= has {counted(len(groups), 'row')}.")
-        return np.fromiter(map(self._places.__getitem__, groups), np.intp, rows)
+        places = self._places.of_column(by)
+        if len(places) != rows:
+            raise InputError(f"There are {counted(rows, 'score')}, but by= has {counted(len(places), 'row')}.")
+        return places
 
     def top_probabilities(self, scores: Any) -> Any:
         """For many classes: what is compared with the threshold. The columns' order does not matter.
@@ -169,7 +193,8 @@ def _as_scores(given: Any, per_row: int = 1) -> Array:
         numbers = as_numbers(as_vector(given if scores.ndim else [given], "The scores"), "The scores")
         filled = numbers.values if numbers.missing is None else np.where(numbers.missing, np.nan, numbers.values)
         scores = filled if scores.ndim else filled.reshape(())
-    if scores.dtype.kind == "f" and np.isnan(scores.max(initial=0)):
+    # `argmax` stops at the first NaN.
+    if scores.dtype.kind == "f" and scores.size and math.isnan(scores.flat[scores.argmax()]):
         gaps = np.flatnonzero(np.isnan(scores))
         row = int(gaps[0]) // per_row
         where = f"{counted(len(gaps), 'score')} missing, first in row {row + 1:,}" if scores.ndim else "none"

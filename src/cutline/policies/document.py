@@ -175,7 +175,11 @@ class _Entries:
         return tuple(value) if isinstance(value, list) else value
 
     def each(self, name: str, read: Callable[["_Entries", str], Out]) -> tuple[Out, ...]:
-        items = {f"{name}[{place}]": item for place, item in enumerate(self.take(name, list) if self.has(name) else ())}
+        if len(listed := self.take(name, list) if self.has(name) else []) > limits.GROUPS:
+            raise InputError(
+                f"{quoted(self._place + name)} has {len(listed):,} entries, and the limit is {limits.GROUPS:,}."
+            )
+        items = {f"{name}[{place}]": item for place, item in enumerate(listed)}
         inner = _Entries(items, self._place)
         return tuple(read(inner, key) for key in items)
 
@@ -231,8 +235,8 @@ def _binary(top: _Entries) -> Document:
         return {"rule": rule(top)}
     members = top.each("groups", _Entries.inner)
     groups = {member.label("group"): rule(member) for member in members}
-    if not 0 < len(members) <= limits.GROUPS or len(groups) < len(members):
-        raise InputError(f"'groups' must name from 1 to {limits.GROUPS:,} groups, each once.")
+    if not members or len(groups) < len(members):
+        raise InputError("'groups' must name one or more groups, each once.")
     evidence = {group: own for group, member in zip(groups, members, strict=True) if (own := _read_evidence(member))}
     default = top.inner("default") if top.has("default") else None
     fields: Document = {"rule": default and rule(default), "groups": groups, "group_evidence": evidence}

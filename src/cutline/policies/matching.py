@@ -38,7 +38,8 @@ class GroupColumn:
                 twins = f"{quoted(self.levels[first])} and {quoted(level)}"
                 raise InputError(f"The groups {twins} read alike, so a policy cannot tell them apart. Rename one.")
         for place, level in enumerate(self.levels):
-            places = dict.fromkeys(self._other_spellings(level), place) | places
+            for spelling in self._other_spellings(level):
+                places.setdefault(spelling, place)
         return places
 
     def _other_spellings(self, level: Label) -> list[str]:
