@@ -31,6 +31,7 @@ def rows(time, **options):
         "%Y-%m-%dT%H:%M:%S.%f",
         "%Y/%m/%d %H:%M",
         "%Y%m%d",
+        "%Y%m%dT%H%M%SZ",
         "%d/%m/%Y",
         "%m/%d/%Y %I:%M %p",
         "%d.%m.%y",

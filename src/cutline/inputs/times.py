@@ -21,6 +21,7 @@ UNITS = ("day", "week", "month")
 _EPOCH = date(1970, 1, 1)
 _TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 _QUARTERS = {f"{minute:02}": f":{minute // 15 * 15:02}" for minute in range(60)}
+_WITHOUT_COLONS = r"^([0-9]{8}T[0-9]{2})([0-9]{2})"
 _CLOCK = (
     r"(?i)^(?<day>.*?)(?:(?:T|[\s,]+(?:at\s+)?)(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])"
     r"(?::(?<second>[0-5][0-9])(?:[.,][0-9]+)?)?\s*(?:(?<half>[ap])\.?m\.?)?"
@@ -179,7 +180,8 @@ def _coarse(texts: pl.Series) -> pl.Series:
 
 def stamps_of(texts: pl.Series, title: str, calendar: Calendar) -> pl.DataFrame:
     """The fields of a `Stamp` for each text. Those with an offset move to the calendar's zone, or to UTC."""
-    parts = texts.str.strip_chars().str.replace_all(r"\s", " ").str.extract_groups(_CLOCK).struct.unnest()
+    tidied = texts.str.strip_chars().str.replace_all(r"\s", " ").str.replace(_WITHOUT_COLONS, "${1}:${2}:")
+    parts = tidied.str.extract_groups(_CLOCK).struct.unnest()
     hour, minute, second, ahead, beyond = (
         pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hour", "minute", "second", "ahead", "beyond")
     )
