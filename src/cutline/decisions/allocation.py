@@ -24,7 +24,7 @@ from cutline.metrics.record import Metric
 from cutline.metrics.threshold import precision, sensitivity, specificity
 
 # The least chance of a row, as a share of its chance in a uniform draw. No variance grows by more than its inverse.
-_FLOOR = 0.68
+_FLOOR = 0.62
 # For scores that are not probabilities: an AUC of 0.95, and this share of positives unless something suggests another.
 SEPARATION, _USUAL_PREVALENCE = 2.326, 0.02
 _MAIN = (sensitivity, precision)
@@ -112,7 +112,7 @@ class Allocation:
         return curve if self.goal is None else curve + aims * max(len(curve) // len(aims), 1)
 
     def _spread(self, chances: Array, cut: int, metric: Metric) -> Array:
-        """Neyman's: how far one label of each cell could move the metric, on a scale that all metrics share."""
+        """Neyman's: how far one label of each cell could move the metric, beside its error in a uniform draw."""
         rows = self.bands.rows
         # A judge's answer that goes with high scores makes a positive likelier.
         lift = ratio(ratio(rows @ chances, rows.sum(axis=1), 0), self._rows @ chances / self._rows.sum(), 1)[:, None]
@@ -120,7 +120,7 @@ class Allocation:
         formula = partial(_value, metric)
         tp, fp, fn, tn = np.nan_to_num(slopes(formula, self._sweep(chances.clip(1e-9, 0.99))[:, cut]))
         spread = np.sqrt(own * (1 - own)) * np.where(np.arange(len(chances)) < cut, abs(tp - fp), abs(fn - tn))
-        return ratio(spread, (spread * rows).sum(), 0)
+        return ratio(spread, np.sqrt((spread**2 * rows).sum()), 0)
 
     @lazy
     def _wanted(self) -> Array:
