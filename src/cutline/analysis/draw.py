@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from cutline.basics.errors import InputError
+from cutline.basics.limits import ROWS_TO_LABEL
 from cutline.basics.progress import announce
 from cutline.basics.wording import quoted
 from cutline.decisions.allocation import Allocation, ScoreBands
@@ -24,7 +25,7 @@ from cutline.inputs.vectors import as_vector
 
 ROW, STRATUM, WEIGHT = "row", "stratum", "sampling_weight"
 # Each of a judge's answers needs two labels on either side of the threshold.
-_FEWEST, _MOST = 20, 10_000_000
+_FEWEST = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,8 @@ class LabelDraw:
 
     @classmethod
     def of(cls, request: Request, size: int, threshold: float | None, goal: Goal | None, scenario: Scenario) -> Self:
-        if not _FEWEST <= size <= _MOST:
-            raise InputError(f"A sample has from {_FEWEST} to {_MOST:,} rows, but {size:,} were asked for.")
+        if not _FEWEST <= size <= ROWS_TO_LABEL:
+            raise InputError(f"A sample has from {_FEWEST} to {ROWS_TO_LABEL:,} rows, but {size:,} were asked for.")
         scanned = scan(request)
         with closing(scanned.batches):
             check_values(scanned.profile, request, {})

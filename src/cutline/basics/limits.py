@@ -12,5 +12,6 @@ LINE_BYTES = 16 * 2**20
 POLICY_BYTES = 64 * 2**20
 DISTINCT_PREDICTIONS = 200_000
 CURVE_POINTS_BEYOND_MEMORY = 100_000
+ROWS_TO_LABEL = 10_000_000
 # Of all rows or cells together. Floats count exactly up to 9e15.
 CASES = 10**15

@@ -78,7 +78,6 @@ def _fit(options: Namespace) -> str:
 
 
 def _sample(options: Namespace) -> str:
-    cl.FittedScores.check_name(options.output)
     check_output(options.output, _named_inputs(options))
     draw, truth = draw_of(options), options.truth or "label"
     facts, text = draw.to_dict(), _as_text(draw, options.all)

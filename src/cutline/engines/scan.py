@@ -103,10 +103,10 @@ def _open(request: Request, files: Files) -> "FileTable":
 
 
 def _origin(table: "FileTable") -> Origin:
-    from cutline.files import Wanted, open_files
+    from cutline.files.whole import WholeTable
 
     return Origin(
-        True, table.locate, table.paths, lambda: open_files(table.paths, Wanted(tuple(table.columns))).batches()
+        True, table.locate, table.paths, lambda: WholeTable(table.sources, table.wanted, table.sheet).stored()
     )
 
 

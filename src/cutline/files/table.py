@@ -30,13 +30,17 @@ def open_files(
     sources: Sequence[str | os.PathLike[str]], wanted: Wanted, *, sheet: str | None = None, encoding: str | None = None
 ) -> "FileTable":
     """Find the files and their headers, and check that they hold the wanted columns."""
-    codec = None if encoding is None else codec_named(encoding)
     with ExitStack() as cleanup:
-        found = [replace(source, encoding=codec) for source in find_sources(sources, cleanup)]
-        table = FileTable(found, wanted, sheet)
+        table = FileTable(sources_in(sources, encoding, cleanup), wanted, sheet)
         # Copies of pipes now last as long as the table does.
         weakref.finalize(table, cleanup.pop_all().close)
     return table
+
+
+def sources_in(paths: Sequence[str | os.PathLike[str]], encoding: str | None, cleanup: ExitStack) -> list[Source]:
+    """Copies of pipes last as long as `cleanup`."""
+    codec = None if encoding is None else codec_named(encoding)
+    return [replace(source, encoding=codec) for source in find_sources(paths, cleanup)]
 
 
 class FileTable:
@@ -46,6 +50,7 @@ class FileTable:
     """
 
     def __init__(self, sources: Sequence[Source], wanted: Wanted, sheet: str | None) -> None:
+        self.sources, self.wanted, self.sheet = sources, wanted, sheet
         self.paths = tuple(source.path for source in sources if not source.is_copy)
         self.from_pipe = len(self.paths) < len(sources)
         self._may_be_empty = False

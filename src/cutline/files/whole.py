@@ -1,8 +1,6 @@
 """Every cell of some files as it is stored, beside the wanted columns as they are understood."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -13,9 +11,8 @@ from cutline.files.dtypes import joined
 from cutline.files.failures import reading
 from cutline.files.part import FilePart, open_reader
 from cutline.files.reader import Piece, Reader
-from cutline.files.sources import find_sources
+from cutline.files.sources import Source
 from cutline.files.table import align
-from cutline.files.text import codec_named
 from cutline.files.wanted import Wanted, folded
 
 
@@ -32,18 +29,7 @@ class WholeRows:
 
 
 class WholeTable:
-    """Copies of pipes last as long as `cleanup`."""
-
-    def __init__(
-        self,
-        paths: Sequence[str | os.PathLike[str]],
-        wanted: Wanted,
-        sheet: str | None,
-        encoding: str | None,
-        cleanup: ExitStack,
-    ) -> None:
-        codec = None if encoding is None else codec_named(encoding)
-        sources = [replace(source, encoding=codec) for source in find_sources(paths, cleanup)]
+    def __init__(self, sources: Sequence[Source], wanted: Wanted, sheet: str | None) -> None:
         self.paths = tuple(source.path for source in sources if not source.is_copy)
         self._numbers, self._parts = wanted.numbers, list[FilePart]()
         self._shown = listed([source.name for source in sources], 3, "or")
@@ -61,17 +47,21 @@ class WholeTable:
         self.keeps_objects = all(part.reader.keeps_objects for part in self._parts)
         self.typed = any(part.reader.has_types for part in self._parts)
 
+    def stored(self) -> Iterator[pl.DataFrame]:
+        return (self._frame(part, piece) for part in self._parts for piece in part.verbatim())
+
+    def _frame(self, part: FilePart, piece: Piece) -> pl.DataFrame:
+        places, absent = _places(part), pl.repeat(None, len(piece.lines), eager=True)
+        cells = {name: piece.cells[places[key]] if key in places else absent for key, name in self.names.items()}
+        return pl.DataFrame(cells)
+
     def __iter__(self) -> Iterator[WholeRows]:
         empty = True
         for part in self._parts:
-            places, understood = _places(part), _Queue(part.columns(self._numbers, at_once=False), part.name)
+            understood = _Queue(part.columns(self._numbers, at_once=False), part.name)
             for piece in part.verbatim():
-                absent = pl.repeat(None, len(piece.lines), eager=True)
-                cells = {
-                    name: piece.cells[places[key]] if key in places else absent for key, name in self.names.items()
-                }
                 empty = False
-                yield WholeRows(pl.DataFrame(cells), understood.take(len(piece.lines)), piece, part.reader)
+                yield WholeRows(self._frame(part, piece), understood.take(len(piece.lines)), piece, part.reader)
         if empty:
             raise InputError(f"There are no data rows in {self._shown}. A file needs a header and rows below it.")
 

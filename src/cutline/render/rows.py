@@ -1,6 +1,8 @@
 """Any number of rows as one file, written a piece at a time."""
 
+import codecs
 import gzip
+import io
 import json
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -10,6 +12,7 @@ from typing import BinaryIO
 import polars as pl
 
 from cutline.basics.errors import InputError
+from cutline.basics.saving import writing
 from cutline.basics.wording import listed, quoted
 from cutline.render.tables import defused
 
@@ -32,6 +35,17 @@ def format_of(path: str) -> str:
 def opened(file: BinaryIO, path: str) -> BinaryIO:
     zipped = path.lower().endswith(".gz")
     return gzip.GzipFile("", "wb", 6, file, mtime=0) if zipped else file  # type: ignore[return-value]
+
+
+def save_rows(rows: pl.DataFrame, path: str, inputs: Iterable[Path]) -> None:
+    """For a person to open."""
+    suffix = format_of(path)
+    with writing(path, inputs) as raw, opened(raw, path) as file:
+        written = io.BytesIO()
+        write_rows([rows], rows.columns, written, suffix, typed=True)
+        # Without the mark, Excel garbles whatever is not ASCII.
+        mark = codecs.BOM_UTF8 if suffix in _SEPARATORS and not written.getvalue().isascii() else b""
+        file.write(mark + written.getvalue())
 
 
 def write_rows(pieces: Iterable[pl.DataFrame], header: Sequence[str], file: BinaryIO, suffix: str, typed: bool) -> int:

@@ -21,6 +21,7 @@ from cutline.basics.progress import announce
 from cutline.basics.saving import check_output, writing
 from cutline.basics.threads import check_not_forked
 from cutline.basics.wording import counted, quoted
+from cutline.files.table import sources_in
 from cutline.files.wanted import Wanted, folded
 from cutline.files.whole import WholeRows, WholeTable
 from cutline.inputs.numbers import as_numbers
@@ -101,7 +102,8 @@ class Application:
         suffix = format_of(name)
         check_output(name, spec.paths)
         with ExitStack() as cleanup:
-            table = WholeTable(files.paths, Wanted(tuple(self.by), tuple(self.scores)), sheet, encoding, cleanup)
+            wanted = Wanted(tuple(self.by), tuple(self.scores))
+            table = WholeTable(sources_in(files.paths, encoding, cleanup), wanted, sheet)
             if taken := next((column for column in table.header if folded(column) == ACTION), None):
                 raise InputError(f"The rows already have a column {quoted(taken)}, which would be lost. Rename it.")
             inputs = (*table.paths, *spec.paths)

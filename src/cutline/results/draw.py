@@ -11,7 +11,6 @@ from cutline.analysis import frames
 from cutline.analysis.draw import STRATUM, WEIGHT, LabelDraw
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
-from cutline.basics.saving import save
 from cutline.basics.threads import check_not_forked
 from cutline.basics.typed import number
 from cutline.basics.wording import printable, quoted
@@ -20,7 +19,7 @@ from cutline.inference.scenario import Scenario
 from cutline.inputs.request import Request
 from cutline.inputs.sources import rereadable
 from cutline.policies.deciding import Decider
-from cutline.render.tables import as_csv
+from cutline.render.rows import save_rows
 from cutline.results.base import Result
 from cutline.summaries.draw import DrawSummary
 
@@ -116,7 +115,7 @@ class Draw(Result):
         return frames.of_rows(rows, {"metric": str, "width": float, "width_at_random": float})
 
     def save(self, path: str | os.PathLike[str], truth: str = "label") -> str:
-        """Write the rows as .csv, .tsv or .parquet, with an empty column `truth` unless they have one.
+        """Write the rows as .csv, .tsv, .jsonl or .parquet, with an empty column `truth` unless they have one.
 
         Gives the command that evaluates the file once it is filled in.
 
@@ -132,13 +131,14 @@ class Draw(Result):
             raise InputError(f"The labels need a column of their own, and {quoted(truth)} is taken.")
         if not any(name.strip().casefold() == truth.strip().casefold() for name in rows.columns):
             rows = rows.with_columns(pl.lit(None, pl.String).alias(truth))
-        save(path, as_csv(rows), self.paths)
+        save_rows(rows, os.fspath(path), self.paths)
         words = ["cutline", "evaluate" if goal is None else "choose", os.fspath(path)]
         words += ["--truth", truth, "--score", draw.score]
         words += ["--weight", WEIGHT, "--strata", STRATUM]
         words += [] if draw.threshold is None else ["--threshold", str(draw.threshold)]
         words += [] if goal is None else ["--goal", str(goal)]
         words += ["--lower-is-positive"] if draw.lower_is_positive else []
+        words += [] if (level := draw.scenario.confidence_level) == 0.95 else ["--confidence", str(level)]
         return printable(shlex.join(words), 4000)
 
 
