@@ -23,6 +23,7 @@ STUDIES = (
     "caution",
     "comparisons",
     "clusters",
+    "designs",
     "held_out",
     "calibration",
     "multiclass",

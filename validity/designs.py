@@ -6,6 +6,7 @@ from validity.sampling import Bands, ByClass, Clusters, Lognormal
 
 SETTINGS = {
     "an audit, judged above its own threshold": Population(400, 0.02, shift=2.6, cut=2.4, weights=Bands({1.8: 60})),
+    "an audit of 1 in 70, judged a little lower": Population(300, 0.03, shift=2.9, cut=1.9, weights=Bands({2.05: 70})),
     "an audit of a similar model's alerts": Population(350, 0.04, shift=2.3, weights=Bands({1.5: 30}, blur=0.5)),
     "four strata by score": Population(800, 0.04, shift=2.2, weights=Bands({0: 80, 1: 20, 2: 5}, strata=True)),
     "negatives kept 1:20, with survey weights": Population(200, 0.02, shift=2, weights=ByClass(1, 20, 0.6)),

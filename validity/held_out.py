@@ -23,7 +23,10 @@ SETTINGS = {
     "a rival's three bands, with amounts": Population(
         450, 0.07, shift=2.4, weights=Bands({0.3: 35, 1.4: 6}, blur=0.6), amounts=0.9
     ),
-    "an audit of 1 in 70, judged a little lower": Population(300, 0.03, shift=2.9, cut=1.9, weights=Bands({2.05: 70})),
+    "an audit of 1 in 35, judged just below": Population(260, 0.06, shift=2.2, cut=1.62, weights=Bands({1.7: 35})),
+    "an audit in three strata, judged lower": Population(
+        420, 0.025, shift=3.1, cut=2.1, weights=Bands({0.8: 120, 2.35: 55}, strata=True)
+    ),
     "three strata, none in full": Population(1800, 0.15, shift=1.9, weights=Bands({0.4: 24, 1.6: 9, np.inf: 3}, True)),
     "negatives kept 1:250": Population(180, 0.004, shift=3.1, weights=ByClass(1, 250)),
     "positives kept 1:3, with survey weights": Population(540, 0.6, shift=1.3, weights=ByClass(3, 1, 0.8)),

@@ -88,6 +88,7 @@ def _each(settings):
 _LAYOUTS = {
     "monitoring": [_each],
     "caution": [_in_full],
+    "designs": [_by_setting],
     "held_out": [_by_setting, _by_measure],
     "clusters": [_by_measure, _by_setting],
 }

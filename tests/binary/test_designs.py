@@ -103,6 +103,13 @@ class TestAnAuditThatDrewNoHeavyAlert:
         assert evaluation.choose(goal).status == "unproven"
         assert cl.evaluate(self.truth, self.in_order, sample_weight=self.weights).choose(goal).status == "met"
 
+    def test_a_threshold_below_the_audits_own_takes_in_heavy_rows(self):
+        # Only the alerts are light, and 100 more of them would fit between 0.5 and 0.6.
+        scores, weights = self.in_order - 0.11 * (np.arange(1000) >= 400), np.repeat([1.0, 50.0], [400, 600])
+        evaluation = cl.evaluate(self.truth, scores, sample_weight=weights)
+        assert ends(evaluation.at(0.6).interval("precision")) == approx(exact(200, 400))
+        assert evaluation.at(0.5).interval("precision").low == approx(200 / (400 + 50 * 3.69), abs=0.02)
+
     def test_decisions_alone_cannot_rule_them_out(self):
         precision = cl.confusion(self.truth, self.in_order >= 0.6, sample_weight=self.weights).interval("precision")
         assert precision.low == approx(200 / (400 + 50 * 3.69), abs=0.02)

@@ -10,7 +10,7 @@ from cutline.counts.block_sums import BlockSums, block_sums
 from cutline.counts.grid import Grid
 from cutline.counts.sample import Sample
 from cutline.counts.sorted_scores import SortedScores
-from cutline.counts.strays import grid_with_strays, lacks_heavy_rows
+from cutline.counts.strays import cut_with_strays, grid_with_strays
 from cutline.counts.table import CountTable, cluster_codes, count_rows, row_maxima
 from cutline.counts.thresholds import ScoreScale
 from cutline.inputs.rows import Rows
@@ -63,10 +63,7 @@ class ModelScores:
             table = count_rows(rows, flagged_rows(rows, self.model, cut))
         else:
             table = self.ranking.table(cut).take(0) if len(cut) else self.ranking.nothing_flagged
-        if not table.weighted:
-            return table
-        # The blocks cost passes over the rows, so they are only asked where they can matter.
-        return table.with_strays(self.blocks.table.maxima[4] if lacks_heavy_rows(table) else np.zeros(2))
+        return cut_with_strays(table, cut, self.ranking, lambda: self.blocks)
 
 
 def flagged_rows(rows: Rows, model: str, cut: Array) -> Array:
