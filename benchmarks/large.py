@@ -83,18 +83,36 @@ def against_duckdb(folder, scale):
             yield Row(work, target, speed_up(work, lambda: streamed_auc(path), lambda: window_auc(path)))
 
 
-def command(folder, rows, prevalence):
-    """The seconds and the peak bytes of `cutline evaluate`, and its AUC."""
-    with parquet(folder, rows, prevalence) as path:
-        arguments = ["-m", "cutline", "evaluate", path, "--truth", "truth", "--score", "score", "--json"]
-        launch = [sys.executable, "-c", _LAUNCHER, sys.executable, *arguments]
-        took, output = seconds(lambda: subprocess.run(launch, check=True, stdout=subprocess.PIPE, text=True).stdout, 8)
+def run(*arguments):
+    """The seconds and the peak bytes of a command, and its JSON."""
+    launch = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "cutline", *map(str, arguments), "--json"]
+    took, output = seconds(lambda: subprocess.run(launch, check=True, stdout=subprocess.PIPE, text=True).stdout, 8)
     printed, _, peak = output.rstrip().rpartition("\n")
-    result = json.loads(printed)
+    print(f"  cutline {arguments[0]}: {took:.1f} s, {int(peak) / 1e9:.2f} GB", file=sys.stderr)
+    return took, int(peak), json.loads(printed)
+
+
+def command(folder, rows, prevalence):
+    """Of `cutline evaluate`, with its AUC."""
+    with parquet(folder, rows, prevalence) as path:
+        took, peak, result = run("evaluate", path, "--truth", "truth", "--score", "score")
     if result["rows"] != rows:
         raise AssertionError(f"cutline counted {result['rows']} of {rows} rows")
-    print(f"  cutline evaluate, {_millions(rows)} rows: {took:.1f} s, {int(peak) / 1e9:.2f} GB", file=sys.stderr)
-    return took, int(peak), result["metrics"]["roc_auc"]
+    return took, peak, result["metrics"]["roc_auc"]
+
+
+def sampling(folder, scale):
+    rows, sheet = round(50e6 * scale), folder / "sheet.csv"
+    with parquet(folder, rows, 0.01) as path:
+        evaluating, _, whole = run("evaluate", path, "--truth", "truth", "--score", "score")
+        took, peak, _ = run("sample", path, "--score", "score", "--size", 5000, "--output", sheet)
+    drawn = cl.evaluate("truth", "score", data=sheet, sample_weight="sampling_weight", strata="stratum")
+    auc = drawn.interval("roc_auc")
+    if abs(auc.value - whole["metrics"]["roc_auc"]["value"]) > auc.high - auc.low:
+        raise AssertionError(f"The drawn rows give an AUC of {auc}, and all rows {whole['metrics']['roc_auc']}")
+    work = f"`cutline sample` from {_millions(rows)} Parquet rows"
+    yield Row(f"{work}: time against `cutline evaluate`", 2, took / evaluating, at_most=True)
+    yield Row(f"{work}: peak memory", 1500, peak / 1e6, at_most=True, unit=" MB")
 
 
 def growth(folder, scale):
@@ -137,7 +155,7 @@ def _millions(rows):
     return f"{rows / 1e6:g}M"
 
 
-BENCHMARKS = {"duckdb": against_duckdb, "growth": growth, "spark": against_mllib}
+BENCHMARKS = {"duckdb": against_duckdb, "growth": growth, "sample": sampling, "spark": against_mllib}
 
 
 def main():

@@ -27,6 +27,7 @@ STUDIES = (
     "held_out",
     "calibration",
     "multiclass",
+    "few_labels",
     "bands",
     "monitoring",
     "groups",

@@ -9,7 +9,7 @@ from validity.targets import data_needed, misses
 
 PAGE = Path(__file__).parent.parent / "docs" / "validity.md"
 _RESULTS = re.compile(r"(<!-- results -->\n).*(<!-- end of results -->)", re.DOTALL)
-_RATIOS = ("width", "proofs")
+_RATIOS = ("width", "labels", "proofs")
 
 
 def _shown(measure, value):
@@ -85,8 +85,18 @@ def _each(settings):
     return _table(["Setting", "Measure", "Result"], rows)
 
 
+def _beside_ppi(settings):
+    judged = {
+        setting: {name: value for name, value in own.items() if "accuracy" in name and "false met" not in name}
+        for setting, own in settings.items()
+        if any("ppi" in name for name in own)
+    }
+    return _in_full({setting: dict(sorted(own.items())) for setting, own in judged.items()}) if judged else ""
+
+
 _LAYOUTS = {
     "monitoring": [_each],
+    "few_labels": [_by_measure, _by_setting, _beside_ppi],
     "caution": [_in_full],
     "designs": [_by_setting],
     "held_out": [_by_setting, _by_measure],

@@ -19,6 +19,11 @@ LIMITS = {
     "data": (0, 3),
     "width of precision against the exact binomial": (0, 1.2),
     "proofs against Korn–Graubard": (0.8, math.inf),
+    "labels saved on rare sensitivity": (3, math.inf),
+    "labels saved on rare precision": (10, math.inf),
+    "labels saved by a good judge": (2.5, math.inf),
+    "labels saved": (0, math.inf),
+    "labels needed at worst": (0, 1.7),
     "distance from the exact method": (0, 1e-9),
 }
 MEDIAN_DATA = 1.5

@@ -84,7 +84,8 @@ def _sample(options: Namespace) -> str:
     command = draw.save(options.output, truth)
     if options.json:
         return json.dumps(facts | {"output": options.output, "next": command}, indent=2, allow_nan=False)
-    then = f"Wrote {printable(options.output, 1000)}. Fill in its column {quoted(truth)} in every row, and then run:"
+    fill = f"In every row, fill in {quoted(truth)} with 1 for a positive or 0 for a negative, and then run:"
+    then = f"Wrote {printable(options.output, 1000)}. {fill}"
     return f"{text}\n\n{textwrap.fill(then, _WIDTH)}\n  {command}"
 
 

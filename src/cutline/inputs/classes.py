@@ -34,9 +34,8 @@ def read_truth(found: ColumnProfile, request: Request, predictions: Sequence[Key
     check_values(found, request, missing)
     present = {value: rows for value, rows in found.labels.get(TRUTH, {}).items() if value not in missing[TRUTH]}
     if not present:
-        raise InputError(
-            f"No rows are left: each of the {counted(found.rows, 'row')} has a missing value or no weight."
-        )
+        lack = "lacks a label, or has no weight" if request.keeps_unlabelled else "has a missing value or no weight"
+        raise InputError(f"No rows are left: each of the {counted(found.rows, 'row')} {lack}.")
     return relabelled(spellings(present, found.origin.from_file), present, missing)
 
 
