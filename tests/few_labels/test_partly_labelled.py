@@ -128,7 +128,7 @@ def test_choices_costs_comparisons_groups_and_the_report(tmp_path):
     assert holds(cl.evaluate("label", "score", costs=costs, **options).at(0.5).interval("expected_cost"), true)
 
     comparison = cl.compare("label", ["score", "rival"], **options)
-    assert comparison.best == "score"
+    assert comparison.winner == "score"
     assert holds(comparison["rival"].interval("roc_auc"), metrics.roc_auc_score(AUDIT["truth"], AUDIT["rival"]))
 
     own = AUDIT.filter(group="a")
