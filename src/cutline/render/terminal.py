@@ -1,13 +1,12 @@
 """A page as text for a terminal."""
 
+import io
 import sys
-from collections.abc import Iterator
-from itertools import zip_longest
 
+from rich import table as rich_table
 from rich import text as rich_text
 from rich.cells import cell_len
-from rich.console import Console
-from rich.style import Style
+from rich.console import Console, RenderableType
 
 from cutline.basics.wording import printable
 from cutline.render.blocks import Block, More, Page, Table, Text
@@ -18,28 +17,25 @@ _GAP = 2
 _WHOLE_TITLE = 14
 # A column of text shrinks no further than the first. If that is not enough, it at least holds a metric's name.
 _NARROWEST_TEXT, _LONGEST_METRIC = 8, 20
-_STYLES = {"lead": Style(bold=True), "finding": Style(color="yellow"), "aside": Style(dim=True)}
+_STYLES = {"lead": "bold", "finding": "yellow", "aside": "dim"}
 _MARKS = {"finding": "! ", "item": "  "}
-# Rich measures, wraps and styles. Its own tables would take as long as the evaluation of 100,000 rows.
-_CONSOLE = Console(force_jupyter=False)
-# A line, and the name of its style.
-_Line = tuple[str, str]
 
 
 def as_text(page: Page, width: int = WIDTH, colour: bool = False) -> str:
-    lines: list[_Line] = []
+    out = io.StringIO()
+    console = Console(
+        file=out, width=width, height=25, color_system="standard" if colour else None, force_jupyter=False
+    )
     keys: dict[str, str] = {}
     for before, block in zip([None, *page], page, strict=False):
         if before is not None and _stands_apart(before, block):
-            lines.append(("", ""))
+            console.line()
         shown = Text(block.note, "aside") if isinstance(block, More) else block
         if isinstance(shown, Table):
-            lines += _table(shown, width, keys)
+            _print_table(shown, console, keys)
         else:
-            paragraph = _hanging(_MARKS.get(shown.style, ""), _plain(shown.text, 10_000), width)
-            lines += [(line, shown.style) for line in paragraph]
-    styles = _STYLES if colour else {}
-    return "\n".join(styles.get(style, Style.null()).render(line.rstrip()) for line, style in lines).rstrip("\n")
+            console.print(_paragraph(shown), crop=False)
+    return "\n".join(line.rstrip() for line in out.getvalue().rstrip("\n").split("\n"))
 
 
 def _stands_apart(before: Block, block: Block) -> bool:
@@ -53,46 +49,38 @@ def _plain(text: str, longest: int) -> str:
     return printable(text, longest).encode(encoding, "backslashreplace").decode(encoding)
 
 
-def _wrapped(text: str, width: int) -> list[str]:
-    if cell_len(text) <= width:
-        return [text]
-    return [line.plain.rstrip() for line in rich_text.Text(text).wrap(_CONSOLE, width, overflow="fold")]
+def _paragraph(block: Text) -> RenderableType:
+    text = rich_text.Text(_plain(block.text, 10_000), _STYLES.get(block.style, ""), overflow="fold")
+    return _hanging(_MARKS[block.style], text) if block.style in _MARKS else text
 
 
-def _hanging(mark: str, text: str, width: int) -> list[str]:
-    first, *rest = _wrapped(text, width - len(mark))
-    return [mark + first, *(" " * len(mark) + line for line in rest)]
+def _hanging(mark: str, text: rich_text.Text) -> RenderableType:
+    grid = rich_table.Table.grid()
+    grid.add_row(rich_text.Text(mark, text.style), text)
+    return grid
 
 
-def _table(table: Table, room: int, keys: dict[str, str]) -> Iterator[_Line]:
+def _print_table(table: Table, console: Console, keys: dict[str, str]) -> None:
     """A name too long for its column stands under the table. Its key, such as (1), holds for the whole page."""
     lines = [[_plain(cell, 200) for cell in line] for line in (table.header, *table.rows)]
     aligns = table.align.ljust(len(table.header), ">")
-    widths, footnotes = _widths(lines, aligns, room), {}
+    widths, footnotes = _widths(lines, aligns, console.width), {}
     for line in lines:
         for place, cell in enumerate(line):
             # A last column of text is prose, which may take many lines.
-            if aligns[place:] != "<" and not _fits_two_lines(cell, widths[place]):
+            if aligns[place:] != "<" and not _fits_two_lines(cell, widths[place], console):
                 line[place] = footnotes[cell] = keys.setdefault(cell, f"({len(keys) + 1})")
-    # Where the numbers alone are too wide, the terminal wraps them, and none is cut.
-    widths = _widths(lines, aligns, room)
-    header, *rows = (list(map(_wrapped, line, widths)) for line in lines)
-    if any(lines[0]):
-        height = max(map(len, header))
-        for pieces in zip(*([""] * (height - len(title)) + title for title in header), strict=True):
-            yield _aligned(pieces, aligns, widths), "aside"
+    header, *rows = ([rich_text.Text(cell) for cell in line] for line in lines)
+    drawn = rich_table.Table(box=None, padding=(0, 0, 0, _GAP), header_style="dim", show_header=any(header))
+    for title, align, width in zip(header, aligns, _widths(lines, aligns, console.width), strict=True):
+        drawn.add_column(title, justify="left" if align == "<" else "right", width=width, overflow="fold")
     for row in rows:
-        yield from ((_aligned(pieces, aligns, widths), "") for pieces in zip_longest(*row, fillvalue=""))
+        drawn.add_row(*row)
+    # Where the numbers alone are too wide, the terminal wraps them, and none is cut.
+    drawn.width = sum(_GAP + (column.width or 0) for column in drawn.columns)
+    console.print(drawn, crop=False, width=drawn.width)
     for name, key in footnotes.items():
-        yield from ((line, "") for line in _hanging(f"  {key} ", name, room))
-
-
-def _aligned(pieces: tuple[str, ...], aligns: str, widths: list[int]) -> str:
-    line = ""
-    for piece, align, width in zip(pieces, aligns, widths, strict=True):
-        padding = " " * (width - cell_len(piece))
-        line += " " * _GAP + (piece + padding if align == "<" else padding + piece)
-    return line
+        console.print(_hanging(f"  {key} ", rich_text.Text(name, overflow="fold")))
 
 
 def _widths(lines: list[list[str]], aligns: str, room: int) -> list[int]:
@@ -109,7 +97,7 @@ def _widths(lines: list[list[str]], aligns: str, room: int) -> list[int]:
     return [max(least, min(most, _LONGEST_METRIC)) for least, most in needs]
 
 
-def _fits_two_lines(cell: str, width: int) -> bool:
+def _fits_two_lines(cell: str, width: int, console: Console) -> bool:
     if cell_len(cell) <= width:
         return True
-    return max(map(cell_len, cell.split(" "))) <= width and len(_wrapped(cell, width)) <= 2
+    return max(map(cell_len, cell.split(" "))) <= width and len(rich_text.Text(cell).wrap(console, width)) <= 2
