@@ -26,7 +26,7 @@ demo: $(VENV)/.product
 	@grep -q 'is broken since 2025-04-28' build/monitor.html
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
