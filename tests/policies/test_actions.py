@@ -117,6 +117,11 @@ def test_a_group_may_come_in_another_type(everywhere, groups, column):
     assert everywhere(policy, pl.DataFrame({"score": 0.5, "g": column}), by="g") == [FLAG, REVIEW, PASS]
 
 
+def test_short_floats_name_groups_by_their_digits(everywhere):
+    frame = pl.DataFrame({"score": 0.5, "g": pl.Series([0.1, 0.2], dtype=pl.Float32)})
+    assert everywhere(cl.Policy({0.1: 0.4, 0.2: 0.6}), frame, by="g", sqlite=False) == [FLAG, PASS]
+
+
 @pytest.mark.parametrize("container", [list, np.array, pl.Series, pd.Series, pd.Categorical])
 def test_a_rare_group_in_a_long_column(container):
     groups = ["BR", "DE"] * 500 + ["BR", " DE", "XX", "BR"]

@@ -13,8 +13,8 @@ from cutline.policies.spec import ACTION, ACTIONS, FLOAT_TYPES, PolicySpec
 
 # As in `plain_name`.
 _INVISIBLE, _SPACES = r"[\p{Cf}\u034f\ufe0e\ufe0f]", r"[\s\x1c-\x1f]+"
-# Of a number, or of a time's seconds.
-_TRAILING_ZEROS = r"^(-?(?:0|[1-9][0-9]*)|.* [0-9:]{8})(?:\.0+|(\.[0-9]*[1-9])0+)$"
+# Of a number, or of a time's seconds before any zone.
+_TRAILING_ZEROS = r"^(-?(?:0|[1-9][0-9]*)|.* [0-9:]{8})(?:\.0+|(\.[0-9]*[1-9])0+)([+-][0-9]{2}:[0-9]{2})?$"
 # Beyond every 64-bit integer.
 _FAR = 2**65
 
@@ -94,5 +94,5 @@ def _level(column: GroupColumn, values: pl.Expr) -> pl.Expr:
         measured = values.cast(pl.Float64, strict=False).fill_nan(None)
         other = pl.sum_horizontal((measured >= edge for edge in column.edges), ignore_nulls=False)
     else:
-        other = looked_up(text.str.replace(_TRAILING_ZEROS, "${1}${2}"))
+        other = looked_up(text.str.replace(_TRAILING_ZEROS, "${1}${2}${3}"))
     return pl.coalesce(looked_up(text), other, UNKNOWN)

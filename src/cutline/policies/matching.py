@@ -16,6 +16,7 @@ from cutline.inputs.labels import Label, as_float, bytes_as_text, is_missing, pl
 
 UNKNOWN = -1
 _MISSING_NUMBERS = ("NaN", "nan", "NA", "N/A", "#N/A", "NULL", "null")
+_SHORT_FLOATS = ("float16", "float32", "float", "halffloat")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+")
 
 
@@ -68,7 +69,7 @@ class GroupColumn:
 
 def text_of(value: Label) -> str:
     if isinstance(value, np.generic):
-        value = value.item()
+        value = float(str(value)) if isinstance(value, np.floating) else value.item()
     if is_missing(value):
         return ""
     if isinstance(value, bytes):
@@ -97,6 +98,9 @@ def as_groups(by: Any, width: int) -> list[Label]:
 def _as_list(column: Any) -> list[Label]:
     if isinstance(column, np.ndarray) and column.dtype == "datetime64[ns]":
         column = column.astype("datetime64[us]")
+    if str(getattr(column, "dtype", getattr(column, "type", ""))).lower() in _SHORT_FLOATS:
+        # By their digits, so that 0.1 stays 0.1.
+        column = np.asarray(column).astype(str).astype(float)
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, method):
             return getattr(column, method)()

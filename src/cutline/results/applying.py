@@ -21,6 +21,7 @@ from cutline.basics.progress import announce
 from cutline.basics.saving import check_output, writing
 from cutline.basics.threads import check_not_forked
 from cutline.basics.wording import counted, quoted
+from cutline.files.dtypes import widened
 from cutline.files.table import sources_in
 from cutline.files.wanted import Wanted, folded
 from cutline.files.whole import WholeRows, WholeTable
@@ -163,7 +164,7 @@ class Application:
 
     def _places(self, rows: WholeRows, kept: Array) -> Array:
         """Each distinct group is looked up once."""
-        groups = pl.DataFrame({str(place): rows.wanted[name].gather(kept) for place, name in enumerate(self.by)})
+        groups = pl.DataFrame({str(place): widened(rows.wanted[name])[kept] for place, name in enumerate(self.by)})
         ranks = groups.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
         firsts = np.unique(ranks, return_index=True)[1]
         places = []
