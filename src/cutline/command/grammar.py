@@ -59,6 +59,7 @@ OPTIONS = {
     "decide": Option("HOW", "which class --proba predicts: likeliest or cheapest", None, ("likeliest", "cheapest")),
     "all": Option("", "show every metric and detail"),
     "json": Option("", "print everything as JSON"),
+    "markdown": Option("", "print the page as Markdown, for a comment on a pull request"),
     "table": Option("FILE", "also write a table, as .csv or .md"),
     "plot": Option(
         "CHART=FILE...",
@@ -126,7 +127,7 @@ _OF_SCORES = {
     "rows": f"truth score {_READING}",
     "population and costs": "prevalence prevalence-from cost confidence seed",
     "how the rows were drawn": "weight frequency strata cluster partly-labelled judge",
-    "output": "all json table plot",
+    "output": "all json markdown table plot",
 }
 _OF_ANY = _OF_SCORES | {
     "rows": f"truth score pred counts {_READING}",
@@ -168,7 +169,7 @@ COMMANDS = {
         {
             "what": "score proba by",
             "rows": "drop-missing missing sheet encoding engine",
-            "output": "output all json table",
+            "output": "output all json markdown table",
         },
         ["output"],
     ),
@@ -182,7 +183,7 @@ COMMANDS = {
             "periods": "time every time-zone date-order",
             "rows": "truth score positive one-vs-rest drop-missing missing labels sheet encoding engine master",
             "how the rows were drawn": "weight frequency strata cluster partly-labelled",
-            "output": "all json table plot output title",
+            "output": "all json markdown table plot output title",
         },
         ["score", "time"],
     ),
@@ -190,7 +191,7 @@ COMMANDS = {
         "Say how many cases to label to prove a requirement.",
         "REQUIREMENT",
         Argument("requirement", "REQUIREMENT", None, "such as 'specificity >= 0.999'"),
-        {"what": "expected power prevalence confidence", "output": "all json table"},
+        {"what": "expected power prevalence confidence", "output": "all json markdown table"},
     ),
     "sample": Command(
         "Pick the rows that are most worth labelling. They are written with an empty column for --truth (default: "

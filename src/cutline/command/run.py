@@ -26,6 +26,8 @@ _OF_FIT = "truth test folds cluster ignore categorical penalty one_vs_rest drop_
 
 
 def run(options: Namespace) -> tuple[str, int]:
+    if options.json and options.markdown:
+        raise InputError("Give either --json or --markdown, not both.")
     if options.command == "fit":
         return _fit(options), 0
     if options.command == "sample":
@@ -51,13 +53,16 @@ def run(options: Namespace) -> tuple[str, int]:
     only_reports = options.command == "report" and not options.require
     result = result.as_reported() if only_reports else result
     text = json.dumps(result.to_dict(), indent=2, allow_nan=False) if options.json else ""
-    if not options.json and (options.all or not only_reports):
+    if options.markdown:
+        text = result.to_markdown(everything=options.all).rstrip("\n")
+    for_terminal = not (options.json or options.markdown)
+    if for_terminal and (options.all or not only_reports):
         text = _as_text(result, options.all)
     outputs.write(result)
-    if options.save is not None and not options.json:
+    if options.save is not None and for_terminal:
         outcome = "The goal failed, so there is no policy to write to" if result.status == "failed" else "Wrote"
         text = f"{text}\n\n{outcome} {printable(options.save, 1000)}."
-    if options.command == "report" and not options.json:
+    if options.command == "report" and for_terminal:
         headline = textwrap.fill(printable(result.as_reported().overview.verdict.headline, 1000), _WIDTH)
         text = f"{text}\n\n{headline}\nWrote {printable(options.output, 1000)}.".lstrip("\n")
     return text, _EXIT_CODES[None if only_reports else result.status]

@@ -129,6 +129,10 @@ class Summary(ABC):
     def page(self, everything: bool = False) -> Page:
         return [Text(self.lead, "lead"), *self.details(everything), *self.finding_blocks(everything)]
 
+    def comment(self, everything: bool = False) -> Page:
+        """The page for a reader who cannot run it again to see more."""
+        return self.page(everything)
+
     def finding_blocks(self, everything: bool = False) -> Page:
         """Many of one kind never crowd out another kind."""
         blocks: Page = []

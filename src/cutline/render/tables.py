@@ -1,11 +1,11 @@
 """A table as a file: CSV at full precision, or Markdown rounded for a paper."""
 
-import re
 from pathlib import Path
 
 import polars as pl
 
-from cutline.basics.wording import figure, printable
+from cutline.basics.wording import figure
+from cutline.render.markdown import escaped, table_lines
 
 _TEXT = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
@@ -45,8 +45,7 @@ def as_markdown(table: pl.DataFrame) -> str:
             ]
         elif not any(name in pair for pair in ends.values()) and table[name].null_count() < len(table):
             columns[name] = [_cell(value, exact=name in ("threshold", "target")) for value in table[name]]
-    rows = [map(_escaped, columns), ["---"] * len(columns), *zip(*columns.values(), strict=True)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return table_lines([list(map(escaped, columns)), ["---"] * len(columns), *zip(*columns.values(), strict=True)])
 
 
 def _cell(value: object, exact: bool) -> str:
@@ -54,9 +53,4 @@ def _cell(value: object, exact: bool) -> str:
         return ""
     if isinstance(value, float):
         return repr(value) if exact else figure(value)
-    return _escaped(value) if isinstance(value, str) else str(value)
-
-
-def _escaped(text: str) -> str:
-    # An underscore inside a word is plain text already.
-    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text, 500))
+    return escaped(value) if isinstance(value, str) else str(value)

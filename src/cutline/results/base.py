@@ -16,7 +16,9 @@ from cutline.basics.threads import check_not_forked
 from cutline.inference.estimate import Estimate
 from cutline.render.html import for_notebook
 from cutline.render.json import as_dict
+from cutline.render.markdown import as_comment
 from cutline.render.summary import AnyStatus, Summary
+from cutline.render.tracking import as_metrics
 from cutline.results.outputs import Outputs
 from cutline.results.plots import Plots
 
@@ -89,6 +91,25 @@ class Result(ABC):
         from cutline.render.terminal import as_text
 
         return as_text(self.overview.page(everything), width, colour)
+
+    def to_markdown(self, *, everything: bool = False) -> str:
+        """The printed page as a comment for a pull request. A gate's also has each model's values.
+
+        >>> import cutline as cl
+        >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).check("recall >= 0.4").to_markdown().splitlines()[0]
+        '**Met: the data prove recall >= 0.4, at 95% confidence.**'
+        """
+        return as_comment(self.overview.comment(everything))
+
+    def to_metrics(self) -> dict[str, float]:
+        """Its finite numbers under flat names, for an experiment tracker. A model, group or class is a prefix.
+
+        >>> import cutline as cl
+        >>> numbers = cl.Confusion(tp=8, fp=1, fn=2, tn=9).to_metrics()
+        >>> numbers["sensitivity"], round(numbers["sensitivity_low"], 3)
+        (0.8, 0.444)
+        """
+        return as_metrics(self.overview)
 
     def __repr__(self) -> str:
         return self.to_text()

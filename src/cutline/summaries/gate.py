@@ -8,7 +8,7 @@ from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import listed, percent, quoted
 from cutline.inputs.binary import Classes
-from cutline.render.blocks import Page, Text
+from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import Figure
 from cutline.render.summary import Facts, Report, Summary, Verdict
 from cutline.summaries import conditions
@@ -66,6 +66,10 @@ class GateSummary(Summary):
         if isinstance(self.subject, ModelSummary):
             page += way_to_fewer(self.subject.model, self.gate.conditions)
         return page
+
+    def comment(self, everything: bool = False) -> Page:
+        values = [block for block in self.subject.details(everything) if isinstance(block, Table)]
+        return [Text(self.lead, "lead"), *self.details(everything), *values, *self.finding_blocks(everything)]
 
     def facts(self) -> Facts:
         gate = self.gate
