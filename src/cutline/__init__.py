@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     from cutline.results.plan import plan as plan
     from cutline.results.policy import Policy as Policy
     from cutline.results.review import Review as Review
+    from cutline.results.segments import Segments as Segments
+    from cutline.results.segments import segments as segments
     from cutline.results.slices import Slices as Slices
 
 __version__ = "0.1.0"
@@ -74,6 +76,8 @@ _HOMES = {
     "plan": "results.plan",
     "Policy": "results.policy",
     "Review": "results.review",
+    "Segments": "results.segments",
+    "segments": "results.segments",
     "Slices": "results.slices",
     "Estimate": "inference.estimate",
     "FittedScores": "fitting",

@@ -142,7 +142,7 @@ def read(request: Request) -> BinaryDataset | MulticlassDataset:
     """A dataset in memory may still share the caller's arrays."""
     scanned = scan(request)
     try:
-        batches, schema, metadata = _resolve(scanned)
+        batches, schema, metadata = resolve_scan(scanned)
         judge = _judge(batches, schema, request)
         if request.strata is not None:
             metadata = replace(metadata, stratified=True)
@@ -184,14 +184,14 @@ def _judged(batches: Batches, schema: Schema, judge: Judge) -> BinaryDataset | N
 
 def read_classes(request: Request, frame: pl.DataFrame, locate: Locate) -> tuple[Rows, Array, Metadata]:
     """The two classes in a frame that was read from files, and the positions of the rows that have one."""
-    batches, schema, metadata = _resolve(in_memory(replace(request, task="binary"), frame, Origin(True, locate)))
+    batches, schema, metadata = resolve_scan(in_memory(replace(request, task="binary"), frame, Origin(True, locate)))
     assert isinstance(batches, MemoryBatches)
     rows, dropped = binary_rows(schema, batches.batch)
     kept = select_rows(batches.batch, schema)[0]
     return rows, np.arange(len(frame)) if kept is None else np.flatnonzero(kept), replace(metadata, dropped=dropped)
 
 
-def _resolve(scanned: Scan) -> tuple[Batches, Schema, Metadata]:
+def resolve_scan(scanned: Scan) -> tuple[Batches, Schema, Metadata]:
     request, found, batches = scanned
     kinds = decide_kinds(found, request)
     if request.undecided:

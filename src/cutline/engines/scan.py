@@ -1,6 +1,6 @@
 """One pass over any source, on the engine that suits it. It loads the requested columns and profiles them."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -19,14 +19,14 @@ from cutline.basics.threads import check_not_forked
 from cutline.engines import sizes
 from cutline.engines.store import Batches, MemoryBatches, Noting, Store, StoredBatches
 from cutline.inputs.batch import Batch, load
-from cutline.inputs.frames import column_names, is_spark
+from cutline.inputs.frames import check_column, column_names, column_of, is_spark
 from cutline.inputs.profile import IN_MEMORY, ColumnProfile, Origin, profile
 from cutline.inputs.request import IDENTITY_ROLES, LABEL_ROLES, Key, Request
 from cutline.inputs.sources import Files, as_files, as_lazy, batches_of, lazy_frames
 from cutline.inputs.vectors import widened
 
 if TYPE_CHECKING:
-    from cutline.files import FileTable
+    from cutline.files import FileTable, Wanted
 
 
 class Scan(NamedTuple):
@@ -70,6 +70,39 @@ def in_memory(request: Request, frame: object, origin: Origin = IN_MEMORY) -> Sc
     return Scan(request, found, MemoryBatches(batch))
 
 
+def scan_with_others(
+    request: Request, others: Mapping[str, object] | None, ignore: Sequence[str]
+) -> tuple[Scan, dict[str, object]]:
+    """In memory, with more columns as they come: those given by name or by value, or else all that have no role."""
+    from cutline.files import Wanted
+
+    data, origin = request.data, IN_MEMORY
+    files = None if data is None else as_files(data)
+    named = tuple(own for own in (others or {}).values() if isinstance(own, str))
+    if is_spark(data) or (files and files.engine in ("stream", "spark")):
+        raise InputError(
+            "This needs the rows in memory, and neither streamed nor on Spark. Pass a random part of them."
+        )
+    if files:
+        table = _open(request, files, Wanted(tuple(ignore), either=named, rest=others is None))
+        announce("Reading")
+        data, origin = table.read(), _origin(table)
+    elif data is None or request.sheet is not None or request.encoding is not None:
+        return scan(request), {name: own for name, own in (others or {}).items() if name not in ignore}
+    elif (lazy := as_lazy(data)) is not None:
+        wanted = column_names(lazy) if others is None or _patterns(request) else [*_named(request), *named, *ignore]
+        data = pl.concat(lazy_frames(lazy, list(dict.fromkeys(map(str, wanted)))), rechunk=False)
+    present = column_names(data)
+    request = _with_patterns_matched(request, lambda: present)
+    for name in ignore:
+        check_column(name, present)
+    if others is None:
+        columns = {str(name): column_of(data, name) for name in present if name not in _named(request)}
+    else:
+        columns = {name: column_of(data, own) if isinstance(own, str) else own for name, own in others.items()}
+    return in_memory(request, data, origin), {name: own for name, own in columns.items() if name not in ignore}
+
+
 def _patterns(request: Request) -> list[str]:
     return [table.pattern for table in request.tables.values() if table.pattern is not None]
 
@@ -87,7 +120,7 @@ def _named(request: Request, wanted: Callable[[Key], bool] = lambda key: True) -
     return tuple(dict.fromkeys(name for key, name in request.columns.items() if isinstance(name, str) and wanted(key)))
 
 
-def _open(request: Request, files: Files) -> "FileTable":
+def _open(request: Request, files: Files, more: "Wanted | None" = None) -> "FileTable":
     from cutline.files import Wanted, open_files
 
     def undecided(key: Key) -> bool:
@@ -99,6 +132,9 @@ def _open(request: Request, files: Files) -> "FileTable":
     either = tuple(name for name in _named(request, undecided) if name not in labels + numbers)
     patterns = _patterns(request)
     wanted = Wanted(labels, numbers, either=either, pattern=patterns[0] if patterns else None, rest=len(patterns) > 1)
+    if more is not None:
+        more = more.without(wanted.names)
+        wanted = replace(wanted, labels=labels + more.labels, either=either + more.either, rest=more.rest)
     return open_files(files.paths, wanted, sheet=request.sheet, encoding=request.encoding)
 
 

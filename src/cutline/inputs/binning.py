@@ -18,6 +18,9 @@ _RANGES = 5
 # How far an edge may lie from its quantile, to be rounder.
 _LEEWAY = 0.07
 _SAMPLED = 2048
+# Where `fine_edges` aims, and how far off it may be.
+_FINE = np.array([0.005, 0.0125, *np.arange(1, 40) / 40, 0.9875, 0.995])
+_FINE_LEEWAY = np.minimum(0.012, np.minimum(_FINE, 1 - _FINE) / 3)
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,24 @@ def round_edges(ascending: Array) -> list[float]:
         places = [round((share + step) * (len(ascending) - 1)) for step in (-_LEEWAY, 0, _LEEWAY)]
         edges.append(_roundest(*(Decimal(str(ascending[place])) for place in places)))
     return sorted(set(edges))
+
+
+def fine_edges(ascending: Array, reached: Array | None) -> list[float]:
+    """About forty, with rows between each two. `reached` are the running frequencies. A common value stands alone."""
+    if not len(ascending):
+        return []
+    fresh = ascending[1:] != ascending[:-1]
+    if np.count_nonzero(fresh) <= len(_FINE):
+        return list(ascending[1:][fresh].tolist())
+    ranks = (_FINE + np.outer([-1, 0, 1], _FINE_LEEWAY)) * (len(ascending) if reached is None else reached[-1])
+    places = ranks.astype(np.intp) if reached is None else reached.searchsorted(ranks, "right")
+    windows = set(map(tuple, ascending[places].T.tolist()))
+    for common in {low for low, _, high in windows if low == high}:
+        first, stop = ascending.searchsorted(common), ascending.searchsorted(common, "right")
+        steps = [ascending[place - 1 : place + 1].tolist() for place in (first, stop) if 0 < place < len(ascending)]
+        windows |= {(low, high, high) for low, high in steps}
+    edges = sorted({_roundest(*(Decimal(str(end)) for end in window)) for window in windows if window[0] < window[2]})
+    return list(dict(zip(ascending.searchsorted(edges).tolist(), edges, strict=True)).values())
 
 
 def _roundest(low: Decimal, aim: Decimal, high: Decimal) -> float:

@@ -100,14 +100,26 @@ def _named(key: Key, found: ColumnProfile, request: Request) -> NamedGroups:
     level_of: dict[Label, Label] = {}
     # A value in rows that do not count must not change how the others are read.
     for values in ([*counted, *found.uncounted[key]], counted) if found.uncounted.get(key) else (counted,):
-        missing = missing_labels(values, request.missing or ())
-        level_of |= spellings([value for value in values if value not in missing], from_file) | dict.fromkeys(missing)
-    raw = [value for value, level in level_of.items() if isinstance(value, bytes) and level is not None]
-    level_of |= bytes_as_text(raw)
-    level_of = _merge_look_alikes(level_of, from_file)
+        level_of |= _spelt(values, request.missing or (), from_file)
+    level_of = _readable(level_of, from_file)
     levels = in_order(set(level_of.values()))
     place = {level: index for index, level in enumerate(levels)}
     return NamedGroups(levels, {value: place[level] for value, level in level_of.items()})
+
+
+def levels_of(values: Collection[Label], named_missing: Collection[Label], from_file: bool) -> dict[Label, Label]:
+    """Each value's level, which is None if it is missing."""
+    return _readable(_spelt(values, named_missing, from_file), from_file)
+
+
+def _spelt(values: Collection[Label], named_missing: Collection[Label], from_file: bool) -> dict[Label, Label]:
+    missing = missing_labels(values, named_missing)
+    return spellings([value for value in values if value not in missing], from_file) | dict.fromkeys(missing)
+
+
+def _readable(level_of: dict[Label, Label], from_file: bool) -> dict[Label, Label]:
+    raw = [value for value, level in level_of.items() if isinstance(value, bytes) and level is not None]
+    return _merge_look_alikes({**level_of, **bytes_as_text(raw)}, from_file)
 
 
 def _merge_look_alikes(level_of: dict[Label, Label], from_file: bool) -> dict[Label, Label]:

@@ -64,6 +64,12 @@ def request_of(truth: object, options: Options, task: Task | None, **roles: Any)
     return Request(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows), scenario
 
 
+def refuse(options: Options, names: Iterable[str], call: str) -> None:
+    given: Mapping[str, object] = options
+    if unused := [name for name in names if given.get(name) is not None and given[name] is not False]:
+        raise InputError(f"{option(unused[0])} does not go with {call}. Leave it out.")
+
+
 def read_rows(truth: object, options: Options, task: Task | None = None, **roles: Any) -> tuple[Dataset, Assumptions]:
     request, scenario = request_of(truth, options, task, **roles)
     dataset = with_agreement(read(request), scenario)
