@@ -203,6 +203,23 @@ def test_a_shift_is_no_alarm_where_labels_show_that_the_promise_holds():
     assert watched(log(prevalence=0.5), chosen(), None, label_delay="30d").status == "alarm"
 
 
+def test_a_shift_dates_from_its_start_though_labels_answered_for_its_first_weeks():
+    moved = log().with_columns(pl.col("s") + 0.7 * (pl.col("day") >= week(CHANGE)))
+    watch = watched(moved, chosen(), None, label_delay="3w")
+    assert {(metric, since) for metric, _, since, _ in alarms(watch)} == {
+        (m, week(CHANGE)) for m in ("flag_rate", "psi")
+    }
+    assert min(alarm.period for alarm in watch.alarms) == week(WEEKS - 3)
+    assert "scores-moved" not in codes(watch)
+
+
+def test_the_report_lists_every_alarm_and_a_week_is_not_taken_for_its_first_day(tmp_path):
+    watch = watched(log(-1), by="g")
+    page = watch.report(tmp_path / "watch.html").read_text().partition("What is wrong?")[2]
+    assert len(watch.alarms) == page.count("is broken") == 3
+    assert str(watched(log(weeks=1))).startswith("OK. Nothing up to the week of 2025-01-06 shows")
+
+
 def test_late_labels_are_not_looked_at():
     rows = log().with_columns(y=pl.col("y") & (pl.col("day") < week(WEEKS) - timedelta(45)))
     assert watched(rows).status == "alarm"
@@ -254,7 +271,7 @@ def test_no_row_is_dropped_in_silence():
     ("options", "message"),
     [
         ({"policy": 0.5}, "takes a policy"),
-        ({"policy": cl.Policy({"a": 1})}, "name their column with by="),
+        ({"policy": cl.Policy({"a": 1})}, "it needs by= with 1 column"),
         ({"policy": cl.Policy({"a": 1}), "by": "g"}, "no threshold for the group 'b'"),
         ({"policy": cl.Policy(1, review_from=0), "require": "f1 >= 0.5"}, "has no f1"),
         ({"prevalence": 0.1}, "hide precision lost to drift"),

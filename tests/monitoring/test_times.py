@@ -39,6 +39,11 @@ def rows(time, **options):
         "%A, %B %d, %Y",
         "%a, %d %b %Y %H:%M:%S GMT",
         "%Y-%m-%d %H:%M:%SZ",
+        "%Y%m%d%H%M%S",
+        "%a %b %d %H:%M:%S %Y",
+        "%a %b %d %H:%M:%S PST %Y",
+        "%m/%d/%Y %I:%M %p AEST",
+        "%Y-%m-%d %H:%M:%S America/New_York",
     ],
 )
 def test_any_spelling_gives_the_same_days(layout):
@@ -80,6 +85,21 @@ def test_offsets_move_to_one_zone(drawn, zone):
     assert rows([instant.isoformat() for instant in instants], every="day", time_zone=zone) == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025-01-07T00:30:00+01:00[Europe/Berlin]",
+        "2025-01-07 00:30:00 +0100 CET",
+        "Tue Jan 07 2025 00:30:00 GMT+0100 (Central European Standard Time)",
+        "Tue Jan  7 00:30:00 +0100 2025",
+        "2025-01-06 23:30 BST",
+        "2025-01-06 23:30 Europe/London",
+    ],
+)
+def test_a_zone_may_be_named(text):
+    assert rows([text], every="day", time_zone="Europe/London") == {date(2025, 1, 6): 1}
+
+
 def test_ambiguous_dates_need_their_order():
     texts = ["01/02/2025", "01/03/2025"]
     for every in ("month", None):
@@ -116,6 +136,7 @@ def test_distinct_values_come_in_their_order(ordered):
         ([1, 2], {"every": "week"}, "neither dates nor Unix times"),
         (["2025-01-01", "N/A"], {"every": "day"}, "1 missing value, the first at row 2"),
         (["2025-01-01 10:00Z", "2025-01-01 10:00"], {"every": "day"}, "with a zone and times without"),
+        (["2025-01-01 10:00 CST"], {"every": "day", "time_zone": "UTC"}, "in 'CST' without an offset"),
         (["1900-01-01", "2025-01-01"], {"every": "day"}, "Is one of those dates a mistake"),
         (np.arange(30_000), {}, "each would be a period"),
         (["2025-01-01"], {"every": "year"}, "'day', 'week' or 'month'"),

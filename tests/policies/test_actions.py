@@ -120,6 +120,10 @@ def test_a_group_may_come_in_another_type(everywhere, groups, column):
 def test_short_floats_name_groups_by_their_digits(everywhere):
     frame = pl.DataFrame({"score": 0.5, "g": pl.Series([0.1, 0.2], dtype=pl.Float32)})
     assert everywhere(cl.Policy({0.1: 0.4, 0.2: 0.6}), frame, by="g", sqlite=False) == [FLAG, PASS]
+    short = np.float32([0.1, 0.2])
+    policy = cl.Policy(dict(zip(short, [0.4, 0.6], strict=True)))
+    for column in (short, list(short), [0.1, 0.2], pd.Series(short, dtype="float[pyarrow]")):
+        assert policy.decide([0.5, 0.5], by=column).tolist() == [FLAG, PASS]
 
 
 @pytest.mark.parametrize("container", [list, np.array, pl.Series, pd.Series, pd.Categorical])

@@ -47,6 +47,11 @@ class Entries(NamedTuple):
         assert self.rows.group is not None
         return self.rows.group
 
+    @property
+    def weight(self) -> Array | None:
+        """With its frequency. None if every row counts once."""
+        return self.rows.sums.get("weight", self.rows.sums.get("cases"))
+
 
 @dataclass(frozen=True)
 class Layout:

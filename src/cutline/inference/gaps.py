@@ -82,7 +82,7 @@ def _side_by_side(effects: Sequence[DesignEffect]) -> DesignEffect:
     fields = np.empty((len(DesignEffect._fields), 2, len(effects)))
     for place, effect in enumerate(effects):
         for field, value in zip(fields, effect, strict=True):
-            field[:, place] = value
+            field[:, place] = np.asarray(value)
     measured, cautious, *rest = fields
     return DesignEffect(measured, bool(cautious.any()), *rest)
 

@@ -14,13 +14,14 @@ import polars as pl
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
-from cutline.basics.wording import quoted
+from cutline.basics.wording import printable, quoted
 from cutline.inputs.dates import NotADateError, names_a_day, read_dates
 from cutline.inputs.labels import Label, as_float, tidy, understood
 from cutline.inputs.times import Calendar, Stamp, stamps_of
 
 _DAYS = {"h": 1 / 24, "hour": 1 / 24, "d": 1, "day": 1, "w": 7, "week": 7, "mo": 30.4, "month": 30.4}
 _DELAY = re.compile(r"([0-9]{1,5}(?:\.[0-9]+)?) ?(|h|hour|d|day|w|week|mo|month|period)s?")
+_ONE = {"day": "the rows of", "week": "the week of", "month": "the month from", "period": "period"}
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -62,6 +63,10 @@ class Periods:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def spoken(self, place: int) -> str:
+        """For the whole of a period, where its first day would mislead."""
+        return f"{_ONE[self.unit]} {printable(self.names[place])}"
 
     def due(self, delay: Delay) -> int:
         """How many periods should have their labels by now."""

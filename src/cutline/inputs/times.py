@@ -22,10 +22,13 @@ _EPOCH = date(1970, 1, 1)
 _TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 _QUARTERS = {f"{minute:02}": f":{minute // 15 * 15:02}" for minute in range(60)}
 _WITHOUT_COLONS = r"^([0-9]{8}T[0-9]{2})([0-9]{2})"
+# As in "Mon Mar 31 09:30:00 2025".
+_YEAR_LAST = r"^(.*?)( [0-9]{1,2}:.*)( [0-9]{4})$"
 _CLOCK = (
     r"(?i)^(?<day>.*?)(?:(?:T|[\s,]+(?:at\s+)?)(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])"
     r"(?::(?<second>[0-5][0-9])(?:[.,][0-9]+)?)?\s*(?:(?<half>[ap])\.?m\.?)?"
-    r"\s*(?<utc>Z|UTC|GMT)?(?:(?<sign>[+-])(?<ahead>[0-9]{1,2}):?(?<beyond>[0-9]{2})?)?)?$"
+    r"\s*(?<utc>Z|UTC|GMT)?(?:(?<sign>[+-])(?<ahead>[0-9]{1,2}):?(?<beyond>[0-9]{2})?)?"
+    r"\s*[\[(]?(?<named>(?-i:[A-Z]{3,4})|[a-z]+/[a-z_/-]+|[a-z ]+ time)?[\])]?)?$"
 )
 # Each kind of number that stands for a time from about 1980 to 2080: its range, its zero, and its microseconds.
 _COUNTS = [(3e8 * ticks, 3.5e9 * ticks, 0, 1e6 / ticks) for ticks in (1, *_TICKS.values())]
@@ -120,8 +123,10 @@ def _stamped(series: pl.Series, title: str, calendar: Calendar, zone: str | None
 
 def _from_numbers(numbers: pl.Series, title: str, calendar: Calendar) -> Categorical:
     least, most = numbers.to_frame("n").select(least=pl.min("n"), most=pl.max("n")).row(0)
-    if least is None or 19_000_101 <= least <= most <= 29_991_231:
-        return _from_text(numbers.cast(pl.Int64).cast(pl.String), title, calendar)
+    # The digits of a date, or of a date and a time.
+    if least is None or any(19_000_101 * scale <= least <= most < 29_991_232 * scale for scale in (1, 10**6)):
+        digits = numbers.cast(pl.Int64).cast(pl.String)
+        return _from_text(digits.str.replace("^(.{8})(..)(..)..$", "${1} ${2}:${3}"), title, calendar)
     for low, high, zero, microseconds in (*_COUNTS, _SPREADSHEET_DAYS):
         if low <= least <= most <= high:
             since = ((numbers - zero) * microseconds).round().cast(pl.Int64)
@@ -181,7 +186,11 @@ def _coarse(texts: pl.Series) -> pl.Series:
 def stamps_of(texts: pl.Series, title: str, calendar: Calendar) -> pl.DataFrame:
     """The fields of a `Stamp` for each text. Those with an offset move to the calendar's zone, or to UTC."""
     tidied = texts.str.strip_chars().str.replace_all(r"\s", " ").str.replace(_WITHOUT_COLONS, "${1}:${2}:")
-    parts = tidied.str.extract_groups(_CLOCK).struct.unnest()
+    parts = tidied.str.replace(_YEAR_LAST, "${1}${3}${2}").str.extract_groups(_CLOCK).struct.unnest()
+    if calendar.time_zone is not None:
+        _check_zones(
+            parts.filter(pl.col("utc").is_null(), pl.col("sign").is_null())["named"], calendar.time_zone, title
+        )
     hour, minute, second, ahead, beyond = (
         pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hour", "minute", "second", "ahead", "beyond")
     )
@@ -206,3 +215,14 @@ def stamps_of(texts: pl.Series, title: str, calendar: Calendar) -> pl.DataFrame:
             "second": (local.dt.time().to_physical() // 10**9).zip_with(zoned, parts["second"]),
         }
     ).with_columns(zone=pl.when(zoned).then(pl.lit(zone)))
+
+
+def _check_zones(named: pl.Series, zone: str, title: str) -> None:
+    """A name such as CST can mean several zones, so its times stay as written, and must be those of `zone`."""
+    seasons = pl.Series([date(2025, 1, 1), date(2025, 7, 1)]).cast(pl.Datetime("us", "UTC"))
+    if others := set(named.drop_nulls()) - {zone, *seasons.dt.convert_time_zone(zone).dt.strftime("%Z")}:
+        raise InputError(
+            f"{title} has times in {quoted(min(others))} without an offset, which cannot be moved to {quoted(zone)}. "
+            f"Leave out {option('time_zone')} to read them as written, or add offsets such as +01:00.",
+            column=title,
+        )

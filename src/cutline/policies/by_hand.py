@@ -11,7 +11,7 @@ from cutline.basics.typed import number
 from cutline.basics.wording import all_quoted, quoted
 from cutline.decisions.rule import DecisionRule
 from cutline.inputs.labels import Label, as_labels, is_missing
-from cutline.policies.matching import GroupColumn
+from cutline.policies.matching import GroupColumn, as_python
 from cutline.policies.spec import PolicySpec
 
 
@@ -53,5 +53,5 @@ def columns_of(groups: Iterable[Label]) -> tuple[GroupColumn, ...]:
 def _plain(group: Label) -> Label:
     if isinstance(group, tuple):
         return tuple(map(_plain, group)) if len(group) > 1 else _plain(group[0])
-    level = group.item() if isinstance(group, np.generic) else group
+    level = as_python(group)
     return None if is_missing(level) else level

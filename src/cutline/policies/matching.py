@@ -67,9 +67,15 @@ class GroupColumn:
         return self.spellings.get(text, UNKNOWN)
 
 
+def as_python(value: Label) -> Label:
+    """A short float goes by its digits, so that 0.1 stays 0.1."""
+    if isinstance(value, np.floating):
+        return float(str(value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def text_of(value: Label) -> str:
-    if isinstance(value, np.generic):
-        value = float(str(value)) if isinstance(value, np.floating) else value.item()
+    value = as_python(value)
     if is_missing(value):
         return ""
     if isinstance(value, bytes):
@@ -98,8 +104,8 @@ def as_groups(by: Any, width: int) -> list[Label]:
 def _as_list(column: Any) -> list[Label]:
     if isinstance(column, np.ndarray) and column.dtype == "datetime64[ns]":
         column = column.astype("datetime64[us]")
-    if str(getattr(column, "dtype", getattr(column, "type", ""))).lower() in _SHORT_FLOATS:
-        # By their digits, so that 0.1 stays 0.1.
+    kind = str(getattr(column, "dtype", getattr(column, "type", "")))
+    if kind.lower().removesuffix("[pyarrow]") in _SHORT_FLOATS:
         column = np.asarray(column).astype(str).astype(float)
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, method):

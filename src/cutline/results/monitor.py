@@ -117,7 +117,8 @@ def monitor(
     ('alarm', '2025-03-04', 'recall')
     """
     if not isinstance(policy, Policy):
-        raise InputError(f"monitor takes a policy, as from choice.policy or cl.Policy(0.8), but got {quoted(policy)}.")
+        ways = "choice.policy, cl.Policy.load(path) or cl.Policy(0.8)"
+        raise InputError(f"monitor takes a policy, as from {ways}, but got {quoted(policy)}.")
     if options.get("prevalence") is not None or options.get("judge") is not None or time is None:
         raise InputError(_refusal(options))
     spec = policy.spec

@@ -60,7 +60,7 @@ class MonitorSummary(Summary):
         if not watch.judged:
             return self._steady or f"Cannot tell yet: the first {unit}s are the reference for later ones."
         judged = np.flatnonzero(np.all([where[:, 0] for where in watch.judged.values()], axis=0))
-        reach = f" up to {self._name(judged[-1])}" if len(judged) else ""
+        reach = f" up to {watch.periods.spoken(judged[-1])}" if len(judged) else ""
         moved = "The scores have moved, though." if watch.harmless else ""
         return sentences(
             f"Nothing{reach} shows that {listed(list(map(str, watch.judged)), joiner='or')} is broken.", moved
@@ -82,8 +82,8 @@ class MonitorSummary(Summary):
 
     @property
     def verdict(self) -> Verdict:
-        alarms = [own.alarm.message.removeprefix(f"{self.watch.current[0].headline}. ") for own in self.watch.current]
-        reasons = [*alarms[:_MOST_ALARMS], self._context]
+        first = [own.alarm.message.removeprefix(f"{own.headline}. ") for own in self.watch.current[:1]]
+        reasons = [*first, self._context]
         if self.status == "alarm":
             return Verdict("Alarm", "failed", self._answer, reasons)
         if self.status == "unproven":
@@ -94,11 +94,13 @@ class MonitorSummary(Summary):
     def _context(self) -> str:
         watch, periods, unit = self.watch, self.watch.periods, self._unit
         zone = f" ({printable(periods.zone)})" if periods.zone else ""
-        groups = f" and {counted(len(watch.groups), 'group')}" if watch.groups else ""
-        rows = f"{counted(watch.rows[:, 0].sum(), 'row')} in {counted(len(periods), unit)}{groups}"
+        groups = f"{counted(len(watch.groups), 'group')} and " if watch.groups else ""
+        rows = f"{counted(watch.rows[:, 0].sum(), 'row')} in {groups}{counted(len(periods), unit)}"
+        # The name of a week or a month is not where its rows end.
+        end = "" if unit in ("week", "month") else f" to {self._name(-1)}"
         waiting = periods.finished - watch.due
         return sentences(
-            f"{rows}, from {self._name(0)} to {self._name(-1)}{zone}{dropped_clause(watch.metadata.dropped)}.",
+            f"{rows} from {self._name(0)}{end}{zone}{dropped_clause(watch.metadata.dropped)}.",
             "" if periods.finished == len(periods) else f"The last {unit} is not finished, so it is not tested.",
             f"The labels of {counted(waiting, unit)} are not due yet." if waiting and watch.brief.has_truth else "",
             self._reference,
@@ -230,6 +232,9 @@ class MonitorSummary(Summary):
             for key, title, lead, names in parts
             if names
         ]
+        if len(watch.current) > 1:
+            alarms = [Text(own.alarm.message, "item") for own in watch.current]
+            sections.insert(0, Section("alarms", "What is wrong?", "In the order of the alarms.", (), alarms))
         latest_first = self._table(range(len(watch.periods)))
         table = Table(latest_first.header, latest_first.rows[::-1])
         sections.append(Section("periods", f"Every {self._unit}", "The latest first. A ! marks an alarm.", (), [table]))
@@ -249,12 +254,14 @@ class MonitorSummary(Summary):
         )
 
     def _card(self, name: str) -> Card:
-        value, low, high, _ = (own[:, 0] for own in self.watch.series[name])
+        value, low, high, size = (own[:, 0] for own in self.watch.series[name])
         seen = np.flatnonzero(~np.isnan(value))
         finished = seen[seen < self.watch.periods.finished]
         if not len(seen):
             return Card(name, [], "Only its groups have a value.")
-        first, last = int(seen[0]), int((finished if len(finished) else seen)[-1])
+        # A log may start in the middle of a period.
+        first = int(seen[np.argmax(size[seen] >= np.median(size[seen]) / 2)])
+        last = int((finished if len(finished) else seen)[-1])
         lines = [(cell(value[place]), f"in {self._unit} {self._name(place)}") for place in dict.fromkeys((last, first))]
         level = interval_title(self.watch.brief.scenario.confidence_level)
         return Card(name, lines, f"The latest has a {level} of {span(low[last], high[last])}.")

@@ -12,8 +12,6 @@ from cutline.basics.wording import counted, figure, printable, quoted
 from cutline.decisions.sequential import Episode, episodes
 from cutline.inputs.periods import Periods
 
-_ONE = {"day": "the rows of ", "week": "the week of ", "month": "the month from ", "period": "period "}
-
 
 @dataclass(frozen=True)
 class Alarm:
@@ -42,6 +40,11 @@ class Raised(NamedTuple):
     episode: Episode
     # What is wrong, in a few words.
     headline: str
+
+    def overlaps(self, other: "Raised") -> bool:
+        """Whether both tell of the same change."""
+        mine, theirs = ((own.alarm.metric, own.alarm.operator, own.alarm.group) for own in (self, other))
+        return mine == theirs and self.episode.since <= other.episode.last and other.episode.since <= self.episode.last
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,8 @@ class Tripwire:
         value, bound = (float(own[episode.raised, column]) for own in self.tests[episode.window])
         where = "" if group is None else f" in {quoted(group)}"
         headline = f"{self.meaning}{where} since {printable(names[episode.since])}"
-        span, at = min(episode.window, episode.raised + 1), printable(names[episode.raised])
-        seen = f"In {_ONE[periods.unit]}{at}" if span == 1 else f"In the {counted(span, periods.unit)} up to {at}"
+        span, at = min(episode.window, episode.raised + 1), periods.spoken(episode.raised)
+        seen = f"In {at}" if span == 1 else f"In the {counted(span, periods.unit)} up to {at}"
         proven = f"{'at most' if self.sign > 0 else 'at least'} {figure(bound)}"
         usual = "" if self.usual is None else f", against {figure(self.usual[column])} in the reference"
         message = f"{headline}. {seen}, {self.metric} was {figure(value)} ({proven}){usual}."
@@ -94,4 +97,4 @@ class Tripwire:
         mean = float(np.average(values[seen], weights=sizes[seen]))
         if self.sign * (mean - self.targets[column]) < 0:
             return ""
-        return f" After {printable(periods.names[episode.until])} it has averaged {figure(mean)}."
+        return f" After {periods.spoken(episode.until)} it has averaged {figure(mean)}."

@@ -9,7 +9,6 @@ from cutline.analysis.monitoring.readings import WITHOUT_LABELS
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
-from cutline.basics.options import option
 from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import Condition, parse_goal, parse_requirement
@@ -51,8 +50,8 @@ class Brief:
     ) -> Self:
         if spec.kind != "binary":
             raise InputError("Only a policy for two classes can be watched. Watch one class against the rest.")
-        if spec.groups and len(request.by) != len(spec.by):
-            raise InputError(f"This policy has a threshold for each group, so name their column with {option('by')}.")
+        if spec.groups:
+            spec.check_groups(len(request.by))
         if isinstance(horizon, bool) or not isinstance(horizon, Integral) or not 1 <= int(horizon) <= limits.PERIODS:
             raise InputError(f"The horizon is a number of periods from 1 to {limits.PERIODS:,}, not {quoted(horizon)}.")
         asked = requirement_of(spec, require)

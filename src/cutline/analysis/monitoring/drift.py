@@ -137,8 +137,7 @@ def _deciles(log: Log, actions: Actions, first: Array) -> tuple[float, ...]:
     seen = np.sort(sign * log.some_scores(lambda entries: cells[entries.cell]))
 
     def count(entries: Entries) -> Array:
-        among, sums = cells[entries.cell], entries.rows.sums
-        mass = sums.get("weight", sums.get("cases"))
+        among, mass = cells[entries.cell], entries.weight
         places = seen.searchsorted(sign * entries.scores[among].astype(float), "right")
         return sums_by(places, len(seen) + 1, None if mass is None else mass[among])
 
@@ -165,8 +164,7 @@ def _histogram(log: Log, actions: Actions, edges: Array) -> Array:
                     place[part] += reaches(scores, edge[rules if spec.groups else 0]).view(np.uint8)
 
         in_chunks(find, len(place))
-        sums = entries.rows.sums
-        return by_cell(entries.cell, place, shape, {"": sums.get("weight", sums.get("cases"))})
+        return by_cell(entries.cell, place, shape, {"": entries.weight})
 
     return log.fold(count, joined)[""]
 
@@ -177,7 +175,7 @@ def _cluster_squares(log: Log, actions: Actions, shape: tuple[int, ...]) -> Arra
         assert rows.cluster is not None
         home = entries.cell // len(actions.rules) * shape[1] + actions.rule_of(entries)
         pairs, pair = np.unique(rows.cluster * size + home, return_inverse=True)
-        totals = sums_by(pair, len(pairs), rows.sums.get("weight", rows.sums.get("cases")))
+        totals = sums_by(pair, len(pairs), entries.weight)
         return sums_by(pairs % size, size, totals**2).reshape(shape)
 
     return log.fold(count, add)

@@ -127,7 +127,7 @@ def _weights(log: Log, actions: Actions, tally: Tally, partly: Array) -> LabelWe
     unscaled = LabelWeights(np.ones(by_action.shape), edges, rarity)
 
     def standing_for(entries: Entries) -> Array:
-        action, mass = actions.of(entries), entries.rows.sums.get("weight", entries.rows.sums.get("cases", 1.0))
+        action, mass = actions.of(entries), 1.0 if entries.weight is None else entries.weight
         terms = {"": mass * unscaled.rarity_of(entries, action) * _labelled(entries)}
         return by_cell(entries.cell, action, (*shape, 3), terms)[""]
 

@@ -93,8 +93,8 @@ class Watch:
         ready = drift.only((place < log.periods.finished) & ~drift.is_reference)
         answered = _answered(reader, brief)
         unseen, seen = ready.only(~answered), ready.only(answered)
-        wires += _of_drift(unseen, ready if brief.limits_psi else unseen, brief, for_drift)
-        quiet = _of_drift(seen, None if brief.limits_psi else seen, brief, for_drift)
+        wires += _of_drift(ready, unseen, ready if brief.limits_psi else unseen, brief, for_drift)
+        quiet = _of_drift(ready, seen, None if brief.limits_psi else seen, brief, for_drift)
         raised, harmless = ([own for wire in some for own in wire.raised(log.periods)] for some in (wires, quiet))
         one_rule = not brief.spec.groups
         return cls(
@@ -108,7 +108,7 @@ class Watch:
             judged={own: where & ~np.isnan(series[own.name].value) for own, where in judged.items()},
             due=coverage.due,
             raised=sorted(raised, key=lambda own: own.episode.raised),
-            harmless=harmless,
+            harmless=[own for own in harmless if not any(map(own.overlaps, raised))],
             reference=np.flatnonzero(drift.is_reference.any(axis=1)),
             usual={name: float(drift.usual_acts[0, action]) for name, action in RATES.items() if one_rule},
             of_labels=coverage.findings,
@@ -220,8 +220,11 @@ def _answered(reader: Reader, brief: Brief) -> Array:
     return reader.actions.by_rule(usable) > 0
 
 
-def _of_drift(drift: Drift, for_psi: Drift | None, brief: Brief, alpha: float) -> Iterator[Tripwire]:
-    """A rate that has a condition of its own is left to that."""
+def _of_drift(ready: Drift, drift: Drift, for_psi: Drift | None, brief: Brief, alpha: float) -> Iterator[Tripwire]:
+    """Only some periods are tested, but a shift may have begun in any that is `ready`.
+
+    A rate that has a condition of its own is left to that.
+    """
     spec, horizon = brief.spec, brief.horizon
     rules: list[str | None] = [*group_names(spec.groups), "(other groups)"] if spec.groups else [None]
     stated = {own.metric.name for own in brief.conditions}
@@ -233,8 +236,8 @@ def _of_drift(drift: Drift, for_psi: Drift | None, brief: Brief, alpha: float) -
         for side, went in ((HIGH, "risen"), (LOW, "fallen")):
             limits, tests = drift.rate_tests(action, side, each / 2, horizon, windows)
             meaning, usual = f"The {name.replace('_', ' ')} has {went}", drift.usual_acts[:, action]
-            yield Tripwire(name, -side, limits, rules, tests, drift.rate(action), drift.weight, meaning, usual)
+            yield Tripwire(name, -side, limits, rules, tests, ready.rate(action), ready.weight, meaning, usual)
     if for_psi is not None:
-        tests, shift = for_psi.psi_tests(brief.psi_limit, each, horizon, windows), for_psi.shift()
+        tests, shift = for_psi.psi_tests(brief.psi_limit, each, horizon, windows), ready.shift()
         limits = np.full(len(spec.rules), brief.psi_limit)
         yield Tripwire(PSI, -1, limits, rules, tests, shift.value, shift.size, "The scores have moved")
