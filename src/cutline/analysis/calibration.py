@@ -15,13 +15,12 @@ from cutline.basics.lazy import lazy
 from cutline.inference import calibration
 from cutline.inference.estimate import Estimate
 from cutline.inference.guesses import NO_LABELS
-from cutline.metrics.probability import brier
-from cutline.metrics.ranking import roc_auc
+from cutline.metrics.probability import brier, calibration_intercept, calibration_slope
 from cutline.metrics.record import Metric, of_kind
 
 _CURVE = ("probability_from", "probability_to", "observed", "low", "high", "share")
 _PARTS = ("miscalibration", "discrimination", "uncertainty")
-_LINE = ("slope", "intercept")
+_LINE = {"slope": calibration_slope, "intercept": calibration_intercept}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +46,9 @@ class Reliability:
 
     @lazy
     def _line(self) -> dict[str, Estimate]:
-        if reason := self.reason or self.model.scores.reason(roc_auc):
+        if reason := self.reason:
             return dict.fromkeys(_LINE, Estimate.undefined(reason, self.model.scenario.confidence_level))
-        return {name: calibration.logistic_line(self.model.scores, name == "slope") for name in _LINE}
+        return {name: self.model.interval(metric) for name, metric in _LINE.items()}
 
     def _metric(self, name: str) -> Metric:
         metric = self.model.lookup(name)

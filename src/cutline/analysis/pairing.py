@@ -10,7 +10,6 @@ from cutline.analysis.model import Model
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.basics.arrays import Array
 from cutline.counts.contingency import PREDICTED
-from cutline.counts.grid import Grid
 from cutline.counts.model_scores import flagged_rows
 from cutline.counts.sample import Sample
 from cutline.decisions.selection import SelectedDifference, Selection
@@ -20,11 +19,10 @@ from cutline.inference.differences import Difference, Unpaired
 from cutline.inference.paired import paired_decisions
 from cutline.inputs.request import Key
 from cutline.inputs.rows import Rows
+from cutline.metrics.intervals import BinBounds, WidestGap
 from cutline.metrics.multiclass import ClassMetric
 from cutline.metrics.record import Metric
 
-# Beyond memory, a paired variance comes from the joint counts of about this many blocks of each model.
-_JOINT_BLOCKS = 256
 _SECOND = Key("prediction", "second")
 
 
@@ -49,7 +47,7 @@ class BinaryPairing(Pairing):
         if metric.kind != "threshold":
             assert isinstance(a, ScoredModel) and isinstance(b, ScoredModel)
             # Treating paired rows as separate only widens the interval.
-            return unpaired if metric.influence is None else self._of_scores(metric, a, b)
+            return unpaired if isinstance(metric.interval, WidestGap | BinBounds) else self._of_scores(metric, a, b)
         assert isinstance(a, BinaryModel) and isinstance(b, BinaryModel)
         if a.reviews or b.reviews:
             return unpaired
@@ -60,8 +58,7 @@ class BinaryPairing(Pairing):
     def _of_scores(self, metric: Metric, a: ScoredModel, b: ScoredModel) -> Difference:
         rows = self._sample.rows
         if rows is None:
-            cuts = {model.name: Grid.even(model.scored.ranking, _JOINT_BLOCKS).scores[::-1] for model in (a, b)}
-            rows = self._sample.joint(cuts)
+            rows = self._sample.joint({model.name: model.scores.estimator(metric).block_edges for model in (a, b)})
         return a.scores.paired_difference(b.scores, metric, rows)
 
     def _of_decisions(self, metric: Metric, a: BinaryModel, b: BinaryModel) -> Difference:

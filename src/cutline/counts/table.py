@@ -13,8 +13,11 @@ TP, FP, FN, TN = range(4)
 MAXIMA = ("weight", "loss", "gain")
 UNIT_MAXIMA = np.array([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0], [-1.0, -1.0]])
 COST_SUMS = ("loss", "loss2", "gain", "gain2")
+VALUE_SUMS = ("value", "value2", "value3")
+# The sums that a metric's value is made of.
+MEASURES = ("weight", "loss", "gain", "value")
 # The power of the weight in each sum.
-_POWERS = {"cases": 0, "weight": 1, "square": 2, "loss": 1, "loss2": 2, "gain": 1, "gain2": 2, "guess": 1}
+_POWERS = dict.fromkeys((*MEASURES, "guess"), 1) | {"square": 2, "loss2": 2, "gain2": 2, "value2": 2, "value3": 3}
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class CountTable:
     def __getitem__(self, name: str) -> Array:
         if name in self.sums:
             return self.sums[name]
-        return np.zeros_like(self.sums["cases"]) if name in COST_SUMS else self.sums["cases"]
+        return np.zeros_like(self.sums["cases"]) if name in COST_SUMS + VALUE_SUMS else self.sums["cases"]
 
     def by_class(self, name: str) -> Array:
         cells = self[name]
@@ -122,6 +125,10 @@ class CountTable:
     def flipped(self) -> "CountTable":
         """With the other class as the positive one."""
         return self._throughout(lambda table: table.each(lambda cells: cells[::-1]).sums, self.maxima[:, ::-1])
+
+    def unweighted(self) -> "CountTable":
+        """With each case counting once."""
+        return self._throughout(lambda table: {"cases": table["cases"]}, UNIT_MAXIMA)
 
     def reweighted(self, by_class: Array) -> "CountTable":
         """With each class's weights multiplied."""

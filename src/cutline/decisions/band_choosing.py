@@ -11,13 +11,13 @@ from cutline.basics.lazy import lazy
 from cutline.basics.options import spelled
 from cutline.counts.band import BandTable
 from cutline.counts.model_scores import ModelScores
+from cutline.counts.search import Search, at_points
 from cutline.counts.table import CountTable
 from cutline.decisions.band_proofs import joint_level, prove_at_end, review_limit
 from cutline.decisions.band_search import LOWER, UPPER, Aim, AtEnd, BandSearch, Limit, by_value, signed
 from cutline.decisions.choosing import Pick, check_metrics, cover_clusters, verdict_of
 from cutline.decisions.gate import ConditionResult, Status, margin
 from cutline.decisions.goals import Condition, Goal
-from cutline.decisions.search import Search, at_points
 from cutline.inference.band import BandInference
 from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.matrix import MatrixInference

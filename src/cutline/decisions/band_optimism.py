@@ -6,11 +6,11 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.counts.band import BandTable
+from cutline.counts.search import Merit, at_points
 from cutline.counts.table import CountTable
 from cutline.decisions.band_choosing import BandChooser
 from cutline.decisions.band_search import Limit, Pairs, Parts
 from cutline.decisions.optimism import corrected, finer_around, optimism_of, redrawn_for, within_intervals
-from cutline.decisions.search import Merit, at_points
 from cutline.inference.band import BandInference
 
 

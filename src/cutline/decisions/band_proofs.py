@@ -8,11 +8,11 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.counts.grid import Grid
+from cutline.counts.search import Look, Search
 from cutline.counts.table import CountTable
 from cutline.decisions.gate import margin
 from cutline.decisions.goals import Condition
 from cutline.decisions.proofs import Judge, Proof, prove, simultaneous_level
-from cutline.decisions.search import Look, Search
 from cutline.inference.design import DesignEffect
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import Scenario

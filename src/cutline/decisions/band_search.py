@@ -15,8 +15,8 @@ import numpy as np
 from cutline.basics.arrays import Array, ratio
 from cutline.basics.lazy import lazy
 from cutline.counts.grid import Grid
+from cutline.counts.search import WORST, Look, Merit, Quantity, Search, at_points, in_gaps
 from cutline.counts.table import CountTable
-from cutline.decisions.search import WORST, Look, Merit, Quantity, Search, at_points, in_gaps
 from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import flag_rate

@@ -10,8 +10,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.wording import counted, figure, percent
-from cutline.inference.calibration import Ranges, ranges_of
-from cutline.inference.calibration_line import logistic_line
+from cutline.inference.calibration import Ranges, logistic_line, ranges_of
 from cutline.inference.estimate import Estimate
 from cutline.inference.scores import ScoreInference
 from cutline.metrics.probability import ece
@@ -62,11 +61,11 @@ def judge_calibration(scores: ScoreInference) -> CalibrationVerdict:
 def _evidence(scores: ScoreInference) -> Iterator[_Evidence]:
     rarer = float((np.array(scores.ranking.total("weight")) * scores.multipliers).min())
     gap = min(GAP, rarer / 4)
-    slope = logistic_line(scores, True, exact=False)
+    slope = logistic_line(scores, True)
     if slope.reason is None:
         yield _of_slope(slope)
     yield _of_ranges(ranges_of(scores, partial(_suspect, gap=gap)), gap)
-    average, intercept = _of_average(scores.interval(ece), gap), logistic_line(scores, False, exact=False)
+    average, intercept = _of_average(scores.interval(ece), gap), logistic_line(scores, False)
     level = [] if intercept.reason else [_of_intercept(intercept)]
     # Of the two, the intercept says more about a fault, and the average more about good probabilities.
     yield from [average, *level] if average.within_margin else [*level, average]

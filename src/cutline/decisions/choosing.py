@@ -14,17 +14,18 @@ from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
 from cutline.counts.grid import Grid
 from cutline.counts.model_scores import ModelScores
+from cutline.counts.search import WORST, Look, Merit, Search, at_points
 from cutline.counts.table import CountTable
 from cutline.counts.thresholds import ScoreScale
 from cutline.decisions.baseline import EXACT, TrivialInference
 from cutline.decisions.gate import ConditionResult, Status, explained, judge, margin, refuting_bound
 from cutline.decisions.goals import Condition, Goal
 from cutline.decisions.proofs import Proof, prove
-from cutline.decisions.search import WORST, Look, Merit, Search, at_points
 from cutline.inference.base import Inference
 from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.matrix import EMPTY, MatrixInference
 from cutline.inference.scenario import Scenario
+from cutline.metrics.intervals import AtLevel
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost, review_rate
 
@@ -32,7 +33,10 @@ _ROUNDS_FOR_CLUSTERS = 4
 
 
 def check_metrics(metrics: list[Metric], scenario: Scenario) -> None:
-    if expected_cost in metrics and scenario.costs is None:
+    lacking = {scenario.lacks(metric) for metric in metrics}
+    if "values" in lacking:
+        raise InputError(f"value_recall needs each row's value, such as {option('value', 'amount')}.")
+    if "costs" in lacking:
         example = spelled("costs=cl.Costs(fp=20, fn=1)", "--cost fp=20,fn=1")
         raise InputError(f"expected_cost needs a cost for each kind of error, such as {example}.")
 
@@ -67,6 +71,12 @@ class Chooser:
         self, scored: ModelScores, scenario: Scenario, goal: Goal, alpha: float | None, following: Self | None = None
     ) -> None:
         for metric in goal.metrics:
+            if isinstance(metric.interval, AtLevel):
+                raise InputError(
+                    f"{metric.name} settles its own threshold, so it is for check. A goal reads like "
+                    f"'maximize {metric.interval.of.name} where {metric.interval.other.name} "
+                    f"{'>=' if metric.interval.sign > 0 else '<='} ...'."
+                )
             if metric.kind != "threshold":
                 raise InputError(f"{metric.name} does not depend on the threshold, so it cannot choose one. Use check.")
         if review_rate in goal.metrics:

@@ -8,10 +8,10 @@ from functools import cache
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
+from cutline.counts.search import at_points
 from cutline.counts.table import FN, FP, TN, TP, CountTable
 from cutline.decisions.gate import margin
 from cutline.decisions.proofs import Proof
-from cutline.decisions.search import at_points
 from cutline.inference.scenario import Scenario
 
 # How much dearer than the best a threshold may become before it counts as wrong.

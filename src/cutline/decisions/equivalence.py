@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cutline.basics.arrays import Array, Value
+from cutline.basics.arrays import Array, Value, ratio
+from cutline.counts.search import Look, flagging_between
 from cutline.counts.table import COST_SUMS, FN, FP, TN, TP, CountTable, trivial_rules
 from cutline.decisions.choosing import Chooser, Pick
 from cutline.decisions.cost_curves import TOLERANCE
-from cutline.decisions.search import Look, flagging_between
 from cutline.inference.distributions import z_score
 from cutline.metrics.threshold import expected_cost
 
@@ -71,6 +71,8 @@ class Equivalence:
             cells = sum(between(name) for name in COST_SUMS if name.endswith("2"))
             squares = np.add(*np.split(np.asarray(cells), 2, axis=-1))
             slopes = np.array(scenario.multipliers(*self.chosen.by_class("weight")))
+        elif self.objective.valued:
+            squares, slopes = between("value2")[..., :2], ratio(np.array([1.0, 0]), self.chosen.by_class("value"))
         else:
             squares, slopes = between("square")[..., :2], self._slopes()
         return np.sqrt(squares @ (np.nan_to_num(slopes, posinf=0, neginf=0) ** 2 * self.chooser.effect))

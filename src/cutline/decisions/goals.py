@@ -21,10 +21,6 @@ _VERBS = {"maximize": 1, "maximise": 1, "minimize": -1, "minimise": -1}
 _CONDITION = re.compile(r"((?:[@,] ?\w+ ?=(?![<>=])|[^<>=≥≤!])*+)([<>=≥≤!]+)(.*)")
 _OPERATORS = {">=": 1, "≥": 1, "<=": -1, "≤": -1}
 _EXAMPLE = "'maximize sensitivity where specificity >= 0.99'"
-# Whether each rises (+1) or falls (-1) as a useful model flags more. The others weigh both kinds of error.
-_TRENDS = dict.fromkeys(("sensitivity", "npv", "fpr", "fdr", "flag_rate"), 1) | dict.fromkeys(
-    ("specificity", "precision", "fnr", "false_omission_rate", "lift", "lr_positive", "lr_negative"), -1
-)
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,7 @@ class Goal:
         """With an objective to rank models by. Without one of its own, that is what the conditions give up."""
         if self.objective is not None:
             return self
-        pulls = {_TRENDS.get(condition.metric.name, 0) * condition.sign for condition in self.conditions}
+        pulls = {condition.metric.trend * condition.sign for condition in self.conditions}
         if pulls == {1}:
             objective = specificity
         elif pulls == {-1}:

@@ -10,11 +10,11 @@ from cutline.basics.arrays import Array, ratio, steady
 from cutline.basics.lazy import lazy
 from cutline.counts.grid import Grid
 from cutline.counts.model_scores import ModelScores, flagged_rows
-from cutline.counts.table import CountTable
+from cutline.counts.search import WORST
+from cutline.counts.table import MEASURES, CountTable
 from cutline.decisions.choosing import Chooser, Pick
 from cutline.decisions.gate import margin
 from cutline.decisions.goals import Goal
-from cutline.decisions.search import WORST
 from cutline.inference import bootstrap
 from cutline.inference.design import Design
 from cutline.inference.estimate import Estimate
@@ -22,9 +22,6 @@ from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost, fpr, sensitivity
-
-# The sums that a metric's value is made of.
-_MEASURES = ("weight", "loss", "gain")
 
 
 class SelectionBootstrap:
@@ -78,9 +75,10 @@ def finer_around(blocks: Grid, picks: Sequence[Pick]) -> Grid:
 
 def redrawn_for(goal: Goal, scored: ModelScores, scenario: Scenario, grid: Grid, points: Sequence[int]) -> CountTable:
     """Replicates along the grid, in which the goal has picked those `points`."""
-    by_cost = scenario.costs_vary and expected_cost in goal.metrics
+    amounts = ["loss", "gain"] if scenario.costs_vary and expected_cost in goal.metrics else []
+    amounts = amounts or ["value"] * any(metric.valued for metric in goal.metrics)
     effect = max(_effect_around(point, grid, scored) for point in points)
-    return bootstrap.redrawn(grid.table, scenario.random(), np.full(2, effect), by_cost)
+    return bootstrap.redrawn(grid.table, scenario.random(), np.full(2, effect), amounts)
 
 
 def _effect_around(point: int, grid: Grid, scored: ModelScores) -> float:
@@ -108,7 +106,7 @@ def optimism_of(sweep: CountTable, replicates: CountTable, picks: Array, own_pic
 
     # Luck at a fixed threshold averages to 0, so taking it away removes only the noise of the draws.
     cells = zip(luck(picks), luck(np.full_like(picks, own_pick)), strict=True)
-    return np.reshape([bootstrap.optimism(*pair) for pair in cells], (len(_MEASURES), 4))
+    return np.reshape([bootstrap.optimism(*pair) for pair in cells], (len(MEASURES), 4))
 
 
 def within_intervals(optimism: Array, at_pick: MatrixInference) -> Array:
@@ -139,15 +137,15 @@ def _class_weights(table: CountTable) -> Array:
 
 def _shares(table: CountTable) -> Array:
     """Each measure of each cell, for one unit of its class's weight."""
-    return ratio(np.array([table[name] for name in _MEASURES]), _class_weights(table))
+    return ratio(np.array([table[name] for name in MEASURES]), _class_weights(table))
 
 
 def corrected(table: CountTable, optimism: Array) -> CountTable:
     shares = np.nan_to_num(_shares(table))
     # A cell shrinks by a factor, so that one which was seen is never emptied.
     factors = ratio(shares, shares + np.maximum(optimism, 0), 1)
-    cells = np.array([table[name] for name in _MEASURES]) * factors - np.minimum(optimism, 0) * _class_weights(table)
-    moved = CountTable(table.sums | dict(zip(_MEASURES, cells, strict=True)), table.maxima)
+    cells = np.array([table[name] for name in MEASURES]) * factors - np.minimum(optimism, 0) * _class_weights(table)
+    moved = CountTable(table.sums | dict(zip(MEASURES, cells, strict=True)), table.maxima)
     weights = moved["weight"] * ratio(_class_weights(table), _class_weights(moved), 0)
     return replace(moved, sums=moved.sums | {"weight": weights})
 

@@ -13,10 +13,10 @@ from functools import partial
 import numpy as np
 
 from cutline.basics.arrays import Array
+from cutline.counts.search import Look, Search, flagging_between, in_gaps
 from cutline.counts.table import CountTable
 from cutline.decisions.gate import margin
 from cutline.decisions.goals import Condition
-from cutline.decisions.search import Look, Search, flagging_between, in_gaps
 from cutline.inference.distributions import z_score
 from cutline.inference.matrix import MatrixInference
 

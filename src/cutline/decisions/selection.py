@@ -9,7 +9,7 @@ from cutline.basics.lazy import lazy
 from cutline.counts.grid import Grid
 from cutline.counts.hull import hull
 from cutline.counts.sample import Sample
-from cutline.counts.table import COST_SUMS, CountTable, end_to_end, trivial_rules
+from cutline.counts.table import COST_SUMS, MEASURES, CountTable, end_to_end, trivial_rules
 from cutline.decisions.choosing import Chooser
 from cutline.decisions.cost_curves import Leeway, leeway
 from cutline.decisions.equivalence import Equivalence
@@ -115,7 +115,7 @@ def _sweeps(sums: dict[str, Array], block: Array, times: Array, grid: Grid) -> C
         return totals.reshape(replicates, 2, gaps).swapaxes(0, 1)
 
     cells = {}
-    for name in grid.table.sums.keys() & {"cases", "weight", "loss", "gain"}:
+    for name in grid.table.sums.keys() & {"cases", *MEASURES}:
         if_flagged = drawn(f"flagged_{name}" if name in COST_SUMS else name)
         cells[name] = bootstrap.accumulated(if_flagged, drawn(f"passed_{name}") if name in COST_SUMS else if_flagged)
     return CountTable(cells, grid.table.maxima)

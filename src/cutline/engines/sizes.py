@@ -14,7 +14,7 @@ MOST_THREADS = 4
 # Of partly labelled rows beyond memory, up to so many labelled ones are brought into it, where strata count.
 ROWS_GATHERED = 2_000_000
 
-_SUMS_OF = {"weight": 2, "frequency": 1, "cost": 4}
+_SUMS_OF = {"weight": 2, "frequency": 1, "cost": 4, "value": 3}
 
 
 def rows_in_memory(request: Request) -> int:
@@ -34,4 +34,4 @@ def range_rows(request: Request) -> int:
 
 def _width(request: Request) -> int:
     twice = len(request.models) if request.undecided else 0
-    return sum(4 if key.role == "cost" else 1 for key in request.columns) - twice
+    return sum(4 if key.role in ("cost", "value") else 1 for key in request.columns) - twice

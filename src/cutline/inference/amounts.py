@@ -1,9 +1,9 @@
-"""Limits for a cost that differs by row, where a few large amounts can carry most of the total."""
+"""Limits for a cost or a value that differs by row, where a few large amounts can carry most of the total."""
 
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
-from cutline.counts.table import CountTable
+from cutline.counts.table import FN, TP, CountTable
 from cutline.inference.distributions import fay_feuer
 from cutline.inference.scenario import Scenario
 
@@ -52,3 +52,16 @@ def cost_limit(table: CountTable, scenario: Scenario, effect: Array, unseen: Arr
             largest = (shares * table.maximum(kind) * unseen).max(axis=0)
             reach += (fay_feuer(means[kind], variance, largest, alpha, towards) - means[kind]) ** 2
         return means["loss"] - means["gain"] + side * np.sqrt(reach)
+
+
+def value_influence(table: CountTable, parts: CountTable) -> tuple[Array, float]:
+    """On the share of the value caught: as `cost_influence`, and the variance for independent rows."""
+    caught, missed = table["value"][[TP, FN]]
+    slopes = ratio(np.array([missed, 0, -caught, 0]), (caught + missed) ** 2, 0)
+    return (slopes[:, None] * ratio(parts["value"], parts["weight"], 0)).ravel(), float(slopes**2 @ table["value2"])
+
+
+def large_value(table: CountTable) -> Value:
+    """That of one unseen positive: the value that gives the total its skew. Equal values give that very one."""
+    cubes, squares, square, weight = (table.by_class(name)[0] for name in ("value3", "value2", "square", "weight"))
+    return ratio(ratio(cubes, squares, 0), ratio(square, weight, 1))

@@ -1,5 +1,7 @@
 """A bootstrap of blocks of ranks rather than rows, so that its time does not grow with the data."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
@@ -20,17 +22,17 @@ def multipliers(sizes: Array, random: np.random.Generator, replicates: int = REP
     return times
 
 
-def redrawn(sweep: CountTable, random: np.random.Generator, effect: Array, by_cost: bool = False) -> CountTable:
+def redrawn(sweep: CountTable, random: np.random.Generator, effect: Array, amounts: Sequence[str] = ()) -> CountTable:
     """Replicates, on a middle axis, of a table along a grid from flagging nothing to flagging everything."""
     blocks = sweep.each(lambda cells: np.abs(np.diff(cells, axis=1)))
     sizes = blocks["weight"][:2] * ratio(blocks["weight"][:2], blocks["square"][:2], 0)
-    if by_cost:
+    if amounts:
         # A block of unequal amounts varies as a smaller one of equal amounts does.
-        amount, square = (blocks.by_class("loss" + power) + blocks.by_class("gain" + power) for power in ("", "2"))
+        amount, square = (sum(blocks.by_class(name + power) for name in amounts) for power in ("", "2"))
         sizes = np.fmin(sizes, amount * ratio(amount, square))
     times = multipliers(sizes / effect[:, None], random)
     # Replicates are read for their values alone, so they need no squares.
-    plain = {name: cells for name, cells in blocks.sums.items() if name not in ("square", "loss2", "gain2")}
+    plain = {name: cells for name, cells in blocks.sums.items() if name != "square" and name[-1] not in "23"}
     blocks = CountTable(plain, blocks.maxima)
     return blocks.each(lambda cells: accumulated(cells[:2, None] * times, cells[2:, None] * times))
 

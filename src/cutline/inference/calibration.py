@@ -1,6 +1,7 @@
 """Whether probabilities mean what they say: the isotonic reliability curve, and its band."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +10,14 @@ from cutline.basics.arrays import Array
 from cutline.counts.bins import Bins
 from cutline.counts.hull import hull
 from cutline.counts.table import CountTable
-from cutline.inference.calibration_line import logistic_line
 from cutline.inference.calibration_noise import block_effect, stacked
 from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.distributions import HIGH, LOW, share_limit
+from cutline.inference.estimate import Estimate
 from cutline.inference.scores import ScoreInference
 from cutline.inference.weights import unseen_by_decision
-from cutline.metrics.probability import brier
-
-__all__ = ["Ranges", "decomposition", "logistic_line", "ranges_of", "reliability"]
+from cutline.metrics.intervals import Line
+from cutline.metrics.probability import brier, calibration_intercept, calibration_slope
 
 
 class Ranges(NamedTuple):
@@ -115,3 +115,9 @@ def decomposition(scores: ScoreInference, curve: dict[str, Array]) -> dict[str, 
         "discrimination": max(0.0, uncertainty - recalibrated),
         "uncertainty": uncertainty,
     }
+
+
+def logistic_line(scores: ScoreInference, with_slope: bool) -> Estimate:
+    """The slope, or else the intercept, to four digits: fine bins stand in for the rows."""
+    rough = replace(calibration_slope if with_slope else calibration_intercept, interval=Line(with_slope, exact=False))
+    return ScoreInference(scores.scored, scores.scenario).interval(rough)

@@ -8,12 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
+from cutline.basics.lazy import lazy
 from cutline.counts.class_scores import ClassScores
 from cutline.inference.calibration_noise import block_effect, modelled_square, weight_ratios
-from cutline.inference.distributions import HIGH, LOW, special, z_score
-from cutline.inference.estimate import Estimate
-from cutline.inference.scores import ScoreInference
-from cutline.metrics.probability import brier
+from cutline.inference.design import INDEPENDENT, Design, DesignEffect
+from cutline.inference.distributions import special, z_score
+from cutline.inference.estimators import Estimator
+from cutline.inference.linearised import Slopes
+from cutline.inference.matrix import CLASSES, EMPTY
+from cutline.inputs.rows import Rows
+from cutline.metrics.intervals import Line
 
 _NEWTON_STEPS = 100
 # A fit of the bins is good to four digits where the log-odds that inform it have at least this variance.
@@ -67,23 +71,56 @@ class _Points(NamedTuple):
 _Total = Callable[[Callable[[_Points], Array]], Array]
 
 
-def logistic_line(scores: ScoreInference, with_slope: bool, exact: bool = True) -> Estimate:
-    """The slope, or else the intercept with the slope held at 1. Unless `exact`, fine bins stand in for the rows."""
-    scenario = scores.scenario
-    central = _fit(scores, with_slope, exact)
-    extremes = [
-        central if extreme is scenario else _fit(scores.under(extreme), with_slope, exact)
-        for extreme in scenario.extremes(brier, scenario.alpha / 2)
-    ]
-    if central is None or None in extremes:
-        return Estimate.undefined(_NO_LINE, scenario.confidence_level)
-    ends = [fit[0] + side * fit[1] for fit in (central, *extremes) if fit for side in (LOW, HIGH)]
-    return Estimate(central[0], min(ends), max(ends), "logistic", confidence_level=scenario.confidence_level)
+class _Fit(NamedTuple):
+    line: Array
+    # The coefficient's row of the inverse information.
+    direction: Array
+    variance: float
+    effect: DesignEffect
 
 
-def _fit(scores: ScoreInference, with_slope: bool, exact: bool) -> tuple[float, float] | None:
-    """The coefficient, and how far its interval reaches."""
-    bins, multipliers = scores.ranking.bins, scores.multipliers
+class LineEstimator(Estimator):
+    """The slope, or else the intercept with the slope held at 1."""
+
+    @lazy
+    def _fit(self) -> _Fit:
+        assert isinstance(self.metric.interval, Line)
+        fit = _fitted(self, self.metric.interval.with_slope, self.metric.interval.exact)
+        return fit or _Fit(np.full(2, np.nan), np.zeros(2), math.nan, INDEPENDENT)
+
+    @property
+    def reason(self) -> str:
+        absent = [name for name, cases in zip(CLASSES, self.scored.ranking.total("cases"), strict=True) if not cases]
+        return EMPTY[absent[0]] if absent else _NO_LINE * math.isnan(self.value)
+
+    @lazy
+    def value(self) -> float:
+        assert isinstance(self.metric.interval, Line)
+        return float(self._fit.line[int(self.metric.interval.with_slope)])
+
+    @property
+    def effect(self) -> DesignEffect:
+        return self._fit.effect
+
+    def limit(self, alpha: float, side: int, growth: float) -> float:
+        return self.value + side * z_score(alpha) * math.sqrt(self._fit.variance * self.effect.at(alpha, growth)[0][0])
+
+    def steps(self, times: Array) -> Array:
+        """A case's log-odds have no bound, so no allowance would do."""
+        return np.zeros(2)
+
+    def slopes(self, rows: Rows) -> Slopes:
+        slopes, weights = np.empty(len(rows)), Design.of(rows).weight
+        for positive, multiplier in zip((True, False), self.multipliers, strict=True):
+            mask = rows.positive == positive
+            points = _Points.of(positive, rows.scores[self.scored.model][mask], 1.0, 1.0, multiplier)
+            own = points.influence(self._fit.line, self._fit.direction) * points.weight
+            slopes[mask] = own - np.average(own, weights=weights[mask]) if self.scenario.fixes_classes else own
+        return {"weight": slopes}
+
+
+def _fitted(scores: Estimator, with_slope: bool, exact: bool) -> _Fit | None:
+    bins, multipliers = scores.scored.ranking.bins, scores.multipliers
     inside = (bins.means > 0) & (bins.means < 1)
     lowest, highest = bins.lowest.min(1, where=inside, initial=1), bins.highest.max(1, where=inside, initial=0)
     if not inside.any(axis=1).all() or (with_slope and (lowest >= highest[::-1]).any()):
@@ -106,12 +143,13 @@ def _fit(scores: ScoreInference, with_slope: bool, exact: bool) -> tuple[float, 
     (line, information), direction = fit, np.zeros(2)
     direction[free] = np.linalg.inv(information[free, free])[-1]
     variance = _variance(scores, over_rows if coarse else over_bins, line, direction)
-    if scores.scored.rows is not None:
-        variance *= _design_factor(scores, over_bins(lambda points: points.influence(line, direction) * points.weight))
-    return float(line[int(with_slope)]), z_score(scores.scenario.alpha / 2) * math.sqrt(variance)
+    if scores.scored.rows is None:
+        return _Fit(line, direction, variance, INDEPENDENT)
+    influences = over_bins(lambda points: points.influence(line, direction) * points.weight)
+    return _Fit(line, direction, variance, _design_effect(scores, influences))
 
 
-def _variance(scores: ScoreInference, total: _Total, line: Array, direction: Array) -> float:
+def _variance(scores: Estimator, total: _Total, line: Array, direction: Array) -> float:
     """The larger of the sandwich, which allows for a wrong model, and the model's own, which allows for few errors."""
     ratios = weight_ratios(scores.scored, scores.scenario)
     seen, modelled, cross, square, first, mass = total(lambda points: points.spread(line, direction, ratios)).T
@@ -124,13 +162,13 @@ def _variance(scores: ScoreInference, total: _Total, line: Array, direction: Arr
     return variance
 
 
-def _design_factor(scores: ScoreInference, influences: Array) -> float:
+def _design_effect(scores: Estimator, influences: Array) -> DesignEffect:
     """From the influence of each class in each fine bin, times its weight there."""
-    bins, scenario = scores.ranking.bins, scores.scenario
+    bins, scenario = scores.scored.ranking.bins, scores.scenario
     influence = ratio(np.add.reduceat(influences, bins.block_starts, axis=1), bins.blocks.weight, 0)
     if scenario.fixes_classes:
         influence -= (influences.sum(axis=1) / bins.weight.sum(axis=1))[:, None]
-    return float(block_effect(scores.scored.by_unit, influence).at(scenario.alpha / 2)[0][0])
+    return block_effect(scores.scored.by_unit, influence)
 
 
 def _newton(total: _Total, line: Array, free: slice) -> tuple[Array, Array] | None:
@@ -156,12 +194,12 @@ def _newton(total: _Total, line: Array, free: slice) -> tuple[Array, Array] | No
     return None
 
 
-def _over_rows(scores: ScoreInference, kernel: Callable[[_Points], Array]) -> Array:
+def _over_rows(scores: Estimator, kernel: Callable[[_Points], Array]) -> Array:
     multipliers = scores.multipliers
 
     def of_side(side: ClassScores, positive: bool) -> Array:
         terms = side.terms("weight"), side.terms("square")
         return kernel(_Points.of(positive, side.scores, *terms, multipliers[not positive]))
 
-    parts = scores.ranking.map(lambda part: [of_side(part.positives, True), of_side(part.negatives, False)])
+    parts = scores.scored.ranking.map(lambda part: [of_side(part.positives, True), of_side(part.negatives, False)])
     return np.sum(parts, axis=0)

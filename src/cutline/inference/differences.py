@@ -80,6 +80,29 @@ class Unpaired(Difference):
         return float(joined_limit([self.first.value(self.metric), self.second.value(self.metric)], limits, side))
 
 
+@dataclass
+class Correlated(Unpaired):
+    """On the same rows. Each model's own limit is kept, and Zou and Donner's form allows for their correlation."""
+
+    correlation: float
+    # How far one case on which the models differ could move either value.
+    step: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.method = "paired-mover"
+
+    def bound(self, alpha: float, side: int, proof: bool = False) -> float:
+        own, other = (
+            abs(float(inference.bound(self.metric, alpha, towards, proof=proof) - inference.value(self.metric)))
+            for inference, towards in ((self.first, side), (self.second, -side))
+        )
+        if math.isinf(own + other):
+            return side * math.inf
+        shared = math.sqrt((own - other) ** 2 + 2 * (1 - self.correlation) * own * other)
+        return self.clipped(self.value + side * math.hypot(shared, math.log(alpha) * self.step))
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjusted for their number. Undefined ones stay so, and do not count."""
     adjusted, highest = list(p_values), 0.0

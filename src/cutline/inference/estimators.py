@@ -7,11 +7,13 @@ import numpy as np
 
 from cutline.basics.arrays import Array, ratio
 from cutline.basics.lazy import lazy
+from cutline.counts.grid import Grid
 from cutline.counts.model_scores import ModelScores
 from cutline.inference import bootstrap
 from cutline.inference.calibration_noise import TenthNoise
 from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.distributions import HIGH, LOW, bounded_limit, fay_feuer
+from cutline.inference.linearised import Slopes
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.inference.variance import class_spread, row_effect, row_influences, totals_of
@@ -20,6 +22,9 @@ from cutline.inputs.rows import Rows
 from cutline.metrics.influence import Pair, Totals
 from cutline.metrics.intervals import Beta, BinBounds, Gamma, WidestGap
 from cutline.metrics.record import METRICS, Metric
+
+# Beyond memory, a paired variance comes from the joint counts of about this many blocks of each model.
+_JOINT_BLOCKS = 256
 
 
 @dataclass
@@ -32,6 +37,20 @@ class Estimator:
     _paired: tuple[Rows, list[Array]] | None = field(default=None, repr=False)
 
     def limit(self, alpha: float, side: int, growth: float) -> float:
+        raise NotImplementedError
+
+    @property
+    def reason(self) -> str:
+        """Why it has no value, beyond what its kind of metric needs; or ""."""
+        return ""
+
+    @property
+    def block_edges(self) -> Array:
+        """Ascending from the lowest score. Rows between two of them may be pooled for a paired test."""
+        return Grid.even(self.scored.ranking, _JOINT_BLOCKS).scores[::-1]
+
+    def slopes(self, rows: Rows) -> Slopes:
+        """For a metric without an `influence`: how it moves with each row's sums."""
         raise NotImplementedError
 
     def steps(self, times: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from cutline.basics.arrays import Array, Value
 from cutline.basics.lazy import lazy
 from cutline.counts.table import CountTable
-from cutline.inference.amounts import cost_influence, cost_limit, cost_variance
+from cutline.inference.amounts import cost_influence, cost_limit, cost_variance, large_value, value_influence
 from cutline.inference.base import Inference
 from cutline.inference.design import INDEPENDENT, Design, DesignEffect
 from cutline.inference.distributions import LOW, share_limit
@@ -35,7 +35,7 @@ EMPTY = {
 def outcomes(metric: Metric) -> Array:
     """For a proportion, what a case of each cell counts as: 1, 0, or NaN where it does not count."""
     with np.errstate(invalid="ignore"):
-        return metric.formula(Counts(*np.eye(4)))
+        return metric.formula(Counts(*np.eye(4), value=tuple(np.eye(4)[::2])))
 
 
 class MatrixInference(Inference):
@@ -67,13 +67,13 @@ class MatrixInference(Inference):
         return np.array([own.value(metric) for own in self._completions])
 
     def rests_on_guesses(self, metric: Metric) -> bool:
-        if not self._completions or (metric.priced and self.scenario.costs_vary):
+        if not self._completions or self.scenario.has_amounts(metric):
             return bool(self._completions)
         possible = self._possible(metric)
         return not np.allclose(possible, possible[:1], rtol=1e-9, atol=0, equal_nan=True)
 
     def _bound_of_any(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> Value:
-        if metric.priced and self.scenario.costs_vary:
+        if self.scenario.has_amounts(metric):
             # What the guessed rows would cost in the other class was not kept.
             return np.full_like(self.value(metric), side * np.inf)
         effects = {metric: self.effect(metric)} if self._given or self.table.clusters else None
@@ -81,8 +81,10 @@ class MatrixInference(Inference):
         return side * np.fmax.reduce([side * own.raw_bound(metric, alpha, side, proof, growth) for own in each])
 
     def reason(self, metric: Metric) -> str:
-        if metric.priced and self.scenario.costs is None:
-            return "no costs were given"
+        if lacking := self.scenario.lacks(metric):
+            return f"no {lacking} were given"
+        if metric.valued and self.table.by_class("cases")[0]:
+            return "the positives have no value"
         counts = Counts(*self.table["weight"])
         suspects = [metric.among, *EMPTY] if metric.among else EMPTY
         return next((EMPTY[name] for name in suspects if not getattr(counts, name)), "it is 0 divided by 0")
@@ -108,7 +110,7 @@ class MatrixInference(Inference):
         if self.rests_on_guesses(metric):
             return METHOD
         if self._is_proportion(metric):
-            name = "clopper-pearson" if self._sample.equally_weighted else "beta"
+            name = "clopper-pearson" if self._sample.equally_weighted and not metric.valued else "beta"
         else:
             name = "gamma" if metric.priced and self.scenario.costs_vary else "dirichlet"
         if self.table.clusters or self.table.strata:
@@ -133,6 +135,8 @@ class MatrixInference(Inference):
         if metric.priced and scenario.costs_vary:
             influence = cost_influence(table, parts, scenario).ravel()
             independent = float(cost_variance(table, scenario))
+        elif metric.valued:
+            influence, independent = value_influence(table, parts)
         else:
             influence = slopes(partial(self._formula, metric), table["weight"])[cell]
         if self._is_proportion(metric):
@@ -157,6 +161,8 @@ class MatrixInference(Inference):
             for own in self.effect(metric).at(alpha, growth)
         )
         sums, variances, unseen = table["weight"], table["square"] * factors, self._unseen * unseen
+        if metric.valued:
+            sums, variances, unseen = table["value"], table["value2"] * factors, unseen * large_value(table)
         if self._is_proportion(metric):
             hits, others = outcomes(metric) == 1, outcomes(metric) == 0
             first, second = ((sums[cells].sum(axis=0), variances[cells].sum(axis=0)) for cells in (hits, others))

@@ -9,16 +9,18 @@ import numpy as np
 
 from cutline.basics.arrays import Array, ratio, sums_by
 from cutline.counts.table import COST_SUMS, CountTable, count_rows
+from cutline.inference.amounts import large_value
 from cutline.inference.design import INDEPENDENT, Design, DesignEffect, allowing_for
 from cutline.inference.differences import Difference
 from cutline.inference.distributions import binomial_at_least, normal_p, t_score, z_score
 from cutline.inference.matrix import CLASSES, MatrixInference, outcomes
 from cutline.inference.rates import formula_limit, slopes
 from cutline.inference.scenario import Scenario
-from cutline.inference.weights import unseen_by_decision
+from cutline.inference.weights import unseen_by_decision, unseen_weights
 from cutline.inputs.rows import Rows
 from cutline.metrics.intervals import Beta
 from cutline.metrics.record import Metric
+from cutline.metrics.threshold import sensitivity
 
 # As a class shrinks from this many cases to none, DeLong's test turns into Student's with a floor on its width.
 _FEW_CASES = 20
@@ -65,6 +67,8 @@ def paired_decisions(
     metric: Metric, rows: Rows, flagged: Sequence[Array], scenario: Scenario, maxima: Array
 ) -> Difference:
     """The first model's value less the second's, from the rows that each of them `flagged`."""
+    if metric.valued:
+        return PairedValues(rows, flagged, maxima)
     kind = PairedCosts if metric.priced and scenario.costs_vary else PairedDecisions
     return kind(metric, rows, flagged, scenario, maxima)
 
@@ -127,6 +131,21 @@ class PairedDecisions(Difference):
         lead = outcomes(self._metric)[_FIRST] - outcomes(self._metric)[_SECOND]
         wins, losses = (self._joint["cases"][lead == sign].sum() for sign in (1, -1))
         return min(1.0, float(2 * binomial_at_least(max(wins, losses), wins + losses, 0.5)))
+
+
+class PairedValues(PairedDecisions):
+    """The share of the value caught is the sensitivity of rows that weigh their values."""
+
+    def __init__(self, rows: Rows, flagged: Sequence[Array], maxima: Array) -> None:
+        counts = rows.positive & (rows.sums["value"] > 0)
+        positives = rows.take(counts)
+        sums = {"weight": positives.sums["value"], "square": positives.sums["value2"]}
+        sums |= {"cases": positives.sums["cases"]} if "cases" in positives.sums else {}
+        super().__init__(
+            sensitivity, replace(positives, sums=sums), [own[counts] for own in flagged], Scenario(), maxima
+        )
+        whole = count_rows(rows, flagged[0])
+        self._unseen = np.tile(unseen_weights(whole).reshape(2, 2).max(axis=0), 4) * large_value(whole)
 
 
 class PairedCosts(Difference):

@@ -8,7 +8,7 @@ from cutline.basics.arrays import Array, Value, ratio
 from cutline.basics.errors import InputError
 from cutline.basics.typed import share
 from cutline.basics.wording import quoted
-from cutline.counts.table import CountTable
+from cutline.counts.table import FN, TP, CountTable
 from cutline.inference.distributions import z_score
 from cutline.inference.estimate import Estimate
 from cutline.inputs.costs import Costs, as_costs
@@ -29,6 +29,8 @@ class Scenario:
     random_state: int = 0
     # For one group of many: each class's weight in all groups together, which is what `prevalence` restates.
     pooled: tuple[float, float] | None = None
+    # Whether each row has a value.
+    valued: bool = False
 
     @classmethod
     def of(
@@ -76,6 +78,16 @@ class Scenario:
     def costs_vary(self) -> bool:
         return self.costs is not None and self.costs.vary_by_row
 
+    def has_amounts(self, metric: Metric) -> bool:
+        """Whether the rows of one cell count differently towards it, beyond their weights."""
+        return metric.valued or (metric.priced and self.costs_vary)
+
+    def lacks(self, metric: Metric) -> str:
+        """What the metric needs and was not given, if anything."""
+        if metric.priced and self.costs is None:
+            return "costs"
+        return "values" if metric.valued and not self.valued else ""
+
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.random_state)
 
@@ -95,7 +107,7 @@ class Scenario:
 
     def counts(self, table: CountTable, priced: bool = True) -> Counts:
         """The table as shares of this population, or as it is where that is the sample's own."""
-        counts = Counts(*table["weight"])
+        counts = Counts(*table["weight"], value=(table["value"][TP], table["value"][FN]) if self.valued else None)
         if priced and self.costs is not None:
             spent = table.by_class("loss") - table.by_class("gain") if self.costs_vary else None
             counts = counts.priced(self.costs.cells) if spent is None else counts._replace(spent=(spent[0], spent[1]))
@@ -109,7 +121,7 @@ class Scenario:
         return counts
 
     def value(self, metric: Metric, table: CountTable) -> Value:
-        if metric.priced and self.costs is None:
+        if self.lacks(metric):
             return np.full(table["cases"].shape[1:], np.nan)[()]
         scenario = self if metric.moves_with_prevalence or self.prevalence is None else self.at(None)
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -9,19 +9,25 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.counts.model_scores import ModelScores
 from cutline.inference.base import Inference
+from cutline.inference.calibration_line import LineEstimator
 from cutline.inference.design import INDEPENDENT, DesignEffect
-from cutline.inference.differences import Difference, Unpaired
+from cutline.inference.differences import Correlated, Difference, Unpaired
 from cutline.inference.distributions import HIGH, LOW, normal_p, z_score
 from cutline.inference.estimate import Estimate
 from cutline.inference.estimators import ESTIMATORS, Estimator
+from cutline.inference.linearised import correlation
 from cutline.inference.matrix import EMPTY
+from cutline.inference.operating_point import LevelEstimator, TopEstimator
 from cutline.inference.paired import PairedScores
 from cutline.inference.scenario import Scenario
 from cutline.inference.variance import row_effect, row_variances
 from cutline.inputs.rows import Rows
 from cutline.metrics.influence import Pair
+from cutline.metrics.intervals import AtLevel, AtTop, Line
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.record import Metric
+
+_ESTIMATORS = ESTIMATORS | {Line: LineEstimator, AtLevel: LevelEstimator, AtTop: TopEstimator}
 
 
 class ScoreInference(Inference):
@@ -33,7 +39,7 @@ class ScoreInference(Inference):
     def estimator(self, metric: Metric) -> Estimator:
         if metric not in self._estimators:
             assert metric.interval is not None
-            self._estimators[metric] = ESTIMATORS[type(metric.interval)](metric, self.scored, self.scenario)
+            self._estimators[metric] = _ESTIMATORS[type(metric.interval)](metric, self.scored, self.scenario)
         return self._estimators[metric]
 
     def under(self, scenario: Scenario) -> Self:
@@ -61,7 +67,9 @@ class ScoreInference(Inference):
             for name, cases in zip(("positives", "negatives"), self.ranking.total("cases"), strict=True):
                 if not cases:
                     return EMPTY[name]
-        return ""
+        if lacking := self.scenario.lacks(metric):
+            return f"no {lacking} were given"
+        return self.estimator(metric).reason
 
     def size(self, metric: Metric) -> tuple[float, str]:
         clusters = self.scored.clusters
@@ -78,7 +86,10 @@ class ScoreInference(Inference):
 
     def raw_bound(self, metric: Metric, alpha: float, side: int, proof: bool, growth: float) -> float:
         estimator = self.estimator(metric)
-        return estimator.value if math.isinf(estimator.value) else estimator.limit(alpha, side, growth)
+        if self.reason(metric):
+            return math.nan
+        certain = math.isinf(estimator.value) and not isinstance(metric.interval, AtLevel)
+        return estimator.value if certain else estimator.limit(alpha, side, growth)
 
     def interval(self, metric: Metric) -> Estimate:
         estimate = super().interval(metric)
@@ -99,10 +110,13 @@ class ScoreInference(Inference):
     def paired_difference(self, other: "ScoreInference", metric: Metric, rows: Rows) -> Difference:
         """Less another model's value. `rows` are those that both scored, as they are or pooled by block."""
         unpaired = Unpaired(metric, self, other)
-        if metric.influence is None or not math.isfinite(unpaired.value):
-            # Treating paired rows as separate only widens the interval.
-            return unpaired
         first, second = self.estimator(metric), other.estimator(metric)
+        if not math.isfinite(unpaired.value):
+            return unpaired
+        if metric.influence is None:
+            together = correlation(first.slopes(rows), second.slopes(rows), rows)
+            step = max(float(own.steps(np.ones(2)).max()) for own in (first, second))
+            return Correlated(metric, self, other, together, step)
         influences = [a - b for a, b in zip(first.influences(rows), second.influences(rows), strict=True)]
         return PairedScores(
             metric,

@@ -6,7 +6,18 @@ from cutline.basics.arrays import Array, reverse_order
 from cutline.inputs.batch import Batch
 from cutline.inputs.coding import recode
 from cutline.inputs.costs import CELLS
-from cutline.inputs.request import CLUSTER, DRAWN, FREQUENCY, GUESSED, OPTIONAL_ROLES, STRATUM, TRUTH, WEIGHT, Key
+from cutline.inputs.request import (
+    CLUSTER,
+    DRAWN,
+    FREQUENCY,
+    GUESSED,
+    OPTIONAL_ROLES,
+    STRATUM,
+    TRUTH,
+    VALUE,
+    WEIGHT,
+    Key,
+)
 from cutline.inputs.rows import Rows, Sums
 from cutline.inputs.schema import Schema
 
@@ -89,10 +100,21 @@ def binary_rows(schema: Schema, batch: Batch) -> tuple[Rows, int]:
     sums = weigh(batch)
     if schema.cost_terms:
         sums |= _price(batch, schema, positive, sums)
+    if VALUE in batch.numbers:
+        sums |= _values(batch, sums)
     design = identities(batch)
     rows = Rows(positive, scores, sums, design.get(CLUSTER), schema.grouping.codes(batch), design.get(STRATUM))
     kept, dropped = select_rows(batch, schema)
     return rows if kept is None else rows.take(kept), dropped
+
+
+def _values(batch: Batch, sums: Sums) -> Sums:
+    each = batch.numbers[VALUE].values.astype(float)
+    if WEIGHT in batch.numbers:
+        each *= batch.numbers[WEIGHT].values
+    total = each * sums.get("cases", 1.0)
+    with np.errstate(over="ignore"):
+        return {"value": total, "value2": total * each, "value3": total * each * each}
 
 
 def _price(batch: Batch, schema: Schema, positive: Array, sums: Sums) -> Sums:

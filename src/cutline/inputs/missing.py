@@ -19,7 +19,7 @@ from cutline.inputs.vectors import Categorical
 # Whether to look for a missing truth among all rows, or for another missing value across the classes or within one.
 Among = Literal["rows", "classes"] | int
 # What a row can lack besides its truth and an answer.
-_DETAILS = ("cost", "weight", "frequency", "cluster", "stratum")
+_DETAILS = ("cost", "value", "weight", "frequency", "cluster", "stratum")
 
 
 def count_gaps(schema: Schema, batch: Batch) -> Counter[str | int | None]:
@@ -108,7 +108,7 @@ def by_missingness(schema: Schema, model: str, among: Among, batch: Batch) -> Ba
         table = np.stack([batch.numbers[key].values for key in keys])
         scores = (softmax(table) if schema.logits else table).max(axis=0)
     kept, truth = ~_any_of(absent, keys, batch), class_places(batch, schema, TRUTH)
-    lacking, gone = _any_of(absent, [TRUTH], batch), ["score", "prediction", "cost"]
+    lacking, gone = _any_of(absent, [TRUTH], batch), ["score", "prediction", "cost", "value"]
     if among != "rows":
         kept &= ~lacking if among == "classes" else ~lacking & (truth == among)
         lacking, scores = _incomplete(absent, batch), truth if among == "classes" else scores

@@ -28,6 +28,7 @@ _RULES = {
     "weight": "Weights are 0, or numbers from 1e-100 to 1e100",
     "frequency": "Frequencies are whole numbers from 0 to 1e15",
     "cost": "Costs are finite numbers below 1e100",
+    "value": "Values are numbers from 0 to 1e50",
 }
 
 
@@ -179,6 +180,8 @@ def _breaks_rule(key: Key, values: Array, missing: Array | None) -> Array | None
         values = values.astype(float, copy=False)
     if key.role == "cost":
         broken = np.abs(values) > 1e100
+    elif key.role == "value":
+        broken = (values < 0) | (values > 1e50)
     elif key.role == "weight":
         if values.min(initial=1) >= 1e-100 and values.max(initial=1) <= 1e100:
             return None

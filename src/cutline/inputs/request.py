@@ -26,6 +26,7 @@ Role = Literal[
     "weight",
     "frequency",
     "cost",
+    "value",
     "cluster",
     "stratum",
     "judge",
@@ -42,7 +43,7 @@ class Key(NamedTuple):
     name: str = ""
 
 
-TRUTH, WEIGHT, FREQUENCY = Key("truth"), Key("weight"), Key("frequency")
+TRUTH, WEIGHT, FREQUENCY, VALUE = Key("truth"), Key("weight"), Key("frequency"), Key("value")
 CLUSTER, STRATUM, JUDGE, TIME = Key("cluster"), Key("stratum"), Key("judge"), Key("time")
 # Made from partly labelled rows: the share of a row's stratum that has a label, and whether its class is a guess.
 DRAWN, GUESSED = Key("labelling", "drawn"), Key("labelling", "guessed")
@@ -74,6 +75,7 @@ class Request:
     costs: Costs | None = None
     sample_weight: object = None
     frequency: object = None
+    value: object = None
     cluster: Any = None
     strata: object = None
     partly_labelled: bool = False
@@ -126,8 +128,10 @@ class Request:
         if self.logits is not None and not self.tables:
             raise InputError(f"{option('logits')} is for a table with a column for each class, and no model is one.")
         if self.task != "multiclass":
-            if self.pos_label is not None or self.one_vs_rest or self.costs is not None:
+            if self.pos_label is not None or self.one_vs_rest or self.costs is not None or self.value is not None:
                 self.task = "binary"
+        elif self.value is not None:
+            raise InputError(f"{option('value')} is for two classes, and this is an evaluation of many.")
         elif self.pos_label is not None or self.one_vs_rest:
             raise InputError(
                 f"{option('one_vs_rest' if self.pos_label is None else 'pos_label')} is for two classes, and this is "
@@ -175,7 +179,7 @@ class Request:
         for name, column in self.by.items():
             columns[Key("group", name)] = column
         optional = {WEIGHT: self.sample_weight, FREQUENCY: self.frequency, CLUSTER: self.cluster, STRATUM: self.strata}
-        optional |= {JUDGE: self.judge, TIME: self.time}
+        optional |= {JUDGE: self.judge, TIME: self.time, VALUE: self.value}
         columns |= {key: column for key, column in optional.items() if column is not None}
         for cell, cost in zip(CELLS, self.costs.cells, strict=True) if self.costs else ():
             if isinstance(cost, RowCost):

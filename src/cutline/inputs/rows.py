@@ -11,6 +11,7 @@ from cutline.basics.arrays import Array
 #   cases   f        weight  f*w      square  f*w*w
 #   flagged_loss, passed_loss   f*w*c where c > 0, if the row is flagged or is not; *_gain likewise for -c
 #   *_loss2, *_gain2            f*(w*c)**2
+#   value, value2, value3       f*w*v, f*(w*v)**2 and f*(w*v)**3, with v the row's value
 # What is left out is implied: cases by 1, weight and square by cases, costs by 0.
 Sums: TypeAlias = dict[str, Any]
 

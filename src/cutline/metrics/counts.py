@@ -13,6 +13,8 @@ class Counts(NamedTuple):
     tn: Value
     # What the positives, and the negatives, cost in all.
     spent: tuple[Value, Value] | None = None
+    # The value of the positives that are flagged, and of those that are not. Only its shares mean anything.
+    value: tuple[Value, Value] | None = None
 
     @property
     def positives(self) -> Value:
@@ -41,7 +43,8 @@ class Counts(NamedTuple):
 
     def scaled(self, positive: Value, negative: Value) -> "Counts":
         spent = None if self.spent is None else (self.spent[0] * positive, self.spent[1] * negative)
-        return Counts(self.tp * positive, self.fp * negative, self.fn * positive, self.tn * negative, spent)
+        cells = self.tp * positive, self.fp * negative, self.fn * positive, self.tn * negative
+        return Counts(*cells, spent, self.value)
 
     def at_prevalence(self, prevalence: Value) -> "Counts":
         """As shares of a population with that prevalence."""

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from cutline.basics.arrays import Array, Value
 from cutline.counts.sorted_scores import SortedScores
 from cutline.metrics.influence import Pair
+
+if TYPE_CHECKING:
+    from cutline.metrics.record import Metric
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,4 +50,31 @@ class BinBounds:
     name: str = "bin-bounds"
 
 
-Interval: TypeAlias = Beta | Gamma | WidestGap | BinBounds
+@dataclass(frozen=True)
+class Line:
+    """For a coefficient of the logistic regression of the truth on the scores' log-odds."""
+
+    with_slope: bool
+    # Otherwise fine bins stand in for the rows.
+    exact: bool = True
+    name: str = "logistic"
+
+
+@dataclass(frozen=True)
+class AtLevel:
+    """For a metric of counts, at the threshold that flags `most`, or else fewest, while the other holds its level."""
+
+    of: "Metric"
+    other: "Metric"
+    level: float
+    # +1 for at least, -1 for at most.
+    sign: int = -1
+    most: bool = True
+    name: str = "profile"
+
+
+class AtTop(AtLevel):
+    """Its level is a number of rows, among which those tied at the cut count in proportion."""
+
+
+Interval: TypeAlias = Beta | Gamma | WidestGap | BinBounds | Line | AtLevel

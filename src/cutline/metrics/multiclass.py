@@ -127,7 +127,7 @@ def averaged(binary: Metric, how: str) -> ClassMetric:
     formulas: dict[str, Callable[..., Value]] = {}
     if binary is ranking.roc_auc:
         formulas = {"macro": partial(mean_auc, "macro"), "weighted": partial(mean_auc, "weighted")}
-    elif binary.kind == "threshold" and not binary.priced:
+    elif binary.kind == "threshold" and not (binary.priced or binary.valued):
         formulas = {
             "macro": partial(_mean, binary, _occurs, True),
             "weighted": partial(_mean, binary, lambda c: c.positives, False),

@@ -11,7 +11,7 @@ from cutline.counts.class_scores import ClassScores
 from cutline.counts.partition import ScorePartition
 from cutline.counts.sorted_scores import SortedScores
 from cutline.metrics.influence import Influence, Pair, Totals
-from cutline.metrics.intervals import BinBounds, Gamma
+from cutline.metrics.intervals import BinBounds, Gamma, Line
 from cutline.metrics.record import metric
 
 # Of the probabilities of the positive class, and whether the rows are positive.
@@ -101,3 +101,35 @@ def log_loss(ranking: SortedScores, multipliers: Pair) -> float:
 def ece(ranking: SortedScores, multipliers: Pair) -> float:
     bins = ranking.bins
     return float(np.abs(bins.merged(bins.tenth_starts).gaps(multipliers)).sum())
+
+
+@metric(
+    kind="probability",
+    better=0,
+    ideal=1.0,
+    range=(-math.inf, math.inf),
+    on_request=True,
+    interval=Line(with_slope=True),
+    answers="By what factor should the stated log-odds be stretched? Below 1, the probabilities are too extreme.",
+    blind_to="The overall level of risk, and errors that no straight line in the log-odds shows.",
+    fits="Validating a risk model on new cases, where overfitting shows as a slope below 1.",
+    ask="Will anyone act on the highest and the lowest risks as they are stated?",
+)
+def calibration_slope() -> None:
+    """The fit that its interval names gives the value too."""
+
+
+@metric(
+    kind="probability",
+    better=0,
+    ideal=0.0,
+    range=(-math.inf, math.inf),
+    on_request=True,
+    interval=Line(with_slope=False),
+    answers="What should be added to every stated log-odds? Above 0, the probabilities are too low.",
+    blind_to="Separation, and errors in opposite directions that cancel.",
+    fits="Validating a risk model in a population with another base rate.",
+    ask="Are positives as common where it will run as where it was trained?",
+)
+def calibration_intercept() -> None:
+    """As for the slope, which is held at 1."""

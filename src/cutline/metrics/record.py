@@ -31,9 +31,15 @@ class Metric:
     among: Among | None = None
     # Whether it can only move one way as the threshold falls.
     monotone: bool = False
+    # +1 if it rises as a useful model flags more, -1 if it falls, 0 if it weighs both kinds of error.
+    trend: int = 0
     moves_with_prevalence: bool = True
     # Whether it needs costs.
     priced: bool = False
+    # Whether it needs each row's value.
+    valued: bool = False
+    # The best value, where that lies inside the range.
+    ideal: float | None = None
     # Whether results give it only when it is asked for by name.
     on_request: bool = False
     # If it needs a share to be named, as in `example`: the names of which one must be given. `formula` then takes

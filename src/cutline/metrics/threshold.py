@@ -49,6 +49,7 @@ def balanced_accuracy(c: Counts) -> Value:
     among="positives",
     monotone=True,
     moves_with_prevalence=False,
+    trend=1,
     answers="Of the positives, how many are caught?",
     blind_to="False alarms. Flagging everything scores 1.",
     fits="A miss does the harm: screening, fraud, safety.",
@@ -63,6 +64,7 @@ def sensitivity(c: Counts) -> Value:
     among="negatives",
     monotone=True,
     moves_with_prevalence=False,
+    trend=-1,
     answers="Of the negatives, how many are left alone?",
     blind_to="Misses. Flagging nothing scores 1.",
     fits="A false alarm does the harm: lost mail, a blocked customer.",
@@ -76,6 +78,7 @@ def specificity(c: Counts) -> Value:
     aliases=("ppv",),
     among="flagged",
     by_chance=lambda prevalence: prevalence,
+    trend=-1,
     answers="Of the cases flagged, how many are positive?",
     blind_to="Misses. One sure flag scores 1.",
     fits="Someone acts on each flag, and must be able to trust it.",
@@ -88,6 +91,7 @@ def precision(c: Counts) -> Value:
 @metric(
     among="passed",
     by_chance=lambda prevalence: 1 - prevalence,
+    trend=1,
     answers="Of the cases not flagged, how many are negative?",
     blind_to="False alarms. Where positives are rare it is near 1 for any model.",
     fits="Ruling out: a case that passes gets no second look.",
@@ -102,6 +106,7 @@ def npv(c: Counts) -> Value:
     better=-1,
     monotone=True,
     moves_with_prevalence=False,
+    trend=1,
     answers="Of the negatives, how many are flagged?",
     blind_to="Misses, and how many false alarms a small rate makes where negatives abound.",
     fits="A budget of false alarms for each good case.",
@@ -116,6 +121,7 @@ def fpr(c: Counts) -> Value:
     better=-1,
     monotone=True,
     moves_with_prevalence=False,
+    trend=-1,
     answers="Of the positives, how many are missed?",
     blind_to="False alarms, and whether the costly positives are the missed ones.",
     fits="A ceiling on misses, set by a contract or a regulator.",
@@ -129,6 +135,7 @@ def fnr(c: Counts) -> Value:
     among="flagged",
     better=-1,
     by_chance=lambda prevalence: 1 - prevalence,
+    trend=1,
     answers="Of the cases flagged, how many are false alarms?",
     blind_to="Misses.",
     fits="Following up a flag is costly, and wasted work must be capped.",
@@ -142,6 +149,7 @@ def fdr(c: Counts) -> Value:
     among="passed",
     better=-1,
     by_chance=lambda prevalence: prevalence,
+    trend=-1,
     answers="Of the cases not flagged, how many are positive?",
     blind_to="False alarms. Where positives are rare it is near 0 for any model.",
     fits="A promise on what gets through: a clean inbox, a cleared batch.",
@@ -228,6 +236,7 @@ def youden_j(c: Counts) -> Value:
 @metric(
     range=(0.0, inf),
     by_chance=1.0,
+    trend=-1,
     answers="How many times commoner are positives among the flagged than among all cases?",
     blind_to="How many positives are reached.",
     fits="A campaign or an audit that would otherwise pick at random.",
@@ -241,6 +250,7 @@ def lift(c: Counts) -> Value:
     among="total",
     better=0,
     monotone=True,
+    trend=1,
     answers="Of all cases, how many are flagged?",
     blind_to="Whether the flags are right.",
     fits="A review team with a fixed capacity.",
@@ -255,6 +265,7 @@ def flag_rate(c: Counts) -> Value:
     better=0,
     monotone=True,
     on_request=True,
+    trend=-1,
     answers="Of all cases, how many pass, with neither a flag nor a review?",
     blind_to="Whether it is right to pass them.",
     fits="A promise on how many customers go straight through.",
@@ -283,6 +294,7 @@ def review_rate(c: Counts) -> Value:
     range=(0.0, inf),
     moves_with_prevalence=False,
     by_chance=1.0,
+    trend=-1,
     answers="By what factor does a flag raise the odds of a positive?",
     blind_to="How often a positive is flagged at all.",
     fits="Ruling in, for patients whose risk before the test differs.",
@@ -297,6 +309,7 @@ def lr_positive(c: Counts) -> Value:
     better=-1,
     moves_with_prevalence=False,
     by_chance=1.0,
+    trend=-1,
     answers="By what factor does no flag lower the odds of a positive?",
     blind_to="How often a negative passes at all.",
     fits="Ruling out, for patients whose risk before the test differs.",
@@ -304,6 +317,38 @@ def lr_positive(c: Counts) -> Value:
 )
 def lr_negative(c: Counts) -> Value:
     return (c.fn / c.positives) / (c.tn / c.negatives)
+
+
+@metric(
+    aliases=("dor",),
+    range=(0.0, inf),
+    moves_with_prevalence=False,
+    by_chance=1.0,
+    on_request=True,
+    answers="How many times higher are the odds of a flag for a positive than for a negative?",
+    blind_to="Which kind of error is made: very different tests share one value.",
+    fits="Reviews that pool studies of a diagnostic test.",
+    ask="Will the test rule in or rule out? Then one likelihood ratio says more.",
+)
+def diagnostic_odds_ratio(c: Counts) -> Value:
+    return (c.tp * c.tn) / (c.fp * c.fn)
+
+
+@metric(
+    among="positives",
+    valued=True,
+    monotone=True,
+    moves_with_prevalence=False,
+    on_request=True,
+    trend=1,
+    answers="Of the positives' value, how much is flagged?",
+    blind_to="False alarms, and many small misses. A few large amounts can decide it.",
+    fits="Fraud and credit, where the money caught matters more than the cases.",
+    ask="Is a miss as bad as its amount, and how many cases can be reviewed?",
+)
+def value_recall(c: Counts) -> Value:
+    assert c.value is not None
+    return c.value[0] / (c.value[0] + c.value[1])
 
 
 @metric(

@@ -1,6 +1,7 @@
 """The keyword options of the calls that take rows, and what they make of them."""
 
 from collections.abc import Iterable, Mapping, Sized
+from dataclasses import replace
 from typing import Any, TypedDict
 
 import numpy as np
@@ -37,6 +38,7 @@ class Options(TypedDict, total=False):
     logits: bool | None
     sample_weight: object
     frequency: object
+    value: object
     cluster: object
     strata: object
     partly_labelled: bool
@@ -60,6 +62,8 @@ def request_of(truth: object, options: Options, task: Task | None, **roles: Any)
         raise TypeError(f"There is no option {quoted(unknown)}.{nearest(unknown, _KNOWN)}")
     task = task or _task_of(options, roles["models"].values(), roles.get("predicted"))
     scenario = scenario_of(options, task)
+    if options.get("value") is not None:
+        scenario = replace(scenario, valued=True)
     of_rows: dict[str, Any] = {name: given for name, given in options.items() if name not in OF_POPULATION}
     return Request(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows), scenario
 

@@ -74,7 +74,7 @@ def _metric_words(model: BinaryModel, asked: Sequence[Metric]) -> dict[str, str]
         "accuracy": "Decisions right",
         "f1": "Precision and recall together",
     }
-    others = {metric.name: metric.answers for metric in asked if metric.kind == "threshold" and not metric.priced}
+    others = {own.name: own.answers for own in asked if own.kind == "threshold" and not (own.priced or own.valued)}
     return usual | others | usual | {"expected_cost": "Cost per case"}
 
 
