@@ -176,6 +176,16 @@ class TestJudges:
         assert facts["labels_at_random"]["accuracy"] > 550
         assert "labels at random" in " ".join(str(result).split())
 
+    def test_it_lets_a_goal_be_proven_more_tightly(self):
+        scores = self.truth * 1.6 + np.random.default_rng(5).standard_normal(20_000)
+        good, useless = (
+            cl.evaluate(self.labels, scores, judge=judge, **PARTLY).choose("maximize specificity where recall >= 0.75")
+            for judge in (self.good, self.useless)
+        )
+        assert good.status == useless.status == "met"
+        assert good.threshold > useless.threshold
+        assert (scores[self.truth] >= good.threshold).mean() >= 0.75
+
     def test_it_may_give_scores(self):
         scores = self.truth * 3.0 + np.random.default_rng(4).standard_normal(20_000)
         assert self.width(scores) < 0.85 * self.width(self.useless)

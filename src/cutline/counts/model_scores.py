@@ -37,6 +37,10 @@ class ModelScores:
     def clustered_rows(self) -> Rows | None:
         return None if self.rows is None or self.rows.cluster is None else self.rows
 
+    @property
+    def stratified(self) -> bool:
+        return self.rows is not None and self.rows.stratum is not None
+
     @lazy
     def clusters(self) -> int:
         """How many there are, or 0."""

@@ -15,7 +15,7 @@ from cutline.counts.search import Search, at_points
 from cutline.counts.table import CountTable
 from cutline.decisions.band_proofs import joint_level, prove_at_end, review_limit
 from cutline.decisions.band_search import LOWER, UPPER, Aim, AtEnd, BandSearch, Limit, by_value, signed
-from cutline.decisions.choosing import Pick, check_metrics, cover_clusters, verdict_of
+from cutline.decisions.choosing import Pick, check_metrics, cover_effects, verdict_of
 from cutline.decisions.gate import ConditionResult, Status, margin
 from cutline.decisions.goals import Condition, Goal
 from cutline.inference.band import BandInference
@@ -65,7 +65,7 @@ class BandChooser:
         self._share = alpha and alpha / max(parts, 1)
         self._choose()
         for _ in range(_ROUNDS if scored.clusters and alpha else 0):
-            if not cover_clusters(self.effects, self.inference.effect, scenario.alpha):
+            if not cover_effects(self.effects, self.inference.effect, scenario.alpha):
                 break
             self._choose()
 

@@ -29,7 +29,7 @@ from cutline.metrics.intervals import AtLevel
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost, review_rate
 
-_ROUNDS_FOR_CLUSTERS = 4
+_ROUNDS_FOR_EFFECTS = 4
 
 
 def check_metrics(metrics: list[Metric], scenario: Scenario) -> None:
@@ -92,15 +92,32 @@ class Chooser:
             self._follow(following.pick)
             return
         self.status, self.pick = self._choose()
-        for _ in range(_ROUNDS_FOR_CLUSTERS if scored.clusters else 0):
-            # A design effect depends on the threshold, so choose again until the one at the choice is covered.
-            at_pick = MatrixInference(scored.table(self.pick.cut), scenario)
-            if not cover_clusters(self.effects, at_pick.effect, scenario.alpha):
-                break
-            self.status, self.pick = self._choose()
+        if scored.clusters:
+            self._cover_effects()
+        elif alpha is not None and goal.conditions and self.status != "failed" and scored.stratified:
+            self._gain_from_strata()
         if self.status == "unproven" and self.trivial_rule and all(v.status == "met" for v in self.verdicts):
             # Flagging nothing needs no rows to prove its rates.
             self.status = "met"
+
+    def _effect_at_pick(self) -> Callable[[Metric], DesignEffect]:
+        return MatrixInference(self.scored.table(self.pick.cut), self.scenario).effect
+
+    def _cover_effects(self) -> bool:
+        """A design effect depends on the threshold, so choose again until the one at the choice is covered."""
+        for _ in range(_ROUNDS_FOR_EFFECTS):
+            if not cover_effects(self.effects, self._effect_at_pick(), self.scenario.alpha):
+                return True
+            self.status, self.pick = self._choose()
+        return False
+
+    def _gain_from_strata(self) -> None:
+        """What they gain is only measured at picks, so it may prove a goal there, but refutes none elsewhere."""
+        before, at_pick = (self.effects, self.proofs, self.status, self.pick), self._effect_at_pick()
+        self.effects = {metric: at_pick(metric) for metric in self.effects}
+        self.status, self.pick = self._choose()
+        if not self._cover_effects() or self.status != "met":
+            self.effects, self.proofs, self.status, self.pick = before
 
     @property
     def trivial_rule(self) -> Literal["flag nothing", "flag everything"] | None:
@@ -113,8 +130,8 @@ class Chooser:
 
     @property
     def effect(self) -> Array:
-        """For each class, the largest design effect among the goal's metrics."""
-        return np.max([effect.factors for effect in self.effects.values()], axis=0)
+        """For each class, the largest design effect among the goal's metrics. Strata take nothing from the luck."""
+        return np.max([effect.factors for effect in (INDEPENDENT, *self.effects.values())], axis=0)
 
     @lazy
     def inference(self) -> MatrixInference:
@@ -216,9 +233,7 @@ class Chooser:
         return verdict_of(condition, inference, holds, level, self.alpha and self.alpha / len(self.proofs), self.status)
 
 
-def cover_clusters(
-    effects: dict[Metric, DesignEffect], at_pick: Callable[[Metric], DesignEffect], alpha: float
-) -> bool:
+def cover_effects(effects: dict[Metric, DesignEffect], at_pick: Callable[[Metric], DesignEffect], alpha: float) -> bool:
     """Raise the design effects to those at the pick, and say whether any rose."""
     rose = False
     for metric, used in effects.items():
