@@ -71,7 +71,7 @@ HEAD = '{"format": 1, "kind": "binary", "lower_is_positive": false, '
         ('{"schema": 1}', "lacks 'format'"),
         ('{"format": 2}', "Upgrade cutline"),
         ('{"format": true}', "must be a number"),
-        ('{"format": 1, "kind": "multilabel"}', "newer cutline"),
+        ('{"format": 1, "kind": "ranking"}', "newer cutline"),
         (HEAD + '"threshold": NaN}', "NaN"),
         (HEAD + '"threshold": "0,5"}', "'threshold' must be a number"),
         (HEAD + '"threshold": true}', "'threshold' must be a number"),

@@ -20,7 +20,8 @@ from cutline.policies.spec import FLOAT_TYPES, PolicySpec
 def rule_on(spec: PolicySpec, scored: ModelScores, classes: Classes) -> DecisionRule:
     """The rule that does to these scores what the policy does."""
     if spec.kind != "binary":
-        raise InputError("This policy is for the probabilities of many classes, and these are the scores of two.")
+        many = "scores of many labels" if spec.by_label else "probabilities of many classes"
+        raise InputError(f"This policy is for the {many}, and these are the scores of two classes.")
     if spec.groups or spec.rule is None:
         how = spelled("cl.slices(..., by=, threshold=policy)", "--by")
         raise InputError(f"This policy has a threshold for each group, so it needs {how}.")

@@ -9,8 +9,9 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
-from cutline.basics.wording import counted
+from cutline.basics.wording import all_quoted, counted
 from cutline.counts.thresholds import ScoreScale
+from cutline.inputs.label_names import places_among
 from cutline.inputs.labels import Label, is_missing
 from cutline.policies.matching import as_groups
 from cutline.policies.spec import ACTIONS, FLOAT_TYPES, Action, PolicySpec
@@ -68,13 +69,17 @@ class Decider:
     def decide(self, scores: Any, by: Any = ...) -> Any:
         """An array of actions; for one score, one action. A missing score is an error.
 
-        `by` has each score's group. For one score, None is the group of missing values.
+        `by` has each score's group. For one score, None is the group of missing values. For many labels, the scores
+        and the actions are matrices.
 
         >>> import cutline as cl
         >>> cl.Policy({"BR": 0.4, "DE": 0.7}).decide([0.5, 0.5], by=["BR", "DE"]).tolist()
         ['flag', 'pass']
         """
         spec = self.spec
+        if spec.by_label:
+            spec.check_groups(int(by is not ... and by is not None))
+            return self._for_each_label(scores)
         if spec.kind == "multiclass":
             scores = self.top_probabilities(scores)
         single = isinstance(scores, _NUMBERS) and scores == scores
@@ -88,6 +93,27 @@ class Decider:
             return self.decide(values[()], by)
         reached = self.cuts_reached(values, self._places_of(by, scores, len(values)) if grouped else 0)
         return self._names.take(reached, mode="clip")
+
+    @lazy
+    def by_label(self) -> list["Decider"]:
+        return list(map(Decider, self.spec.by_label))
+
+    def _for_each_label(self, scores: Any) -> Array:
+        """Columns are found by their names, if those are the labels, and otherwise by their order."""
+        labels, columns = self.spec.labels, None
+        if isinstance(scores, Mapping) or hasattr(scores, "columns"):
+            names = list(scores if isinstance(scores, Mapping) else getattr(scores, "column_names", scores.columns))
+            if (places := places_among(labels, names, "The table of scores")) is not None:
+                columns = [scores[names[place]] for place in places]
+            elif isinstance(scores, Mapping):
+                raise InputError(f"The policy's labels are {all_quoted(labels)}, not {all_quoted(names)}.")
+        if columns is None:
+            matrix = np.asanyarray(scores.toarray() if hasattr(scores, "toarray") else scores)
+            if matrix.ndim not in (1, 2) or matrix.shape[-1] != len(labels):
+                wanted = f"a column for each of {counted(len(labels), 'label')}"
+                raise InputError(f"The policy takes {wanted}, not the shape {matrix.shape}.")
+            columns = list(matrix.T)
+        return np.array([own.decide(column) for own, column in zip(self.by_label, columns, strict=True)]).T
 
     @lazy
     def _names(self) -> Array:

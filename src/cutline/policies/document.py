@@ -32,7 +32,7 @@ def as_document(spec: PolicySpec) -> Document:
     document: Document = {"format": FORMAT, "kind": spec.kind}
     if spec.kind == "multiclass":
         document |= {"labels": spec.labels, "logits": spec.logits}
-    else:
+    elif spec.kind == "binary":
         document["lower_is_positive"] = spec.lower_is_positive
     document["score_type"] = spec.score_type
     if spec.groups:
@@ -51,6 +51,11 @@ def as_document(spec: PolicySpec) -> Document:
         document["groups"] = [
             {"group": group} | _rule(rule) | _evidence(spec.group_evidence.get(group))
             for group, rule in spec.groups.items()
+        ]
+    if spec.by_label:
+        document["labels"] = [
+            {"label": label} | _rule(own.rules[0]) | _evidence(own.evidence)
+            for label, own in zip(spec.labels, spec.by_label, strict=True)
         ]
     return _strict(document)
 
@@ -209,12 +214,25 @@ def _spec(top: _Entries, path: Path) -> PolicySpec:
     if kind not in ACTIONS:
         known = all_quoted(ACTIONS)
         raise InputError(f"Its kind is {quoted(kind)}, and this version knows {known}. A newer cutline may know it.")
-    fields = _multiclass(top) if kind == "multiclass" else _binary(top)
+    fields = {"binary": _binary, "multiclass": _multiclass, "multilabel": _multilabel}[kind](top)
     fields["score_type"] = top.take("score_type", str) if top.has("score_type") else None
     fields["provenance"] = _provenance(top) if top.has("goal") else None
     fields["evidence"] = _read_evidence(top)
     top.finish()
+    if kind == "multilabel":
+        return PolicySpec.for_labels(file=path, **fields)
     return PolicySpec(kind=kind, file=path, **fields)
+
+
+def _multilabel(top: _Entries) -> Document:
+    own = {}
+    for entries in top.each("labels", _Entries.inner):
+        if (label := entries.label("label")) in own:
+            top.refuse("labels", "a list that names each label once")
+        rule = DecisionRule(entries.number("threshold"), False, "given")
+        own[label] = PolicySpec(rule=rule, evidence=_read_evidence(entries))
+        entries.finish()
+    return {"own": own}
 
 
 def _multiclass(top: _Entries) -> Document:

@@ -20,6 +20,9 @@ _FAR = 2**65
 
 
 def as_expression(spec: PolicySpec, scores: Sequence[str | pl.Expr], by: Sequence[str | pl.Expr]) -> pl.Expr:
+    if spec.by_label:
+        each = zip(spec.by_label, scores, spec.outputs, strict=True)
+        return pl.struct(as_expression(own, [score], ()).alias(name) for own, score, name in each).alias(ACTION)
     columns = [_column(score) for score in scores]
     score = columns[0] if spec.kind == "binary" else _top_probability(columns, spec.logits)
     place = _place(spec, [_column(own) for own in by]) if by else None

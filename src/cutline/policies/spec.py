@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -19,11 +19,12 @@ from cutline.policies.evidence import Evidence, Provenance
 from cutline.policies.matching import GroupColumn
 
 Action: TypeAlias = Literal["flag", "review", "pass"]
-Kind: TypeAlias = Literal["binary", "multiclass"]
+Kind: TypeAlias = Literal["binary", "multiclass", "multilabel"]
 # By how many of a rule's two cuts a score reaches. With many classes the score is the top probability.
 ACTIONS: dict[Kind, tuple[Action, Action, Action]] = {
     "binary": ("pass", "review", "flag"),
     "multiclass": ("review", "review", "pass"),
+    "multilabel": ("pass", "review", "flag"),
 }
 # The column that holds them.
 ACTION = "action"
@@ -41,9 +42,11 @@ class PolicySpec:
     by: tuple[GroupColumn, ...] = ()
     # NumPy's name for it. None where scores compare in whatever type they come.
     score_type: str | None = None
-    # With many classes: the matrix's columns, and whether they go through a softmax.
+    # With many classes or labels: the matrix's columns, and whether they go through a softmax.
     labels: tuple[Label, ...] = ()
     logits: bool = False
+    # With many labels: each one's own policy, which is all that decides for it.
+    by_label: tuple["PolicySpec", ...] = ()
     provenance: Provenance | None = None
     # For `rule`, and for each of `groups`.
     evidence: Evidence | None = None
@@ -63,10 +66,23 @@ class PolicySpec:
         # This refuses groups that read alike.
         self.places  # noqa: B018
 
+    @classmethod
+    def for_labels(cls, own: Mapping[Label, "PolicySpec"], **shared: Any) -> "PolicySpec":
+        if not own or len(set(map(str, own))) < len(own):
+            raise InputError("A policy for many labels names one or more, each once.")
+        by_label = tuple(replace(spec, score_type=shared.get("score_type")) for spec in own.values())
+        return cls(kind="multilabel", labels=tuple(own), by_label=by_label, **shared)
+
     @lazy
     def rules(self) -> list[DecisionRule]:
-        """Those of the groups, and last the one for all other rows."""
-        return [*self.groups.values(), *([self.rule] if self.rule else [])]
+        """Those of the groups or the labels, and last the one for all other rows."""
+        of_labels = [rule for own in self.by_label for rule in own.rules]
+        return [*self.groups.values(), *of_labels, *([self.rule] if self.rule else [])]
+
+    @property
+    def outputs(self) -> list[str]:
+        """The columns that hold its actions."""
+        return [f"{ACTION}_{label}" for label in self.labels] if self.by_label else [ACTION]
 
     @property
     def lower_is_positive(self) -> bool:

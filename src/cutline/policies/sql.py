@@ -36,6 +36,9 @@ class _Query:
     by: Sequence[str]
 
     def text(self) -> str:
+        if self.spec.by_label:
+            each = zip(self.spec.by_label, self.scores, map(self._name, self.spec.outputs), strict=True)
+            return ",\n".join(f"{_Query(own, self.spark, [score], ()).text()} AS {name}" for own, score, name in each)
         missing = " OR ".join(self._is_missing(self._name(score)) for score in self.scores)
         places = list(self.spec.places.items())
         action = self._by_group(places, 0) if self.by else self._action(self.spec.rule)

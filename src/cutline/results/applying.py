@@ -1,5 +1,6 @@
 """A policy applied to files of any size."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -57,7 +58,7 @@ class PolicyPage(Result):
             rows.append((name, rule.threshold, rule.review_from, *evidence))
         schema = {"group": str, "threshold": float, "review_from": float, "rows": int}
         table = frames.of_rows(rows, schema | {"flag_rate": float, "review_rate": float})
-        return table if self._spec.groups else table.drop("group")
+        return table.rename({"group": self.overview.each}) if self.overview.each else table.drop("group")
 
 
 class Applied(Result):
@@ -79,7 +80,7 @@ class Applied(Result):
         return self._paths
 
     def table(self) -> pl.DataFrame:
-        rows = [(action, count, count / self._summary.rows) for action, count in self.actions.items()]
+        rows = [(action, count, count / self._summary.total) for action, count in self.actions.items()]
         return frames.of_rows(rows, {ACTION: str, "rows": int, "share": float})
 
 
@@ -105,7 +106,8 @@ class Application:
         with ExitStack() as cleanup:
             wanted = Wanted(tuple(self.by), tuple(self.scores))
             table = WholeTable(sources_in(files.paths, encoding, cleanup), wanted, sheet)
-            if taken := next((column for column in table.header if folded(column) == ACTION), None):
+            added = set(map(folded, spec.outputs))
+            if taken := next((column for column in table.header if folded(column) in added), None):
                 raise InputError(f"The rows already have a column {quoted(taken)}, which would be lost. Rename it.")
             inputs = (*table.paths, *spec.paths)
             announce("Applying the policy")
@@ -114,9 +116,10 @@ class Application:
                 file.writelines(self._objects(table))
                 defused = 0
             else:
-                defused = write_rows(self._frames(table), [*table.header, ACTION], file, suffix, table.typed)
+                defused = write_rows(self._frames(table), [*table.header, *spec.outputs], file, suffix, table.typed)
         actions = {action: self._counts[action] for action in get_args(Action) if self._gives(action)}
-        return Applied(AppliedSummary(actions, self._dropped, name, tuple(self._findings(defused))), inputs)
+        findings = tuple(self._findings(defused))
+        return Applied(AppliedSummary(actions, self._dropped, name, findings, len(spec.by_label)), inputs)
 
     def _gives(self, action: Action) -> bool:
         return action in ACTIONS[self.policy.spec.kind] and (action != "review" or self.policy.spec.reviews)
@@ -130,16 +133,18 @@ class Application:
 
     def _frames(self, table: WholeTable) -> Iterator[pl.DataFrame]:
         for rows, actions in self._decided(table):
-            yield rows.stored.with_columns(actions).filter(actions.is_not_null())
+            yield rows.stored.with_columns(actions).filter(actions[0].is_not_null())
 
     def _objects(self, table: WholeTable) -> Iterator[bytes]:
         """JSON Lines keep their very text."""
         for rows, actions in self._decided(table):
             assert rows.piece.objects is not None
-            lines = rows.piece.objects.str.strip_suffix("}") + f', "{ACTION}": "' + actions + '"}\n'
-            yield lines.str.join().item().encode()
+            lines = rows.piece.objects.str.strip_suffix("}")
+            for own in actions:
+                lines = lines + f', {json.dumps(own.name)}: "' + own + '"'
+            yield (lines + "}\n").str.join().item().encode()
 
-    def _decided(self, table: WholeTable) -> Iterator[tuple[WholeRows, pl.Series]]:
+    def _decided(self, table: WholeTable) -> Iterator[tuple[WholeRows, list[pl.Series]]]:
         """A dropped row has no action."""
         for rows in table:
             columns = [as_numbers(rows.wanted[name], name) for name in self.scores]
@@ -149,18 +154,24 @@ class Application:
                 place = rows.where(int(np.any(gaps, axis=0).argmax()))
                 fix = f"Fill it in, or leave out such rows with {option('drop_missing', True)}."
                 raise InputError(f"A policy needs a score to act on, but it is missing on {place}. {fix}")
-            values = [own.values[kept] for own in columns]
-            scores = (
-                values[0] if self.policy.spec.kind == "binary" else self.policy.top_probabilities(np.array(values).T)
-            )
-            reached = self.policy.cuts_reached(scores, self._places(rows, kept) if self.by else 0)
-            decided = pl.Series(ACTIONS[self.policy.spec.kind]).gather(reached)
-            self._counts.update(dict(decided.value_counts().rows()))
             self._dropped += len(rows.stored) - len(kept)
-            absent = pl.repeat(None, len(rows.stored), dtype=pl.String, eager=True)
-            yield rows, (absent.scatter(kept, decided) if gaps else decided).alias(ACTION)
+            actions, each = [], self._reached([own.values[kept] for own in columns], rows, kept)
+            for name, reached in zip(self.policy.spec.outputs, each, strict=True):
+                decided = pl.Series(ACTIONS[self.policy.spec.kind]).gather(reached)
+                self._counts.update(dict(decided.value_counts().rows()))
+                absent = pl.repeat(None, len(rows.stored), dtype=pl.String, eager=True)
+                actions.append((absent.scatter(kept, decided) if gaps else decided).alias(name))
+            yield rows, actions
         if not self._counts:
             raise InputError("No rows are left to act on: each lacks a score.")
+
+    def _reached(self, values: list[Array], rows: WholeRows, kept: Array) -> list[Array]:
+        """As `cuts_reached`, for each column of actions."""
+        policy = self.policy
+        if policy.by_label:
+            return [own.cuts_reached(scores, 0) for own, scores in zip(policy.by_label, values, strict=True)]
+        scores = values[0] if policy.spec.kind == "binary" else policy.top_probabilities(np.array(values).T)
+        return [policy.cuts_reached(scores, self._places(rows, kept) if self.by else 0)]
 
     def _places(self, rows: WholeRows, kept: Array) -> Array:
         """Each distinct group is looked up once."""

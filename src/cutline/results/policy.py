@@ -9,7 +9,9 @@ import numpy as np
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.saving import save
+from cutline.basics.typed import number
 from cutline.basics.wording import quoted
+from cutline.inputs.label_names import places_among
 from cutline.inputs.labels import Label, as_labels
 from cutline.policies import by_hand, document
 from cutline.policies.deciding import Decider
@@ -71,13 +73,26 @@ class Policy(Decider):
         """
         return cls.of(by_hand.multiclass(threshold, labels, bool(logits)))
 
+    @classmethod
+    def for_labels(cls, thresholds: Mapping[Any, float], *, score_type: str | None = None) -> Self:
+        """For many labels: flag each from its own threshold up.
+
+        >>> import cutline as cl
+        >>> cl.Policy.for_labels({"spam": 0.8, "abuse": 0.3}).decide([[0.5, 0.5]]).tolist()
+        [['pass', 'flag']]
+        """
+        if not isinstance(thresholds, Mapping):
+            raise InputError(f"Give each label's threshold, as in {{'spam': 0.8}}, and not {quoted(thresholds)}.")
+        own = [Policy(number(threshold, "The threshold")).spec for threshold in thresholds.values()]
+        return cls.of(PolicySpec.for_labels(dict(zip(as_labels(thresholds), own, strict=True)), score_type=score_type))
+
     def __reduce__(self) -> tuple[object, ...]:
         return self.of, (self.spec,)
 
     def _of_rules(self, field: str) -> Any:
-        """One value, or one for each group."""
-        if self.spec.groups:
-            return {group: getattr(rule, field) for group, rule in self.spec.groups.items()}
+        """One value, or one for each group or label."""
+        if keys := self.spec.labels if self.spec.by_label else self.spec.groups:
+            return {key: getattr(rule, field) for key, rule in zip(keys, self.spec.rules, strict=False)}
         return getattr(self.spec.rule, field)
 
     @property
@@ -112,8 +127,10 @@ class Policy(Decider):
 
     @property
     def evidence(self) -> Evidence | dict[Label, Evidence] | None:
-        """The rows, rates, conditions and score distribution that it was chosen on; by group, those of each."""
-        return dict(self.spec.group_evidence) or self.spec.evidence
+        """The rows, rates, conditions and score distribution that it was chosen on; or each group's or label's."""
+        of_labels = zip(self.spec.labels, self.spec.by_label, strict=False)
+        each = {label: own.evidence for label, own in of_labels if own.evidence} | dict(self.spec.group_evidence)
+        return each or self.spec.evidence
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -121,6 +138,8 @@ class Policy(Decider):
 
     def expr(self, score: "Columns", by: "Columns | None" = None) -> "pl.Expr":
         """A Polars expression for the action. It is null for a missing score, and for a group without a threshold.
+
+        For many labels it is a struct, with a field such as `action_spam` for each.
 
         >>> import polars as pl
         >>> import cutline as cl
@@ -135,6 +154,8 @@ class Policy(Decider):
         self, score: str | Sequence[str], by: str | Sequence[str] | None = None, *, dialect: str = "standard"
     ) -> str:
         """The same in SQL, for columns of these names. The `dialect` is "standard" or "spark".
+
+        For many labels it is a list to select, with a column such as `action_spam` for each.
 
         >>> import sqlite3
         >>> import cutline as cl
@@ -174,14 +195,17 @@ class Policy(Decider):
         return application.run(files if isinstance(files, Files) else Files(files), output, sheet, encoding)
 
     def _columns(self, score: Any, by: Any) -> tuple[list[Any], list[Any]]:
-        """With many classes the scores are a list of columns, or a pattern whose star stands for the class."""
+        """With many classes or labels the scores are a list of columns, or a pattern whose star stands for each."""
         scores, groups = _listed(score), [] if by is None else _listed(by)
         self.spec.check_groups(len(groups))
         labels = self.spec.labels
         if labels and isinstance(score, str) and "*" in score:
             scores = [score.replace("*", str(label)) for label in labels]
+        elif self.spec.by_label and len(scores) == len(labels) and all(isinstance(own, str) for own in scores):
+            scores = [scores[place] for place in places_among(labels, scores, "The list") or range(len(scores))]
         if len(scores) != (len(labels) or 1):
-            wanted = f"a column for each of {len(labels)} classes, such as 'p_*'" if labels else "one column of scores"
+            each = f"{len(labels)} {'labels' if self.spec.by_label else 'classes'}"
+            wanted = f"a column for each of {each}, such as 'p_*'" if labels else "one column of scores"
             raise InputError(f"This policy takes {wanted}, but got {quoted(score)}.")
         return scores, groups
 

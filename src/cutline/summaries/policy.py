@@ -28,6 +28,8 @@ class PolicySummary(Summary):
     @property
     def lead(self) -> str:
         spec, sign = self.spec, "<=" if self.spec.lower_is_positive else ">="
+        if spec.by_label:
+            return "Flag each label when its score >= its threshold, and pass the rest."
         if spec.groups:
             band = f", review when score {sign} its review_from" if spec.reviews else ""
             return f"Flag when score {sign} the group's threshold{band}, and pass the rest."
@@ -50,28 +52,36 @@ class PolicySummary(Summary):
 
     @lazy
     def rows(self) -> list[tuple[str | None, DecisionRule, Evidence | None]]:
-        """Each rule, with its group's name. That is None for the rule of all other rows."""
+        """Each rule, with its group's or label's name. That is None for the rule of all other rows."""
         spec = self.spec
         own = [(name, spec.groups[key], spec.group_evidence.get(key)) for name, key in group_names(spec.groups).items()]
+        own += [
+            (str(label), one.rules[0], one.evidence) for label, one in zip(spec.labels, spec.by_label, strict=False)
+        ]
         return [*own, *([(None, spec.rule, spec.evidence)] if spec.rule else [])]
+
+    @property
+    def each(self) -> str:
+        """What it has a rule for each of, if anything."""
+        return "label" if self.spec.by_label else "group" * bool(self.spec.groups)
 
     def details(self, everything: bool) -> Page:
         spec, shown = self.spec, self.rows if everything else self.rows[:_MOST_ROWS]
         seen = [evidence for _, _, evidence in shown]
         columns = {
-            "group": [printable("(any other)" if name is None else name) for name, _, _ in shown if spec.groups],
+            self.each: [printable("(any other)" if name is None else name) for name, _, _ in shown if self.each],
             "threshold": [str(rule.threshold) for _, rule, _ in shown],
             "review_from": ["" if rule.review_from is None else str(rule.review_from) for _, rule, _ in shown],
             "rows": [f"{own.rows:,}" if own else "" for own in seen],
-            "flagged": [percent(own.flag_rate) if own and spec.kind == "binary" else "" for own in seen],
+            "flagged": [percent(own.flag_rate) if own and spec.kind != "multiclass" else "" for own in seen],
             "reviewed": [percent(own.review_rate) if own and spec.reviews else "" for own in seen],
         }
         filled = {title: cells for title, cells in columns.items() if any(cells)}
         page: Page = [Text(self._standing)]
-        if spec.groups or spec.evidence:
+        if self.each or spec.evidence:
             page.append(Table(list(filled), list(zip(*filled.values(), strict=True))))
         if hidden := len(self.rows) - len(shown):
-            page.append(Text(f"And {counted(hidden, 'more group')}: see .table().", "aside"))
+            page.append(Text(f"And {counted(hidden, f'more {self.each}')}: see .table().", "aside"))
         return page
 
     def facts(self) -> Facts:
@@ -88,7 +98,7 @@ class PolicySummary(Summary):
         standing, *table = self.details(True)
         return Report(
             subject="A policy",
-            cases=sum(evidence.rows for _, _, evidence in self.rows if evidence),
+            cases=sum(seen.rows for _, _, seen in self.rows[: 1 if self.spec.by_label else None] if seen),
             cards=[],
             controls=None,
             sections=[Section("rules", "What does it do?", self.lead, [], table or [standing])],
@@ -98,9 +108,12 @@ class PolicySummary(Summary):
 
 
 class AppliedSummary(Summary):
-    def __init__(self, actions: Mapping[Action, int], dropped: int, output: str, findings: tuple[Finding, ...]) -> None:
+    def __init__(
+        self, actions: Mapping[Action, int], dropped: int, output: str, findings: tuple[Finding, ...], labels: int
+    ) -> None:
         self.actions, self.dropped, self.output, self._findings = actions, dropped, output, findings
-        self.rows = sum(actions.values())
+        self.labels, self.total = labels, sum(actions.values())
+        self.rows = self.total // (labels or 1)
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
@@ -108,8 +121,9 @@ class AppliedSummary(Summary):
 
     @property
     def lead(self) -> str:
-        counts = [f"{count:,} to {action} ({percent(count / self.rows)})" for action, count in self.actions.items()]
-        return f"Wrote {counted(self.rows, 'row')} to {quoted(self.output, 200)}: {listed(counts)}."
+        counts = [f"{count:,} to {action} ({percent(count / self.total)})" for action, count in self.actions.items()]
+        each = f" of {counted(self.labels, 'label')}" if self.labels else ""
+        return f"Wrote {counted(self.rows, 'row')}{each} to {quoted(self.output, 200)}: {listed(counts)}."
 
     def details(self, everything: bool) -> Page:
         return [Text(f"Dropped for a missing score: {counted(self.dropped, 'row')}.")] if self.dropped else []
