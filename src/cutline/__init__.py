@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from cutline.results.entry import evaluate as evaluate
     from cutline.results.entry import multiclass as multiclass
     from cutline.results.entry import slices as slices
+    from cutline.results.errors import Errors as Errors
+    from cutline.results.errors import errors as errors
     from cutline.results.evaluation import Evaluation as Evaluation
     from cutline.results.explanation import explain as explain
     from cutline.results.group_choice import ChoiceByGroup as ChoiceByGroup
@@ -68,6 +70,8 @@ _HOMES = {
     "evaluate": "results.entry",
     "multiclass": "results.entry",
     "slices": "results.entry",
+    "Errors": "results.errors",
+    "errors": "results.errors",
     "Evaluation": "results.evaluation",
     "Monitor": "results.monitor",
     "monitor": "results.monitor",

@@ -15,7 +15,7 @@ from cutline.basics.wording import quoted
 from cutline.decisions.allocation import Allocation, ScoreBands
 from cutline.decisions.goals import Goal
 from cutline.engines.drawing import SCORE, Drawn, Pool
-from cutline.engines.fetching import fetch
+from cutline.engines.fetching import check_free, fetch
 from cutline.engines.scan import Scan, scan
 from cutline.inference.scenario import Scenario
 from cutline.inputs.numbers import as_numbers
@@ -53,10 +53,7 @@ class LabelDraw:
             drawn = pool.draw(allocation.strata, allocation.labels)
             announce("Fetching the rows")
             rows, score = _with_scores(fetch(scanned, drawn.positions), drawn, scanned)
-        if taken := [name for name in rows.columns if name.strip().casefold() in (ROW, STRATUM, WEIGHT)]:
-            raise InputError(
-                f"A sample adds the column {quoted(taken[0])}, but the data already has it. Rename that one."
-            )
+        check_free(rows, (ROW, STRATUM, WEIGHT), "A sample")
         weights = (allocation.rows / allocation.labels)[drawn.strata]
         added = {ROW: drawn.positions, STRATUM: drawn.strata.astype(np.int64) + 1, WEIGHT: weights}
         paths, lower = scanned.profile.origin.paths, bool(request.reversed)

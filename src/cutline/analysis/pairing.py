@@ -38,7 +38,7 @@ def pairing_of(dataset: Dataset) -> Pairing:
 
 class BinaryPairing(Pairing):
     def __init__(self, sample: Sample) -> None:
-        self._sample = sample
+        self.sample = sample
 
     def difference(self, unpaired: Unpaired, a: Model, b: Model, chosen: tuple[Selection, ...]) -> Difference:
         metric = unpaired.metric
@@ -53,19 +53,19 @@ class BinaryPairing(Pairing):
             return unpaired
         fixed = self._of_decisions(metric, a, b)
         fixed.value = unpaired.value
-        return SelectedDifference(metric, self._sample, (chosen[0], chosen[1]), fixed) if chosen else fixed
+        return SelectedDifference(metric, self.sample, (chosen[0], chosen[1]), fixed) if chosen else fixed
 
     def _of_scores(self, metric: Metric, a: ScoredModel, b: ScoredModel) -> Difference:
-        rows = self._sample.rows
+        rows = self.sample.rows
         if rows is None:
-            rows = self._sample.joint({model.name: model.scores.estimator(metric).block_edges for model in (a, b)})
+            rows = self.sample.joint({model.name: model.scores.estimator(metric).block_edges for model in (a, b)})
         return a.scores.paired_difference(b.scores, metric, rows)
 
     def _of_decisions(self, metric: Metric, a: BinaryModel, b: BinaryModel) -> Difference:
         edges = {model.name: _lowest_and_cut(model) for model in (a, b)}
-        rows: Rows | None = self._sample.rows
+        rows: Rows | None = self.sample.rows
         if rows is None:
-            rows = self._sample.joint({name: np.unique(np.concatenate(both)) for name, both in edges.items()})
+            rows = self.sample.joint({name: np.unique(np.concatenate(both)) for name, both in edges.items()})
         flagged = [flagged_rows(rows, name, cut) for name, (_, cut) in edges.items()]
         return paired_decisions(metric, rows, flagged, a.scenario, a.baseline.nothing.maxima)
 

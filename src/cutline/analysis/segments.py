@@ -79,7 +79,7 @@ class Segmentation:
             raise InputError(f"There is no {metric.name} to find segments by, as {overall.reason}.")
         halves = _Halves(described, whole, metric)
         announce("Searching")
-        rules = list(_distinct(SegmentSearch(described.features, *halves.losses(halves.searched)), halves))
+        rules = _distinct(SegmentSearch(described.features, *halves.losses(halves.searched)), halves)
         announce("Confirming")
         segments = list(halves.confirmed(rules))
         return cls(
@@ -148,7 +148,8 @@ class _Halves:
         """The places of the rows that have some of those cases and bear on the metric, and their losses."""
         places = np.flatnonzero((cases > 0) & self._counts)
         rows = self._part(cases, places)
-        weight, square = (rows.sums.get(name, cases[places]) for name in ("weight", "square"))
+        names = ("value", "value2") if self._metric.valued else ("weight", "square")
+        weight, square = (rows.sums.get(name, cases[places]) for name in names)
         # In units of the largest weight, whose powers cannot overflow.
         factor = _multipliers(rows, self._whole)
         factor /= (factor * weight / cases[places]).max(initial=0) or 1
@@ -250,10 +251,7 @@ def _row_losses(rows: Rows, model: BinaryModel, metric: Metric) -> tuple[Array, 
             raise InputError(f"{metric.name} is infinite, so no segment can be worse. Search by brier.")
         influence /= _multipliers(rows, model)
     elif metric.priced and scenario.costs_vary:
-        flagged, passed = (
-            rows.sums.get(f"{action}_loss", 0) - rows.sums.get(f"{action}_gain", 0) for action in ("flagged", "passed")
-        )
-        influence = np.where(rows.scores[""], flagged, passed) / rows.sums.get("weight", rows.sums.get("cases", 1.0))
+        influence = rows.cost_if(rows.scores[""])
     else:
         assert model.decided is not None
         shares = model.decided.table["weight"] * np.tile(scenario.multipliers(*model.class_weights), 2)

@@ -4,6 +4,8 @@ CLASSES = 5_000
 GROUPS = 20_000
 MODELS = 100
 FEATURES = 1_000
+# Of a gains table.
+PARTS = 1_000
 PERIODS = 20_000
 PERIODS_BY_GROUPS = 200_000
 # Of a column of times: about a century.

@@ -30,6 +30,12 @@ def number(value: object, what: str) -> int | float:
     raise InputError(f"{what} must be a number, but is {quoted(value)}.{hint}")
 
 
+def whole_number(given: object, what: str, least: int, most: int) -> int:
+    if not least <= (value := number(given, what)) <= most or value % 1:
+        raise InputError(f"{what} is a whole number from {least:,} to {most:,}, but is {quoted(given)}.")
+    return int(value)
+
+
 def share(value: object, what: str) -> float:
     """A number strictly between 0 and 1."""
     result = number(value, what)

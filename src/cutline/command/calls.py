@@ -20,9 +20,13 @@ _NEED_ROWS = (
 
 def result_of(options: Namespace) -> cl.Result:
     if options.command == "explain":
-        return cl.explain(options.metric)
+        return cl.explain(options.explained)
     if options.command == "monitor":
         return _monitored(options)
+    if options.command == "segments":
+        return _segments(options)
+    if options.command == "errors":
+        return cl.Errors(options.truth, _one_model(options), top=options.top, **_of_one_model(options))
     if options.command == "plan":
         expected = [value for text in options.expected for value in values.split(text, "--expected")] or None
         stated = {"prevalence": options.prevalence, "confidence_level": options.confidence}
@@ -49,6 +53,26 @@ def draw_of(options: Namespace) -> cl.Draw:
     stated |= {"threshold": _thresholds(options, False), "confidence_level": options.confidence}
     data = cl.Files(options.files, options.engine, options.master)
     return cl.Draw(options.score[0], options.size, data=data, random_state=options.seed, **stated)
+
+
+def _segments(options: Namespace) -> cl.Segments:
+    if len(options.metric) > 1:
+        raise InputError("`cutline segments` searches by one --metric. Run it for each.")
+    model, stated = _one_model(options), _of_one_model(options)
+    stated |= {"features": options.feature or None, "ignore": options.ignore, "categorical": options.categorical}
+    stated |= {"metric": options.metric[0]} if options.metric else {}
+    return cl.segments(options.truth, model, predicted=None if options.proba else not options.score, **stated)
+
+
+def _one_model(options: Namespace) -> object:
+    _check_question(options, len(options.score + options.pred + options.proba) > 1)
+    _check_files(options)
+    return _models(options, False)
+
+
+def _of_one_model(options: Namespace) -> Stated:
+    decided = {"threshold": _thresholds(options, False), "lower_is_positive": options.lower_is_positive}
+    return _of_rows(options) | decided
 
 
 def _policy_and_files(options: Namespace) -> tuple[cl.Policy, list[str]]:
@@ -211,6 +235,30 @@ def _check_files(options: Namespace) -> None:
         raise InputError(f"--lower-is-positive-for names {quoted(unknown[0])}, which is not a model with scores.{hint}")
 
 
+def _of_rows(options: Namespace) -> Stated:
+    """The options that every call on rows takes."""
+    return _scenario(options) | {
+        "data": cl.Files(options.files, options.engine, options.master),
+        "sheet": options.sheet,
+        "encoding": options.encoding,
+        "pos_label": options.positive,
+        "one_vs_rest": options.one_vs_rest,
+        "labels": _labels(options),
+        "label_map": values.parse_renames(options.map),
+        "unmatched": options.unmatched,
+        "drop_missing": options.drop_missing,
+        "missing": options.missing or None,
+        "logits": options.logits if options.logits or options.no_logits else None,
+        "sample_weight": options.weight,
+        "frequency": options.frequency,
+        "cluster": options.cluster,
+        "strata": options.strata,
+        "partly_labelled": options.partly_labelled,
+        "judge": options.judge,
+        "value": options.value,
+    }
+
+
 def _from_files(options: Namespace, several: bool) -> Assessment:
     _check_files(options)
     models, named = _models(options, several), options.lower_is_positive_for
@@ -224,24 +272,7 @@ def _from_files(options: Namespace, several: bool) -> Assessment:
         predicted=None if options.proba else not options.score,
         threshold=_thresholds(options, several),
         lower_is_positive=options.lower_is_positive or (named if several else bool(named)),
-        data=cl.Files(options.files, options.engine, options.master),
-        sheet=options.sheet,
-        encoding=options.encoding,
-        pos_label=options.positive,
-        one_vs_rest=options.one_vs_rest,
-        labels=_labels(options),
-        label_map=values.parse_renames(options.map),
-        unmatched=options.unmatched,
-        drop_missing=options.drop_missing,
-        missing=options.missing or None,
-        logits=options.logits if options.logits or options.no_logits else None,
-        sample_weight=options.weight,
-        frequency=options.frequency,
-        cluster=options.cluster,
-        strata=options.strata,
-        partly_labelled=options.partly_labelled,
-        judge=options.judge,
-        **_scenario(options),
+        **_of_rows(options),
     )
     if options.decide == "cheapest":
         assert isinstance(result, cl.Multiclass | cl.Comparison | cl.Slices)

@@ -90,7 +90,11 @@ OPTIONS = {
     "power": Option("SHARE", "the chance of proof to plan for (default 0.8)", "0.8"),
     "test": Option("CONDITION", "the rows to hold out and score, such as 'rgroup < 10'"),
     "folds": Option("K", "score every row by a model of the other folds (default 10)"),
-    "ignore": Option("COL...", "not a feature, but copied; may be repeated"),
+    "metric": Option("NAME...", "a metric to go by, such as recall; `cutline explain` lists them"),
+    "value": Option("COL", "what each row is worth, for value_recall; it weighs nothing else"),
+    "feature": Option("COL...", "a column to search; may be repeated (default: all the others)"),
+    "top": Option("N", "how many mistakes to list (default 20)", 20),
+    "ignore": Option("COL...", "not a feature, though fit copies it; may be repeated"),
     "categorical": Option("COL...", "numbers that are codes; may be repeated"),
     "penalty": Option("X", "the strength of a ridge penalty on standardised features (default: none)"),
 }
@@ -211,6 +215,29 @@ COMMANDS = {
         _FILES,
         {"what": _COMPARING} | _OF_ANY,
     ),
+    "segments": Command(
+        "Find where a model is worse. Half of the rows are searched, and the other half confirm what is found.",
+        f"{_MODEL} [--feature COL ...]",
+        _FILES._replace(times="+"),
+        {
+            "what": "feature ignore categorical metric threshold policy",
+            "rows": f"truth score pred proba {_READING.removesuffix(' master')}",
+            "population and costs": "prevalence cost value confidence seed",
+            "how the rows were drawn": "weight frequency strata cluster",
+            "output": "all json markdown table plot output title",
+        },
+    ),
+    "errors": Command(
+        "List a model's worst mistakes, with all their columns. Files of any size are streamed.",
+        "FILE... --truth COL --score COL [--top 20] [--output FILE]",
+        _FILES._replace(times="+"),
+        {
+            "what": "top threshold policy cost",
+            "rows": f"truth score {_READING}",
+            "output": "output all json markdown table",
+        },
+        ["score"],
+    ),
     "fit": Command(
         "Score a table of features with a logistic regression. No row is scored by a model that saw it.",
         "FILE --truth COL [--test CONDITION | --folds K] --output FILE",
@@ -232,7 +259,7 @@ COMMANDS = {
     "explain": Command(
         "Help to pick a metric.",
         "[METRIC]",
-        Argument("metric", "METRIC", "?", "such as recall; without one, all are listed"),
+        Argument("explained", "METRIC", "?", "such as recall; without one, all are listed"),
         {"output": "json"},
     ),
 }

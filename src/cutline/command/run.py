@@ -32,16 +32,13 @@ def run(options: Namespace) -> tuple[str, int]:
         return _fit(options), 0
     if options.command == "sample":
         return _sample(options), 0
-    if (
-        options.command == "apply"
-        and options.table
-        and os.path.realpath(options.table) == os.path.realpath(options.output)
-    ):
+    writes_rows = options.command in ("apply", "errors") and options.output is not None
+    if writes_rows and options.table and os.path.realpath(options.table) == os.path.realpath(options.output):
         raise InputError("Each output needs its own file, but --table and --output name the same.")
     outputs = cl.Outputs(
         table=options.table,
         charts=parse_plots(options.plot),
-        report=None if options.command == "apply" else options.output,
+        report=None if writes_rows else options.output,
         policy=options.save,
         title=options.title,
         command=_without_folders(options),
@@ -58,6 +55,10 @@ def run(options: Namespace) -> tuple[str, int]:
     for_terminal = not (options.json or options.markdown)
     if for_terminal and (options.all or not only_reports):
         text = _as_text(result, options.all)
+    if isinstance(result, cl.Errors) and writes_rows:
+        check_output(options.output, outputs.inputs)
+        result.save(options.output)
+        text += f"\n\nWrote {printable(options.output, 1000)}." * for_terminal
     outputs.write(result)
     if options.save is not None and for_terminal:
         outcome = "The goal failed, so there is no policy to write to" if result.status == "failed" else "Wrote"

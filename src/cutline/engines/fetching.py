@@ -1,6 +1,6 @@
 """Whole rows of any source, by their positions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError
+from cutline.basics.wording import quoted
 from cutline.engines.scan import Scan
 from cutline.inputs.frames import column_names, columns_of, is_pandas, is_spark
 from cutline.inputs.labels import is_missing
@@ -21,13 +23,18 @@ def fetch(scanned: Scan, positions: Array) -> pl.DataFrame:
     return _ascending(scanned, positions[order])[np.argsort(order)]
 
 
+def check_free(rows: pl.DataFrame, added: Collection[str], adder: str) -> None:
+    if taken := [name for name in rows.columns if name.strip().casefold() in added]:
+        raise InputError(f"{adder} adds the column {quoted(taken[0])}, but the data already has it. Rename that one.")
+
+
 def _ascending(scanned: Scan, positions: Array) -> pl.DataFrame:
     request, frames = scanned.request, scanned.profile.origin.whole_rows
     data: Any = request.data
     if frames is not None:
         return pl.DataFrame([_typed(column) for column in _picked(frames(), positions)])
     if data is None:
-        columns = {"score": request.models[""], "judge": request.judge}
+        columns = {"truth": request.truth, "score": request.models[""], "judge": request.judge}
         return _of_columns({name: own for name, own in columns.items() if own is not None}, positions)
     if is_spark(data):
         from cutline.engines.spark_input import rows_at

@@ -97,7 +97,8 @@ def scan_with_others(
     for name in ignore:
         check_column(name, present)
     if others is None:
-        columns = {str(name): column_of(data, name) for name in present if name not in _named(request)}
+        taken = _named(request, lambda key: key.role not in ("cost", "value"))
+        columns = {str(name): column_of(data, name) for name in present if name not in taken}
     else:
         columns = {name: column_of(data, own) if isinstance(own, str) else own for name, own in others.items()}
     return in_memory(request, data, origin), {name: own for name, own in columns.items() if name not in ignore}

@@ -20,6 +20,7 @@ _LEEWAY = 0.07
 _SAMPLED = 2048
 # Where `fine_edges` aims, and how far off it may be.
 _FINE = np.array([0.005, 0.0125, *np.arange(1, 40) / 40, 0.9875, 0.995])
+_EACH_ALONE = 100
 _FINE_LEEWAY = np.minimum(0.012, np.minimum(_FINE, 1 - _FINE) / 3)
 
 
@@ -67,15 +68,16 @@ def round_edges(ascending: Array) -> list[float]:
 
 
 def fine_edges(ascending: Array, reached: Array | None) -> list[float]:
-    """About forty, with rows between each two. `reached` are the running frequencies. A common value stands alone."""
+    """Each of few values, or else about forty round ones. `reached` are the running frequencies, if there are any."""
     if not len(ascending):
         return []
     fresh = ascending[1:] != ascending[:-1]
-    if np.count_nonzero(fresh) <= len(_FINE):
+    if np.count_nonzero(fresh) < _EACH_ALONE:
         return list(ascending[1:][fresh].tolist())
     ranks = (_FINE + np.outer([-1, 0, 1], _FINE_LEEWAY)) * (len(ascending) if reached is None else reached[-1])
     places = ranks.astype(np.intp) if reached is None else reached.searchsorted(ranks, "right")
     windows = set(map(tuple, ascending[places].T.tolist()))
+    # A common value gets a range to itself.
     for common in {low for low, _, high in windows if low == high}:
         first, stop = ascending.searchsorted(common), ascending.searchsorted(common, "right")
         steps = [ascending[place - 1 : place + 1].tolist() for place in (first, stop) if 0 < place < len(ascending)]

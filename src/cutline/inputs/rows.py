@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from cutline.basics.arrays import Array
@@ -43,6 +44,14 @@ class Rows:
             None if self.group is None else self.group[which],
             None if self.stratum is None else self.stratum[which],
         )
+
+    def cost_if(self, flagged: Array) -> Array:
+        """What one case of each row costs under these decisions, where costs vary by row."""
+        flag, let_pass = (
+            self.sums.get(f"{action}_loss", 0.0) - self.sums.get(f"{action}_gain", 0.0)
+            for action in ("flagged", "passed")
+        )
+        return np.where(flagged, flag, let_pass) / self.sums.get("weight", self.sums.get("cases", 1.0))
 
     def copy(self) -> "Rows":
         """With its own classes, scores and weights. The rest is never the caller's."""

@@ -9,6 +9,7 @@ from cutline.analysis import comparison_tables, defaults
 from cutline.analysis.cheapest_models import CheapestModels
 from cutline.analysis.comparison import ModelComparison, Thresholds
 from cutline.analysis.model import Model
+from cutline.analysis.swaps import swaps
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.decisions.goals import parse_goal
@@ -117,6 +118,18 @@ class Comparison(Keyed[Member]):
         [('old', 'new', -0.25)]
         """
         return comparison_tables.differences(self._analysis.shown, self._whole.named(metrics, ()))
+
+    def swaps(self, old: str, new: str, *, threshold: Thresholds = None) -> pl.DataFrame:
+        """The swap set: how many `rows` of each `actual` class go `from` one action `to` another under the new model.
+
+        `share` is theirs of the population, by weight and at the prevalence. With `value=`, they have their `value`.
+
+        >>> import cutline as cl
+        >>> cmp = cl.compare([1, 1, 0, 0], {"old": [0.9, 0.3, 0.6, 0.1], "new": [0.9, 0.6, 0.4, 0.1]})
+        >>> cmp.swaps("old", "new", threshold=0.5).filter(rows=1).rows()
+        [('positive', 'pass', 'flag', 1, 0.25), ('negative', 'flag', 'pass', 1, 0.25)]
+        """
+        return swaps(self._analysis.at(threshold), str(old), str(new))
 
     def check(self, requirement: str, *, baseline: str, threshold: Thresholds = None, guarantee: bool = True) -> Check:
         """Whether each other model minus the `baseline` meets a requirement, such as "roc_auc >= -0.01".

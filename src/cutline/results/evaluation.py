@@ -12,10 +12,12 @@ from cutline.analysis.binary import ScoredModel
 from cutline.analysis.calibration import Reliability
 from cutline.analysis.choice import RuleChoice, ThresholdChoice
 from cutline.analysis.comparison import Thresholds, one_threshold
+from cutline.analysis.gains import gains
 from cutline.analysis.model import Threshold
+from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
-from cutline.basics.typed import share
+from cutline.basics.typed import share, whole_number
 from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import parse_goal
@@ -95,6 +97,19 @@ class Evaluation(BinaryClassifier[ScoredModel]):
             raise InputError(f"{other.name} does not depend on the threshold, so it has no curve.")
         check_metrics(list(named.values()), self.analysis.scenario)
         return curves.curve(self.analysis.scored, self.analysis.scenario, named)
+
+    def gains(self, parts: int = 10) -> pl.DataFrame:
+        """A row for each tenth of the population, or other equal part, from the scores that are flagged first.
+
+        Each has its `observed` share of positives beside the `stated` one, its `lift`, and the recall and the lift of
+        flagging all parts down to it. Equal scores stay together, so ties make parts uneven, or fewer.
+
+        >>> import cutline as cl
+        >>> table = cl.evaluate([1, 1, 0, 1, 0, 0], [0.9, 0.8, 0.6, 0.4, 0.3, 0.1]).gains(3)
+        >>> table.select("rows", "positives", "observed", "lift").rows()
+        [(2, 2, 1.0, 2.0), (2, 1, 0.5, 1.0), (2, 0, 0.0, 0.0)]
+        """
+        return gains(self.analysis, whole_number(parts, "The number of parts", 1, limits.PARTS))
 
     def hull(self) -> pl.DataFrame:
         """The corners of the ROC convex hull, from flagging nothing to flagging everything.
