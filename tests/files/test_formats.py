@@ -76,7 +76,7 @@ def test_bytes_become_text(save, rows):
 
 def test_parquet_refusals(save, refusal):
     assert "'élevé' on row 2 of x" in refusal(save(parquet([1, 0], ["1", "élevé"]), "x"))
-    assert "type List" in refusal(save(parquet([1], [[0.2, 0.8]])))
+    assert "such as '得分[0]'" in refusal(save(parquet([1], [[0.2, 0.8]])))
     assert "damaged" in refusal(save(parquet([1], [0.5])[:-9]))
     assert "no data rows" in refusal(save(parquet([], [])))
 

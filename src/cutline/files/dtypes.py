@@ -59,6 +59,11 @@ def joined(columns: list[pl.Series]) -> pl.Series:
     kinds = {column.dtype for column in columns if column.count()} or {columns[0].dtype}
     if len(kinds) == 1:
         [kind] = kinds
+    elif any(kind == pl.List for kind in kinds):
+        kind = pl.List(pl.Float64)
+    elif any(kind in (pl.String, pl.Enum) for kind in kinds):
+        # Some pieces hold markers, or levels in another order.
+        kind = pl.String()
     elif any(kind.is_float() for kind in kinds):
         kind = pl.Float64()
     elif pl.UInt64() in kinds:

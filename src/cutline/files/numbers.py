@@ -50,6 +50,8 @@ def stored_content(types: Iterable[pl.DataType]) -> Content:
             found |= Content.BOOLEANS
         elif kind.is_numeric():
             found |= Content.WHOLE
+        elif kind == pl.List:
+            found |= Content.FRACTIONS
         elif kind.is_temporal():
             found |= Content.WORDS
         elif kind != pl.Null:

@@ -10,13 +10,14 @@ from contextlib import contextmanager, nullcontext, suppress
 import numpy as np
 import polars as pl
 
-from cutline.basics.errors import InputError
-from cutline.basics.wording import printable, quoted
+from cutline.files.paths import Route, follow, steps_inside
 from cutline.files.reader import ColumnRequest, Piece, Reader
 from cutline.files.sources import Source
+from cutline.files.wanted import Wanted
 
 PIECE_ROWS = 2**20
 _PIECE_CELLS = 2**23
+_SAMPLE_ROWS = 1000
 _SWITCHES = ("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "POLARS_IMPORT_INTERVAL_AS_STRUCT")
 _OFFSET = re.compile(r"^(?!Etc/).*[+-][0-9]")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -41,13 +42,24 @@ def _any_type() -> Iterator[None]:
 class ParquetReader(Reader):
     has_types = True
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, wanted: Wanted) -> None:
         self.source = source
         with self._scan() as scan, _any_type():
             schema = scan.collect_schema()
             self._span = range(scan.select(pl.len()).collect().item())
-        self.header, self._types = schema.names(), schema.dtypes()
+        self._types = schema.dtypes()
+        self._places = {name: place for place, name in enumerate(schema.names())}
         self._has_odd_types = any(kind.is_nested() or _has_offset(kind) for kind in self._types)
+        self._find_paths(schema.names(), wanted, lambda route: steps_inside(self._sample(route)))
+
+    def _sample(self, route: Route) -> pl.Series:
+        """The first values at the end of a route."""
+        place = self._places[route.column]
+        if not self._types[place].is_nested():
+            return pl.Series()
+        with self._scan() as scan, _any_type():
+            column = scan.select(pl.nth(place)).drop_nulls().head(_SAMPLE_ROWS).collect().to_series()
+        return follow(column, route.steps)
 
     @contextmanager
     def _scan(self) -> Iterator[pl.LazyFrame]:
@@ -65,12 +77,9 @@ class ParquetReader(Reader):
             yield share
 
     def stored_type(self, place: int) -> pl.DataType:
-        kind = self._types[place]
-        if kind.is_nested():
-            raise InputError(
-                f"A column holds one value per row, but {quoted(self.header[place])} in {self.source.name} "
-                f"has the type {printable(kind)}. Save the part that you mean as a column of its own."
-            )
+        route = self.route(place)
+        kind = self._types[self._places[route.column]]
+        kind = self._sample(route).dtype if kind.is_nested() else kind
         if isinstance(kind, pl.Datetime) and _has_offset(kind):
             return pl.Datetime(kind.time_unit, "UTC")
         return pl.String() if kind == pl.Binary else kind
@@ -82,16 +91,19 @@ class ParquetReader(Reader):
         return self._pieces(request, self._plain)
 
     def verbatim(self) -> Iterator[Piece]:
-        return self._pieces(ColumnRequest(range(len(self.header))), self._in_known_zone)
+        return self._pieces(ColumnRequest(range(len(self._types))), self._in_known_zone)
 
     def _pieces(self, request: ColumnRequest, convert: Callable[[pl.Series, int], pl.Series]) -> Iterator[Piece]:
+        stored = {place: self._places[self.route(place).column] for place in request.places}
+        read = sorted(set(stored.values()))
         piece_rows = min(PIECE_ROWS, _PIECE_CELLS // len(request.places))
         step = max(len(self._span) if request.at_once else piece_rows, 1)
         for start in self._span[::step]:
             rows = range(start, min(start + step, self._span.stop))
             with self._scan() as scan, _any_type() if self._has_odd_types else nullcontext():
-                frame = scan.select(pl.nth(request.places)).slice(start, len(rows)).collect()
-                cells = {place: convert(column, place) for place, column in zip(request.places, frame, strict=True)}
+                frame = scan.select(pl.nth(read)).slice(start, len(rows)).collect()
+                columns = dict(zip(read, frame, strict=True))
+                cells = {place: convert(columns[own], place) for place, own in stored.items()}
             if self.source.kept_rows is None:
                 yield Piece(cells, range(start + 1, rows.stop + 1))
             else:
@@ -104,6 +116,7 @@ class ParquetReader(Reader):
         return column.cast(self.stored_type(place)) if _has_offset(column.dtype) else column
 
     def _plain(self, column: pl.Series, place: int) -> pl.Series:
+        column = follow(column, self.route(place).steps)
         if column.dtype != pl.Binary:
             return self._in_known_zone(column, place)
         values = column.drop_nulls().unique()

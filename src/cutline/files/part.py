@@ -10,12 +10,15 @@ from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
 from cutline.files.delimited import DelimitedReader
 from cutline.files.failures import reading
+from cutline.files.jsonarrays import is_array
 from cutline.files.jsonlines import JSON_START, JsonLinesReader
+from cutline.files.markers import split_markers
 from cutline.files.numbers import BadNumberError, NumberColumn
 from cutline.files.parquet import ParquetReader
+from cutline.files.paths import not_plain
 from cutline.files.reader import ColumnRequest, Piece, Reader
 from cutline.files.sources import Source
-from cutline.files.text import text_blocks
+from cutline.files.text import text_blocks, utf8_chunks
 from cutline.files.wanted import Wanted, folded
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -29,13 +32,20 @@ def open_reader(source: Source, wanted: Wanted, sheet: str | None) -> Reader | N
     # The names of the folders may stand in for columns.
     required = wanted.without(source.partition)
     if start.startswith(b"PAR1") and not start[4:5].isalnum():
-        return ParquetReader(source)
+        parquet = ParquetReader(source, required)
+        # Without rows, it does not show how long its lists are.
+        only_paths = all("[" in name for name in required.absent_from(parquet.header) or [""])
+        return None if only_paths and not parquet.estimated_rows() else parquet
     if start.startswith(_WORKBOOK_STARTS):
         from cutline.files.workbook import WorkbookReader
 
         return WorkbookReader(source, required, sheet)
     if start.startswith(_OTHER_COMPRESSION):
         raise InputError(f"{source.name} is compressed, and only gzip is read. Unpack it first.")
+    with closing(utf8_chunks(source)) as chunks:
+        if is_array(next(chunks, b"")):
+            array = JsonLinesReader(source, required, is_array=True)
+            return array if array.header else None
     head = b""
     with closing(text_blocks(source)) as blocks:
         for block in blocks:
@@ -44,7 +54,9 @@ def open_reader(source: Source, wanted: Wanted, sheet: str | None) -> Reader | N
                 break
     if not head.strip():
         return None
-    return JsonLinesReader(source, required) if JSON_START.match(head) else DelimitedReader(source, head, required)
+    if JSON_START.match(head):
+        return JsonLinesReader(source, required, is_array=False)
+    return DelimitedReader(source, head, required)
 
 
 class FilePart:
@@ -56,12 +68,21 @@ class FilePart:
         self.header = [*reader.header, *from_folders]
         self._constants = dict(enumerate(from_folders.values(), len(reader.header)))
         self.places = wanted.positions(self.header, reader.where_header())
+        self._outputs = {place for name, place in self.places.items() if name in wanted.outputs}
 
     def stored_type(self, name: str) -> pl.DataType:
         place = self.places[name]
-        if place not in self._constants:
-            return self.reader.stored_type(place)
-        return pl.Null() if self._constants[place] is None else pl.String()
+        if place in self._constants:
+            return pl.Null() if self._constants[place] is None else pl.String()
+        kind = self.reader.stored_type(place)
+        if kind.is_nested() and not (
+            place in self._outputs and isinstance(kind, pl.List) and not kind.inner.is_nested()
+        ):
+            first = (
+                next(iter(kind.to_schema()), None) if isinstance(kind, pl.Struct) else 0 if kind == pl.List else None
+            )
+            raise not_plain(name, f"in {self.name}", first)
+        return kind
 
     def pieces(self, request: ColumnRequest | None = None) -> Iterator[Piece]:
         """By default the wanted cells as they are written."""
@@ -80,6 +101,7 @@ class FilePart:
 
     def _request(self, numbers: Iterable[int] = (), *, at_once: bool = False) -> ColumnRequest:
         stored = sorted(set(self.places.values()) - set(self._constants)) or [0]
+        stored += [place for place in self.reader.paths if place < 0]
         return ColumnRequest(stored, set(numbers), at_once=at_once)
 
     def columns(self, numbers: Collection[str], *, at_once: bool) -> Iterator[dict[str, pl.Series]]:
@@ -87,11 +109,14 @@ class FilePart:
         request = self._request(parsers, at_once=at_once)
         survey = cache(lambda: self._survey(parsers))
         for piece in self.pieces(request):
+            self._check_lengths(piece)
             for place, parser in parsers.items():
                 try:
-                    piece.cells[place] = _as_numbers(piece.cells[place], parser, survey)
+                    read = _as_output if place in self._outputs else _as_numbers
+                    piece.cells[place] = read(piece.cells[place], parser, survey)
                 except BadNumberError as error:
                     cell, line = piece.cells[place][error.row], int(piece.lines[error.row])
+                    cell = cell.to_list() if isinstance(cell, pl.Series) else cell
                     raise InputError(
                         f"Column {quoted(self.header[place].strip())} must hold numbers, but "
                         f"{quoted(str(cell))} on {self.reader.where(line)} {error.complaint}"
@@ -100,12 +125,40 @@ class FilePart:
             request.decimal_comma = {place for place, parser in parsers.items() if parser.mark == ","}
             yield {name: piece.cells[place] for name, place in self.places.items()}
 
+    def _check_lengths(self, piece: Piece) -> None:
+        for place, (name, route) in self.reader.paths.items():
+            if place < 0 and len(longer := piece.cells[place].is_not_null().arg_true()):
+                raise InputError(
+                    f"The lists in {quoted(name)} must be equally long, but the first have {route.steps[-1]} values "
+                    f"and {self.reader.where(int(piece.lines[longer[0]]))} has more."
+                )
+
     def _survey(self, parsers: dict[int, NumberColumn]) -> bool:
         """Look through the whole file for cells that settle how 1,234 is meant."""
         for piece in self.pieces(self._request(parsers)):
             for place, parser in parsers.items():
-                parser.observe(piece.cells[place].cast(pl.String))
+                if piece.cells[place].dtype != pl.List:
+                    parser.observe(piece.cells[place].cast(pl.String))
         return any(parser.mark == "," for parser in parsers.values())
+
+
+def _as_output(cells: pl.Series, parser: NumberColumn, survey: Callable[[], bool]) -> pl.Series:
+    if cells.dtype == pl.List(pl.String):
+        numbers = cells.cast(pl.List(pl.Float64), strict=False)
+        if len(bad := (numbers.list.drop_nulls().list.len() < cells.list.drop_nulls().list.len()).arg_true()):
+            raise BadNumberError(bad[0], "is no list of numbers.")
+        return numbers
+    if cells.dtype in (pl.List, pl.Enum):
+        return cells
+    try:
+        return _as_numbers(cells, parser, survey)
+    except BadNumberError:
+        if cells.dtype not in (pl.String, pl.Categorical):
+            raise
+        limits, signs = split_markers(cells.cast(pl.String))
+        if not (signs != "").any():
+            raise
+        return signs + parser.parse(limits, survey).cast(pl.String)
 
 
 def _as_numbers(cells: pl.Series, parser: NumberColumn, survey: Callable[[], bool]) -> pl.Series:

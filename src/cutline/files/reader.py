@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from cutline.files.paths import Nesting, Route, Step
 from cutline.files.sources import Source
-from cutline.files.wanted import folded
+from cutline.files.wanted import Wanted, folded
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,26 @@ class Reader(ABC):
     header_is_complete = True
     # Of what `verbatim` gives.
     has_types = keeps_objects = False
+
+    # The wanted paths follow the stored columns in the header. Places below 0 lie beyond the end of a list.
+    paths: Mapping[int, tuple[str, Route]] = {}
+
+    @property
+    def stored_header(self) -> list[str]:
+        return self.header[: len(self.header) - sum(place >= 0 for place in self.paths)]
+
+    def _find_paths(self, columns: list[str], wanted: Wanted, inside: Callable[[Route], list[Step]]) -> None:
+        found = Nesting.of([*wanted.names, *wanted.patterns], columns, inside)
+        stored = set(columns)
+        routes = {name: route for name, route in found.routes.items() if name not in stored}
+        # These are only there for the error that follows.
+        routes |= {name: Route(name) for name in found.near if name not in routes}
+        self.header = [*columns, *routes]
+        self.paths = dict(enumerate(routes.items(), len(columns)))
+        self.paths |= {~place: own for place, own in enumerate(found.beyond.items())}
+
+    def route(self, place: int) -> Route:
+        return self.paths[place][1] if place in self.paths else Route(self.header[place])
 
     @abstractmethod
     def pieces(self, request: ColumnRequest) -> Iterator[Piece]: ...

@@ -51,13 +51,13 @@ class Source:
         with self.path.open("rb") as file:
             yield _unpacked(file)
 
-    def estimated_lines(self) -> int:
-        """From the lines in the first megabyte on disk."""
+    def estimated_lines(self, ends: Sequence[bytes] = (b"\n", b"\r")) -> int:
+        """From the commonest of the `ends` in the first megabyte on disk."""
         lines = 0
         with self.path.open("rb") as file:
             stream = _unpacked(file)
             while file.tell() < _SAMPLE_BYTES and (sample := stream.read(_SAMPLE_BYTES)):
-                lines += max(sample.count(b"\n"), sample.count(b"\r"))
+                lines += max(map(sample.count, ends))
             return lines * self.path.stat().st_size // max(file.tell(), 1)
 
 

@@ -54,6 +54,8 @@ class FileTable:
         self.paths = tuple(source.path for source in sources if not source.is_copy)
         self.from_pipe = len(self.paths) < len(sources)
         self._may_be_empty = False
+        # The table that keeps the copies of pipes.
+        self._opened: FileTable | None = None
         self._names = listed([source.name for source in sources], 3, "or")
         self._parts: list[FilePart] = []
         for source in sources:
@@ -71,6 +73,15 @@ class FileTable:
         self._rest = set(first.places) - self._numbers - set(wanted.names)
         # For each wanted column its types, each with a file that has it.
         self._stored = {name: {part.stored_type(name): part.name for part in self._parts} for name in first.places}
+
+    def reopened(self, wanted: Wanted) -> "FileTable":
+        """Other columns of the same files."""
+        table = FileTable(self.sources, wanted, self.sheet)
+        table._opened = self
+        return table
+
+    def holds_lists(self, name: str) -> bool:
+        return any(kind == pl.List for kind in self._stored.get(name, ()))
 
     def estimated_rows(self) -> int:
         """A rough count that reads little."""
@@ -195,7 +206,7 @@ def align(part: FilePart, first: FilePart) -> None:
     for one, other in ((first, part), (part, first)):
         lacking = _lacking(one.places, other.places)
         if complete:
-            lacking = lacking or _lacking(one.reader.header, other.header)
+            lacking = lacking or _lacking(one.reader.stored_header, other.header)
         if lacking:
             raise InputError(
                 f"Files that are read together need the same columns, but {one.name} has {listed(lacking)} "

@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from itertools import islice
 
 import numpy as np
@@ -18,6 +19,7 @@ from cutline.files.sources import Source
 FIRST_BLOCK_BYTES = 2**17
 BLOCK_BYTES = 2**22
 LF, CR = b"\n\r"
+_LATER_BYTES = bytes(range(0x80, 0xC0))
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
@@ -31,10 +33,15 @@ def codec_named(encoding: str) -> str:
         ) from None
 
 
-def text_blocks(source: Source) -> Generator[bytes, None, None]:
+def utf8_chunks(source: Source) -> Generator[bytes, None, None]:
     with source.open() as stream:
+        yield from _in_utf8(stream, source.name, source.encoding)
+
+
+def text_blocks(source: Source) -> Generator[bytes, None, None]:
+    with closing(utf8_chunks(source)) as chunks:
         rest, blocks_done = b"", 0
-        for chunk in _in_utf8(stream, source.name, source.encoding):
+        for chunk in chunks:
             text = _with_plain_line_ends(rest + chunk)
             end = text.rfind(b"\n") + 1
             if (text.index(b"\n") if end else len(text)) > limits.LINE_BYTES:
@@ -58,6 +65,9 @@ def _in_utf8(stream: io.BufferedIOBase, name: str, encoding: str | None) -> Iter
     while chunk := stream.read(size):
         # Ending on a line keeps characters whole; the byte that makes the length even is for UTF-16.
         chunk += stream.readline(BLOCK_BYTES)
+        if len(chunk) == size + BLOCK_BYTES and not chunk[-1:].isascii():
+            # The line goes on, so end after a whole character of UTF-8.
+            chunk += stream.read(len(ahead := stream.peek(3)[:3]) - len(ahead.lstrip(_LATER_BYTES)))  # type: ignore[attr-defined]
         size = BLOCK_BYTES
         if decoder is None and chunk.isascii() and b"\0" not in chunk:
             yield chunk

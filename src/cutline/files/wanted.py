@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from cutline.basics.errors import InputError
+from cutline.basics.options import spelled
 from cutline.basics.wording import all_quoted, listed, nearest, quoted
 
 Rows = Sequence[Sequence[str]]
@@ -27,6 +28,9 @@ class Wanted:
 
     `pattern` adds every column that matches it, as numbers. `rest` adds all other named columns,
     as numbers where every filled cell is one, and puts the columns in the file's order.
+
+    A name may be a path into nested values. Those among `outputs` may hold more than plain values: lists come as
+    lists, ordered levels as they are, and numbers with a marker such as <0.01 among them as plain text.
     """
 
     labels: tuple[str, ...] = ()
@@ -34,6 +38,12 @@ class Wanted:
     pattern: str | None = None
     rest: bool = False
     either: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    more_patterns: tuple[str, ...] = ()
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return self.more_patterns if self.pattern is None else (self.pattern, *self.more_patterns)
 
     @property
     def names(self) -> list[str]:
@@ -50,18 +60,17 @@ class Wanted:
 
     def by_pattern(self, header: Sequence[str]) -> list[str]:
         """The names that match the pattern, trimmed. The truth 'p_true' is no match for 'p_*'."""
-        if self.pattern is None:
+        if not self.patterns:
             return []
-        shape = re.compile(".+".join(map(re.escape, re.split(r"\*+", folded(self.pattern)))))
+        shape = re.compile("|".join(".+".join(map(re.escape, re.split(r"\*+", folded(own)))) for own in self.patterns))
         named = set(map(folded, self.names))
         return [name.strip() for name in header if shape.fullmatch(key := folded(name)) and key not in named]
 
     def absent_from(self, header: Sequence[str]) -> list[str]:
         present = set(map(folded, header)) - {""}
         absent = [name for name in self.names if folded(name) not in present]
-        if self.pattern is not None and not self.by_pattern(header):
-            absent.append(self.pattern)
-        return absent
+        alone = (replace(self, pattern=own, more_patterns=()) for own in self.patterns)
+        return absent + [own.patterns[0] for own in alone if not own.by_pattern(header)]
 
     def positions(self, header: Sequence[str], where: str) -> dict[str, int]:
         """Each column's name in the result, and its place in the header."""
@@ -96,6 +105,11 @@ class Wanted:
         if not any(letter.isalpha() for name in names for letter in name):
             return InputError(f"{lack} It seems to have no header: add a first row that names the columns.")
         hint = nearest(absent[0], names) if absent else ""
+        if absent and absent[0].endswith("[*]") and absent[0][:-3] in names:
+            hint = (
+                f" {quoted(absent[0][:-3])} holds no lists. Name a column for each class with a pattern, such as "
+                f"'p_*', or for one column use {spelled('cl.evaluate', '--score')}."
+            )
         return InputError(f"{lack}{hint} Its columns are {all_quoted(names, 20)}.")
 
 

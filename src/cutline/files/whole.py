@@ -68,7 +68,7 @@ class WholeTable:
 
 def _places(part: FilePart) -> dict[str, int]:
     """By the names that columns of several files are matched by. Separators at the end of a line make no column."""
-    named = max(place for place, name in enumerate(part.reader.header) if name.strip())
+    named = max(place for place, name in enumerate(part.reader.stored_header) if name.strip())
     kept = [place for place in range(len(part.header)) if not named < place < len(part.reader.header)]
     return dict(zip(distinct_names(folded(part.header[place]) for place in kept), kept, strict=True))
 
