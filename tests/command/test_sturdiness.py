@@ -1,6 +1,7 @@
 """Endings other than the usual one, and text that must stay text."""
 
 import errno
+import io
 import json
 import os
 import signal
@@ -87,11 +88,17 @@ def test_a_full_disk_keeps_the_old_output(cutline, scores, monkeypatch):
     output = scores.with_name("out.csv")
     output.write_text("earlier")
 
-    def fill_up(path, content):
-        path.write_text("half")
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    class Full(io.FileIO):
+        def write(self, content):
+            super().write(b"half")
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    plain = Path.open
+
+    def opened(path, mode="r", *others, **options):
+        return Full(path, "w") if mode == "wb" else plain(path, mode, *others, **options)
+
+    monkeypatch.setattr(Path, "open", opened)
     run = cutline("evaluate", scores, *COLUMNS, "--table", output)
     assert run.code == 2 and "No space left" in run.err
     assert output.read_text() == "earlier"

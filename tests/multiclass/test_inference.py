@@ -10,7 +10,7 @@ from sklearn import metrics as sk
 
 import cutline as cl
 from cutline.inputs.population import Population
-from cutline.metrics.margins import Cells, Margins
+from cutline.metrics.margins import Margins, MatrixCells
 from cutline.metrics.multiclass import lookup
 
 NAMES = ("balanced_accuracy", "macro_f1", "macro_precision", "weighted_f1", "macro_specificity", "kappa", "mcc")
@@ -40,8 +40,8 @@ def ends(estimate):
 def test_a_changed_cell_gives_the_value_of_the_changed_matrix(name, oracle, step):
     truth, predicted = np.divmod(np.arange(16), 4)
     weight = np.random.default_rng(0).integers(1, 9, 16).astype(float)
-    matrix = Margins.of(Cells(truth, predicted, weight), Population(tuple(range(4)), True))
-    changed = lookup(name).formula(matrix.changed(Cells(truth, predicted, np.full(16, step))))
+    matrix = Margins.of(MatrixCells(truth, predicted, weight), Population(tuple(range(4)), True))
+    changed = lookup(name).formula(matrix.changed(MatrixCells(truth, predicted, np.full(16, step))))
     assert changed == pytest.approx([oracle(truth, predicted, sample_weight=weight + step * one) for one in np.eye(16)])
 
 

@@ -139,7 +139,7 @@ def test_each_kind_of_result_has_the_charts_that_its_rows_allow_and_refuses_the_
         (cl.evaluate([0, 1], [True, True]), no_costs),
         (
             cl.evaluate([0, 1, 1], [0.1, 0.4, 0.8], prevalence=1e-6, costs=cl.Costs(fp=-1)).calibration(),
-            {"has no threshold": matrices, "needs a threshold": "prevalence"},
+            {"has no threshold": f"{matrices} prevalence"},
         ),
         (cl.Confusion(tp=0, fp=0, fn=3, tn=9), {"needs scores": f"thresholds cost scores {of_probabilities}"}),
         (

@@ -11,7 +11,7 @@ from cutline.inference.class_limits import Limits, UnseenWeights, class_means, c
 from cutline.inference.distributions import HIGH, LOW
 from cutline.inputs.population import Population
 from cutline.inputs.request import CLUSTER, TRUTH, Key
-from cutline.metrics.margins import LEAST_STEP, Cells, Margins
+from cutline.metrics.margins import LEAST_STEP, Margins, MatrixCells
 from cutline.metrics.multiclass import OF_A_SCALE
 from cutline.metrics.record import Metric
 
@@ -36,7 +36,7 @@ class Jackknife:
     @lazy
     def _matrices(self) -> list[Margins]:
         pooled = {model: self._cells.only(TRUTH, model) for model in self._models}
-        cells = [Cells(own.keys[TRUTH], own.keys[model], own["weight"]) for model, own in pooled.items()]
+        cells = [MatrixCells(own.keys[TRUTH], own.keys[model], own["weight"]) for model, own in pooled.items()]
         return [Margins.of(own, self._population) for own in cells]
 
     def values(self, metric: Metric) -> list[float]:
@@ -76,7 +76,7 @@ class Jackknife:
             return 1.0
         moves = []
         for model, before, value in zip(self._models, self._matrices, self.values(metric), strict=True):
-            after = Margins.of(Cells(truth, cells.keys[model], cells["weight"] + step), self._population)
+            after = Margins.of(MatrixCells(truth, cells.keys[model], cells["weight"] + step), self._population)
             moves.append(_value(metric, after.assuming(value)) - _value(metric, before.assuming(value)))
         return float(np.fmax(signs @ moves / linear, 1))
 
@@ -93,7 +93,7 @@ class Jackknife:
             case = cells["weight"]
 
         def slopes(which: Array | slice, step: Array) -> Array:
-            without = _value(metric, matrix.changed(Cells(truth[which], predicted[which], -step[which])))
+            without = _value(metric, matrix.changed(MatrixCells(truth[which], predicted[which], -step[which])))
             return (_value(metric, matrix) - np.where(np.isnan(without), 0, without)) / step[which]
 
         both = np.tile(slopes(slice(None), case / 2), (2, 1))
@@ -110,7 +110,7 @@ class Jackknife:
         truth, predicted = np.tile(classes, len(columns)), np.concatenate(columns)
 
         def pulls(weight: Array) -> Array:
-            moves = _value(metric, matrix.changed(Cells(truth, predicted, weight))) - value
+            moves = _value(metric, matrix.changed(MatrixCells(truth, predicted, weight))) - value
             if self._population.priors is not None:
                 # The case takes its weight from the others of its class.
                 moves -= class_means(self._cells, slopes, len(classes))[truth] * weight
@@ -129,7 +129,9 @@ class Jackknife:
             columns, pull = [classes, (side * costs[:, :-1]).argmax(axis=1)], side * costs[:, :-1].mean(axis=0)
         else:
             # A wrong column pulls alike whatever the truth, so it is tried on a case of no class.
-            trial = Cells(np.full_like(classes, len(classes)), classes, np.maximum(weights[0], weights[0].max() / 1e6))
+            trial = MatrixCells(
+                np.full_like(classes, len(classes)), classes, np.maximum(weights[0], weights[0].max() / 1e6)
+            )
             columns, pull = [classes], side * _value(metric, matrix.changed(trial)).round(12)
         orders = [np.lexsort(keys) for keys in ((*weights, pull), (pull, *weights), (pull, *weights[::-1]))]
         outermost = {0, len(classes) - 1} if metric in OF_A_SCALE else set()

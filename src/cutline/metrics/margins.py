@@ -19,7 +19,7 @@ from cutline.metrics.counts import Counts
 LEAST_STEP = 1e-7
 
 
-class Cells(NamedTuple):
+class MatrixCells(NamedTuple):
     truth: Array
     predicted: Array
     weight: Array
@@ -27,20 +27,20 @@ class Cells(NamedTuple):
 
 @dataclass(frozen=True)
 class Margins:
-    cells: Cells
+    cells: MatrixCells
     # Each class against the rest, and last of all "no class", which is only ever predicted.
     counts: Counts
     population: Population
     # Weights to add to cells, one at a time. Every sum then has a value for each.
-    change: Cells | None = None
+    change: MatrixCells | None = None
     # What a class that the sample says nothing of counts as in an average. None gives scikit-learn's averages.
     unknown: float | None = None
 
     @classmethod
-    def of(cls, cells: Cells, population: Population) -> Self:
+    def of(cls, cells: MatrixCells, population: Population) -> Self:
         return cls(cells, Counts(*class_counts(*cells, len(population) + 1)), population)
 
-    def changed(self, change: Cells) -> Self:
+    def changed(self, change: MatrixCells) -> Self:
         return replace(self, change=change)
 
     def assuming(self, unknown: float) -> Self:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from cutline.analysis.monitoring.readings import Series, WindowTest
+from cutline.analysis.monitoring.readings import Readings, WindowTest
 from cutline.analysis.monitoring.tally import FLAG, REVIEW, Actions, Tally, by_cell, joined
 from cutline.basics.arrays import Array, ratio, sums_by
 from cutline.basics.threads import in_chunks
@@ -111,7 +111,7 @@ class Drift:
             found[window] = WindowTest(value, np.where(side * (bound - limit) > 0, bound, np.nan))
         return limit, found
 
-    def series(self, alpha: float, rules: Array | None) -> Series:
+    def series(self, alpha: float, rules: Array | None) -> Readings:
         """PSI by stream. That of all rows is the mean over the rules; a group that shares its rule has none."""
         of_rules = self.shift()
         parts = [own.sum(axis=1, keepdims=True) for own in of_rules]
@@ -119,7 +119,7 @@ class Drift:
             alone = np.bincount(rules)[rules] == 1
             parts = [np.hstack([whole, own[:, rules] * alone]) for whole, own in zip(parts, of_rules, strict=True)]
         shift = Shift(*parts)
-        return Series(shift.value, shift.bound(alpha / 2, LOW), shift.bound(alpha / 2, HIGH), shift.size)
+        return Readings(shift.value, shift.bound(alpha / 2, LOW), shift.bound(alpha / 2, HIGH), shift.size)
 
 
 def _edges(log: Log, actions: Actions, records: list[Evidence | None], first: Array) -> Array:

@@ -33,7 +33,7 @@ WITHOUT_LABELS = (flag_rate, review_rate, pass_rate)
 _ACTION = "action"
 
 
-class Series(NamedTuple):
+class Readings(NamedTuple):
     """Each has an axis of periods, and one of streams: all rows, and then each group if there are groups."""
 
     value: Array
@@ -56,7 +56,7 @@ def with_whole(by_group: Array, grouped: bool) -> Array:
 
 
 @dataclass(frozen=True)
-class Reader:
+class Gauge:
     log: Log
     actions: Actions
     tally: Tally
@@ -76,7 +76,7 @@ class Reader:
         """How many periods are ready for it."""
         return self.log.periods.finished if metric in WITHOUT_LABELS else self.coverage.due
 
-    def series(self, metric: Metric) -> Series:
+    def series(self, metric: Metric) -> Readings:
         sums, maxima = self._sums(metric)
         size = sums["cases"].sum(axis=(2, 3))
         values = np.full((3, *size.shape), np.nan)
@@ -85,7 +85,7 @@ class Reader:
             for own, found in zip(values, (inference.value(metric), *limits), strict=True):
                 own[where] = found
         values[1:, np.isnan(values[0])] = np.nan
-        return Series(values[0], values[1], values[2], size)
+        return Readings(values[0], values[1], values[2], size)
 
     def tests(self, condition: Condition, alpha: float, horizon: int) -> dict[int, WindowTest]:
         """By the window's length. All the tests of a stream share `alpha` in any `horizon` periods."""

@@ -14,7 +14,7 @@ from cutline.analysis.monitoring.alarms import Raised, Tripwire
 from cutline.analysis.monitoring.brief import PSI, Brief
 from cutline.analysis.monitoring.drift import RATES, Drift
 from cutline.analysis.monitoring.labelling import LabelCoverage
-from cutline.analysis.monitoring.readings import WITHOUT_LABELS, Reader, Series, WindowTest, with_whole
+from cutline.analysis.monitoring.readings import WITHOUT_LABELS, Gauge, Readings, WindowTest, with_whole
 from cutline.analysis.monitoring.tally import UNLABELLED, Actions, Tally
 from cutline.basics.arrays import Array
 from cutline.basics.finding import Finding
@@ -44,7 +44,7 @@ class Watch:
     metadata: Metadata
     rows: Array
     labelled: Array
-    series: Mapping[str, Series]
+    series: Mapping[str, Readings]
     # For each condition, where it was tested.
     judged: Mapping[Condition, Array]
     # How many periods should have their labels by now.
@@ -68,30 +68,30 @@ class Watch:
 
         tally = log.fold(count, add)
         coverage = LabelCoverage.of(log, actions, tally, brief.delay)
-        reader = Reader(log, actions, tally, coverage, brief.scenario, brief.designed)
+        gauge = Gauge(log, actions, tally, coverage, brief.scenario, brief.designed)
         plain = Drift.of(log, actions, tally)
         drift = plain.clustered(log, actions) if brief.clustered else plain
         groups = list(group_names(log.groups)) if log.grouped else []
-        series = {name: reader.series(metric) for name, metric in brief.shown.items()}
+        series = {name: gauge.series(metric) for name, metric in brief.shown.items()}
         rules = actions.rules if log.grouped else None
         psi, cautious = plain.series(alpha, rules), drift.series(alpha, rules)
         series[PSI] = psi._replace(low=np.fmin(psi.low, cautious.low), high=np.fmax(psi.high, cautious.high))
         cases = with_whole(tally["cases"].sum(axis=2), log.grouped)
         rows, place = cases.sum(axis=-1), np.arange(len(cases))[:, None]
 
-        judged = {own: (series[own.name].size > 0) & (place < reader.tested(own.metric)) for own in brief.conditions}
+        judged = {own: (series[own.name].size > 0) & (place < gauge.tested(own.metric)) for own in brief.conditions}
         testable = [own for own in brief.conditions if brief.has_truth or own.metric in WITHOUT_LABELS]
         for_drift = alpha * (_FOR_DRIFT if testable else 1)
         # With one group, all rows are that group.
         each = (alpha - for_drift) / max(len(testable), 1) / (len(groups) + (len(groups) != 1))
         wires = [
-            _of_condition(own, reader.tests(own, each, brief.horizon), series[own.name], judged[own], groups)
+            _of_condition(own, gauge.tests(own, each, brief.horizon), series[own.name], judged[own], groups)
             for own in testable
         ]
 
         # Where labels can say whether the conditions hold, a shift is no alarm unless it has a limit of its own.
         ready = drift.only((place < log.periods.finished) & ~drift.is_reference)
-        answered = _answered(reader, brief)
+        answered = _answered(gauge, brief)
         unseen, seen = ready.only(~answered), ready.only(answered)
         wires += _of_drift(ready, unseen, ready if brief.limits_psi else unseen, brief, for_drift)
         quiet = _of_drift(ready, seen, None if brief.limits_psi else seen, brief, for_drift)
@@ -199,7 +199,7 @@ class Watch:
 
 
 def _of_condition(
-    condition: Condition, tests: Mapping[int, WindowTest], series: Series, judged: Array, groups: Sequence[str]
+    condition: Condition, tests: Mapping[int, WindowTest], series: Readings, judged: Array, groups: Sequence[str]
 ) -> Tripwire:
     streams: list[str | None] = [None, *groups]
     if len(groups) == 1:
@@ -210,14 +210,14 @@ def _of_condition(
     )
 
 
-def _answered(reader: Reader, brief: Brief) -> Array:
+def _answered(gauge: Gauge, brief: Brief) -> Array:
     """By period and rule: whether there are conditions that need labels, and the labels to judge them all."""
     needing = [own.metric for own in brief.conditions if own.metric not in WITHOUT_LABELS]
-    usable = (reader.tally["cases"].sum(axis=(2, 3)) > 0) & bool(needing)
+    usable = (gauge.tally["cases"].sum(axis=(2, 3)) > 0) & bool(needing)
     for metric in needing:
-        usable &= reader.usable(metric)
-    usable[reader.coverage.due :] = False
-    return reader.actions.by_rule(usable) > 0
+        usable &= gauge.usable(metric)
+    usable[gauge.coverage.due :] = False
+    return gauge.actions.by_rule(usable) > 0
 
 
 def _of_drift(ready: Drift, drift: Drift, for_psi: Drift | None, brief: Brief, alpha: float) -> Iterator[Tripwire]:
