@@ -14,6 +14,9 @@ GOAL_CHARACTERS = 2_000
 LINE_BYTES = 16 * 2**20
 POLICY_BYTES = 64 * 2**20
 DISTINCT_PREDICTIONS = 200_000
+# Of many labels: the different lists in a column, and the cells of a sparse matrix, which is made dense.
+LABEL_LISTS = 2_000_000
+DENSE_CELLS = 2_000_000_000
 CURVE_POINTS_BEYOND_MEMORY = 100_000
 ROWS_TO_LABEL = 10_000_000
 # Of all rows or cells together. Floats count exactly up to 9e15.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 # By the user; by custom, 0.5; for a goal; or, for a report that was told nothing, by least cost, by Youden's J,
-# or at the lowest score. "groups" stands for a rule in each group, and has NaN for its thresholds.
-Origin = Literal["given", "assumed", "goal", "cheapest", "balanced", "lowest", "groups"]
+# or at the lowest score. "groups" and "labels" stand for a rule for each, and have NaN for their thresholds.
+Origin = Literal["given", "assumed", "goal", "cheapest", "balanced", "lowest", "groups", "labels"]
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,7 @@ class DecisionRule:
         return self.threshold if self.review_from is None else self.review_from, self.threshold
 
     def __str__(self) -> str:
-        review_from, threshold = (
-            ("its group's review_from", "its group's threshold") if self.origin == "groups" else self.cuts
-        )
+        each = {"groups": "group", "labels": "label"}.get(self.origin)
+        review_from, threshold = (f"its {each}'s review_from", f"its {each}'s threshold") if each else self.cuts
         flagged = f"score {'<=' if self.lower_is_positive else '>='} {threshold}"
         return flagged if self.review_from is None else f"{flagged}, with review from {review_from}"

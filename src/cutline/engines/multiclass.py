@@ -1,7 +1,7 @@
 """From batches of many classes to the cells of their matrix."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -63,14 +63,19 @@ def _count(schema: Schema, batch: Batch) -> tuple[ContingencyTable, int]:
     return cells.pooled(cells.keys | classes), dropped
 
 
-def _with_probabilities(batch: Batch, schema: Schema) -> tuple[ClassSample, int]:
+def case_cells(batch: Batch, schema: Schema) -> tuple[ContingencyTable, Array | None, int]:
+    """As `_rows`, by class, and with sums that are not the caller's arrays."""
     rows, kept, dropped = _rows(batch, schema, partial(class_places, batch, schema))
+    sums = {"cases": np.ones(len(rows))} | {name: terms.copy() for name, terms in rows.sums.items()}
+    return ContingencyTable(rows.keys, sums, rows.heaviest), kept, dropped
+
+
+def _with_probabilities(batch: Batch, schema: Schema) -> tuple[ClassSample, int]:
+    rows, kept, dropped = case_cells(batch, schema)
     probabilities, likeliest = {}, {}
     for name, columns in schema.tables.items():
         table = np.stack([batch.numbers[key].values for key in columns])
         table = table if kept is None else table.compress(kept, axis=1)
         likeliest[Key("prediction", name)] = table.argmax(axis=0)
         probabilities[name] = softmax(table) if schema.logits else table
-    sums = {"cases": np.ones(len(rows))} | {name: terms.copy() for name, terms in rows.sums.items()}
-    cells = ContingencyTable(rows.keys | likeliest, sums, rows.heaviest)
-    return ClassSample(cells, probabilities), dropped
+    return ClassSample(replace(rows, keys=rows.keys | likeliest), probabilities), dropped

@@ -14,6 +14,7 @@ from cutline.basics.wording import counted
 from cutline.inputs.coding import as_categorical
 from cutline.inputs.frames import column_of
 from cutline.inputs.identities import as_identities
+from cutline.inputs.label_tables import as_label_lists
 from cutline.inputs.numbers import Numbers, as_numbers, holds_text, without_codes
 from cutline.inputs.request import FREQUENCY, IDENTITY_ROLES, TRUTH, WEIGHT, Key, Request
 from cutline.inputs.times import as_times
@@ -22,6 +23,7 @@ from cutline.inputs.vectors import Categorical, Vector, as_vector, check_alignme
 MOST_DISTINCT = {
     "truth": limits.CLASSES,
     "prediction": limits.DISTINCT_PREDICTIONS,
+    "labels": limits.LABEL_LISTS,
     "judge": limits.DISTINCT_PREDICTIONS,
     "group": limits.GROUPS,
     "time": limits.HOURS,
@@ -68,7 +70,8 @@ def load(request: Request, frame: object = None) -> Batch:
         if key.role == "prediction" and request.undecided:
             continue  # It is loaded with its scores, as a stream can be read only once.
         title = titles[key]
-        vector = as_times(column, title, request.calendar) if key.role == "time" else as_vector(column, title)
+        read = as_label_lists if key.role == "labels" else as_vector
+        vector = as_times(column, title, request.calendar) if key.role == "time" else read(column, title)
         if key == first:
             batch.rows = len(vector)
         elif len(vector) != batch.rows:

@@ -10,6 +10,7 @@ from cutline.basics.arrays import Array
 from cutline.inputs.batch import Batch
 from cutline.inputs.encoding import absent_rows, class_places
 from cutline.inputs.labels import Label
+from cutline.inputs.multilabel import indicator
 from cutline.inputs.numbers import Numbers
 from cutline.inputs.probabilities import softmax
 from cutline.inputs.request import TRUTH, Key
@@ -75,10 +76,10 @@ def with_worst_scores(schema: Schema, model: str, unit_range: bool, batch: Batch
     truth = class_places(batch, schema, TRUTH)
     numbers = dict(batch.numbers)
     # A column of scores is that of the positive class, unless lower ones mean positive.
-    for place, key in enumerate(keys, int(len(keys) == 1 and model not in schema.reversed)):
+    for place, key in enumerate(keys, int(schema.task == "binary" and model not in schema.reversed)):
         values = batch.numbers[key].values
         if unit_range:
-            shared = len(keys) > 2 and schema.logits is None
+            shared = len(keys) > 2 and schema.logits is None and schema.task == "multiclass"
             worst = np.array([0, 1 / (len(keys) - 1)]) if shared else np.array([0, 1], values.dtype)
         elif values.dtype.kind == "f":
             worst = np.array([-np.inf, np.inf])
@@ -86,7 +87,8 @@ def with_worst_scores(schema: Schema, model: str, unit_range: bool, batch: Batch
             worst = np.array([np.iinfo(values.dtype).min, np.iinfo(values.dtype).max], values.dtype)
         if values.dtype.kind == "f":
             worst = worst.astype(values.dtype)
-        numbers[key] = Numbers(np.where(unanswered, np.where(truth == place, *worst), values))
+        positive = batch.numbers[indicator(place)].values if schema.task == "multilabel" else truth == place
+        numbers[key] = Numbers(np.where(unanswered, np.where(positive, *worst), values))
     return replace(batch, numbers=numbers)
 
 

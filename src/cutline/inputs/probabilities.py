@@ -50,7 +50,7 @@ class Probabilities:
         return cls(keyed, names, isinstance(given, Mapping))
 
     def matched(self, names: Iterable[Label], model: str) -> "Probabilities":
-        return self if self.pattern is None else self.of(_by_pattern(self.pattern, names), model)
+        return self if self.pattern is None else self.of(by_pattern(self.pattern, names), model)
 
     def names_all(self, labels: Collection[Label]) -> bool:
         return None not in map(Matcher(self.names).find, labels)
@@ -107,17 +107,17 @@ def holds_probabilities(given: Any, with_data: bool) -> bool:
     return isinstance(given, Mapping | Probabilities) or (len(shape) == 2 and shape[1] > 1)
 
 
-def _by_pattern(pattern: str, names: Iterable[Label]) -> dict[str, Label]:
+def by_pattern(pattern: str, names: Iterable[Label], each: str = "class") -> dict[str, Label]:
     """The columns among `names` that match such as 'p_*', by the text under the star."""
     before, star, after = pattern.strip().partition("*")
     if not star or "*" in after:
-        raise InputError(f"A pattern has one star, which stands for the class, as in 'p_*', but is {quoted(pattern)}.")
+        raise InputError(f"A pattern has one star, which stands for the {each}, as in 'p_*', but is {quoted(pattern)}.")
     shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE | re.DOTALL)
     found = {name: match[1].strip() for name in names if (match := shape.fullmatch(str(name).strip()))}
     if len(set(found.values())) < max(len(found), 2):
         which = f": {all_quoted(found)}" if found else ""
         raise InputError(
-            f"Each class needs one column of probabilities, but {quoted(pattern)} matches "
+            f"Each {each} needs one column{' of probabilities' * (each == 'class')}, but {quoted(pattern)} matches "
             f"{counted(len(found), 'column')}{which}."
         )
     return {label: name for name, label in found.items()}

@@ -1,8 +1,8 @@
 """What the user asked to evaluate: which column plays which role, and how to read the labels."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -15,11 +15,14 @@ from cutline.inputs.labels import Label, as_labels
 from cutline.inputs.probabilities import Probabilities, holds_probabilities
 from cutline.inputs.times import Calendar
 
-Task = Literal["binary", "multiclass"]
-ModelKind = Literal["scores", "labels", "probabilities"]
+Task = Literal["binary", "multiclass", "multilabel"]
+# The last two have a column for each class or label: of scores, or of decisions.
+ModelKind = Literal["scores", "labels", "probabilities", "indicators"]
 Role = Literal[
     "truth",
     "prediction",
+    # A list of labels in each row.
+    "labels",
     "group",
     "time",
     "score",
@@ -32,7 +35,7 @@ Role = Literal[
     "judge",
     "labelling",
 ]
-LABEL_ROLES = ("truth", "prediction", "group", "time")
+LABEL_ROLES = ("truth", "prediction", "labels", "group", "time")
 IDENTITY_ROLES = ("cluster", "stratum")
 # To lack one of these is one more kind of value, and drops no row.
 OPTIONAL_ROLES = ("group", "judge")
@@ -176,8 +179,12 @@ class Request:
                 columns[Key("score", name)] = model
             if as_labels or self.undecided:
                 columns[Key("prediction", name)] = model
-        for name, column in self.by.items():
-            columns[Key("group", name)] = column
+        return columns | self.row_columns
+
+    @lazy
+    def row_columns(self) -> dict[Key, object]:
+        """Those beside the truth and the models."""
+        columns = {Key("group", name): column for name, column in self.by.items()}
         optional = {WEIGHT: self.sample_weight, FREQUENCY: self.frequency, CLUSTER: self.cluster, STRATUM: self.strata}
         optional |= {JUDGE: self.judge, TIME: self.time, VALUE: self.value}
         columns |= {key: column for key, column in optional.items() if column is not None}
@@ -185,6 +192,15 @@ class Request:
             if isinstance(cost, RowCost):
                 columns[Key("cost", cell)] = cost.column
         return columns
+
+    @property
+    def patterns(self) -> list[str]:
+        return [table.pattern for table in self.tables.values() if table.pattern is not None]
+
+    def matched(self, names: Sequence[Hashable]) -> Self:
+        """With each pattern replaced by the columns that it matches."""
+        tables = {model: table.matched(names, model) for model, table in self.tables.items()}
+        return replace(self, models={**self.models, **tables})
 
     def title(self, key: Key) -> str:
         """How messages name a column."""
