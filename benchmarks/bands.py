@@ -10,7 +10,7 @@ from benchmarks.timing import Row, seconds
 GOALS = {
     "minimize review_rate where recall >= 0.95 and specificity >= 0.95": "maximize recall where specificity >= 0.95",
     "minimize expected_cost where review_rate <= 1%": "minimize expected_cost",
-    "maximize recall where precision >= 0.6 and review_rate <= 2%": "maximize recall where precision >= 0.6",
+    "maximize recall where precision >= 0.55 and review_rate <= 2%": "maximize recall where precision >= 0.55",
 }
 
 

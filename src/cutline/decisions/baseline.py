@@ -75,7 +75,7 @@ class Baseline:
         if inference.is_pooled(accuracy):
             cases = inference.table["cases"].sum() / inference.effect(accuracy).factors[0]
             return float(binomial_at_least(value * cases, cases, self.accuracy))
-        tail = _Lead(inference, self.accuracy).p_value() / 2
+        tail = _Advantage(inference, self.accuracy).p_value() / 2
         return tail if value > self.accuracy else 1 - tail
 
 
@@ -123,7 +123,7 @@ class TrivialInference(MatrixInference):
         return MatrixInference(replace(self.table, maxima=maxima), self.scenario)
 
 
-class _Lead(Difference):
+class _Advantage(Difference):
     """Of the accuracy over a fixed value."""
 
     def __init__(self, inference: MatrixInference, over: float) -> None:

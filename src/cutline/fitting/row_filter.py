@@ -25,7 +25,7 @@ _EXAMPLE = "reads like 'rgroup < 10' or 'year >= 2024 and site == north'"
 
 
 @dataclass(frozen=True)
-class Clause:
+class RowCondition:
     column: str
     operator: str
     value: str
@@ -67,10 +67,10 @@ class RowFilter:
     """It holds where all the clauses of any one alternative do."""
 
     text: str
-    alternatives: tuple[tuple[Clause, ...], ...]
+    alternatives: tuple[tuple[RowCondition, ...], ...]
 
     @property
-    def clauses(self) -> list[Clause]:
+    def clauses(self) -> list[RowCondition]:
         return [clause for alternative in self.alternatives for clause in alternative]
 
     def holds(self, frame: pl.DataFrame, locate: Locate) -> Array:
@@ -98,7 +98,7 @@ def _parted(tokens: list[str], word: str) -> list[list[str]]:
     return parts
 
 
-def _clause(tokens: list[str], text: str) -> Clause:
+def _clause(tokens: list[str], text: str) -> RowCondition:
     signs = [place for place, token in enumerate(tokens) if token[0] in "<>=!"]
     if len(signs) != 1 or any(token in "\"'`" for token in tokens):
         raise InputError(f"{option('test')} {_EXAMPLE}, but is {quoted(text)}.")
@@ -109,7 +109,7 @@ def _clause(tokens: list[str], text: str) -> Clause:
     )
     if not column or not value or sign not in (*_ORDER, *_EQUALITY):
         raise InputError(f"{option('test')} {_EXAMPLE}, with <, <=, >, >=, == or !=, but is {quoted(text)}.")
-    clause = Clause(column, sign, value)
+    clause = RowCondition(column, sign, value)
     if clause.of_numbers:
         number(value, f"What follows {sign} in {option('test')}, unless it is a date such as 2024-12-31,")
     return clause

@@ -114,6 +114,7 @@ class PolicySpec:
         if place == len(self.rules):
             name = "rows whose group is missing" if group is None else f"the group {quoted(group)}"
             hint = nearest(str(group), map(str, self.groups))
+            hint = hint or ' For all other groups, its file can say such as "default": {"threshold": 0.6}.'
             raise InputError(
                 f"The policy has no threshold for {name}, and no default. It knows {all_quoted(self.groups)}.{hint}",
                 value=group,
