@@ -141,7 +141,7 @@ def test_tables_for_a_paper(cutline, tmp_path):
         assert cutline("evaluate", *TYPED, "--table", tmp_path / name).code == 0
     with (tmp_path / "t.csv").open() as file:
         assert float(next(csv.DictReader(file))["low"]) == approx(0.892839870433)
-    assert "| accuracy | 0.921 (0.893 to 0.944) |" in (tmp_path / "t.md").read_text()
+    assert "| accuracy | 422/458 | 0.921 (0.893 to 0.944) |" in (tmp_path / "t.md").read_text()
 
 
 def test_explain(cutline):

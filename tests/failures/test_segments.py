@@ -86,6 +86,10 @@ def test_a_copy_of_a_feature_gives_no_second_segment():
     assert len(cl.segments("y", "s", data=rows)) == 1
 
 
+def test_a_steady_slope_is_one_segment():
+    assert len(cl.segments("y", "s", data=synthetic(((pl.col("age") - 15) / 80) ** 3, 40_000))) == 1
+
+
 def test_noise_is_not_taken_for_all_being_well():
     found = cl.segments("y", "s", data=synthetic(0.1))
     assert (len(found), bool(found), found.table().shape) == (0, False, (0, 7))

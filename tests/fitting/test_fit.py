@@ -244,3 +244,15 @@ def test_the_penalty_needs_no_parameter_that_scikit_learn_renames(table, monkeyp
     line = minimize(loss, [0, 0]).x
     expected = 1 / (1 + np.exp(-line[0] - line[1] * x[~training]))
     assert fit_logistic(x[:, None], y, training, penalty).scores == pytest.approx(expected, abs=1e-5)
+
+
+def test_each_row_has_the_fold_whose_model_never_saw_it():
+    random = np.random.default_rng(3)
+    x = random.normal(size=120)
+    rows = pl.DataFrame({"y": x + random.normal(size=120) > 0, "x": x})
+    table = cl.fit(rows, truth="y", folds=3).table()
+    assert table["fold"].value_counts().sort("fold").rows() == [(1, 40), (2, 40), (3, 40)]
+    alone = cl.fit(rows.with_columns(table["fold"]), truth="y", test="fold >= 3").table()
+    assert alone["score"].to_list() == pytest.approx(table.filter(fold=3)["score"].to_list())
+    with pytest.raises(ValueError, match="written as 'fold'"):
+        cl.fit(rows.with_columns(table["fold"]), truth="y", ignore="fold")

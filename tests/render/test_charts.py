@@ -174,7 +174,9 @@ def test_names_are_text(rows, hostile_names):
     models = cl.compare(
         truth, {script: rows["risk"], dotted: rows["older"], "chance": rows["amount"]}, pos_label=dotted
     )
-    assert {script, dotted, f"Share of {hebrew} flagged (false positive rate)"} <= set(words(models.plot.roc()))
+    assert {script, dotted, f"Share of {hebrew} flagged (false positive rate)"} <= {
+        word.partition(": AUC")[0] for word in words(models.plot.roc())
+    }
     assert {script, dotted} <= set(words(models.plot.intervals("auc")))
     assert {dotted, hebrew} <= set(words(models[script].plot.scores()))
     assert set(hostile_names) <= set(words(cl.Multiclass(np.eye(3, dtype=int), hostile_names).plot.confusion()))

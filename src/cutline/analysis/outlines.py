@@ -131,3 +131,11 @@ def histogram(sweep: Sweep) -> pl.DataFrame:
     return frames.of_columns(
         {"score_from": edges[:-1], "score_to": edges[1:], "positives": within[0], "negatives": within[1]}
     )
+
+
+def risk_histogram(model: ScoredModel) -> pl.DataFrame:
+    """The share of the population in each range of probability."""
+    edges, ranking = np.arange(_BINS + 1) / _BINS, model.scored.ranking
+    flagged = ranking.table(np.concatenate([model.scored.scale.cut(edge) for edge in edges[:-1].tolist()]))["weight"]
+    shares = -np.diff(np.array(model.scores.multipliers) @ flagged[:2], append=0)
+    return frames.of_columns({"probability": edges[:-1], "probability_to": edges[1:], "share": shares})

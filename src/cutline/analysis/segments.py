@@ -81,9 +81,11 @@ class Segmentation:
         announce("Searching")
         rules = _distinct(SegmentSearch(described.features, *halves.losses(halves.searched)), halves)
         announce("Confirming")
-        segments = list(halves.confirmed(rules))
+        confirmed = dict(halves.confirmed(rules))
+        order = sorted(confirmed, key=lambda rule: metric.better * confirmed[rule].estimate.value)
         return cls(
-            segments=sorted(segments, key=lambda segment: metric.better * segment.estimate.value),
+            # Of several cuts through one slope, the worst says it all.
+            segments=[confirmed[rule] for place, rule in enumerate(order) if not any(map(rule.adjoins, order[:place]))],
             candidates=len(rules),
             metric=metric,
             overall=overall,
@@ -166,7 +168,7 @@ class _Halves:
         model = _model(replace(self._dataset, sample=sample), self._whole.scenario)
         return model.within(self._whole.class_weights) if model.states_own_mix else model
 
-    def confirmed(self, rules: Sequence[SegmentRule]) -> Iterator[Segment]:
+    def confirmed(self, rules: Sequence[SegmentRule]) -> Iterator[tuple[SegmentRule, Segment]]:
         """Those that are worse than the rest on the held-out rows, and not only for what they share with another."""
         metric, alpha = self._metric, self._whole.scenario.alpha / (2 * max(len(rules), 1))
         places, losses = self.losses(self.held)
@@ -188,7 +190,7 @@ class _Halves:
             if metric.better * gaps.gap_limits(alpha, metric.better)[0] < 0:
                 losses.explain(inside)
                 earlier |= inside
-                yield self._segment(rule, own, rest)
+                yield rule, self._segment(rule, own, rest)
 
     def _segment(self, rule: SegmentRule, own: BinaryModel, rest: BinaryModel) -> Segment:
         conditions = [

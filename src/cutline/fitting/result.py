@@ -22,7 +22,7 @@ from cutline.render.blocks import Text
 from cutline.render.tables import as_csv
 from cutline.render.terminal import as_text
 
-SCORE = "score"
+SCORE, FOLD = "score", "fold"
 _SCHEMA = 1
 
 
@@ -73,11 +73,11 @@ class FittedScores:
         return self.to_text()
 
     def table(self) -> pl.DataFrame:
-        """The scored rows in their order: the truth, the ignored columns, the cluster and `score`.
+        """The scored rows in their order: the truth, the ignored columns, the cluster, `score` and any `fold`, from 1.
 
         >>> from cutline.fitting import fit
         >>> fit({"y": [0, 1, 1, 0] * 5, "x": [1, 1, 2, 3] * 5}, truth="y").table().columns
-        ['y', 'score']
+        ['y', 'score', 'fold']
         """
         return self._table.clone()
 

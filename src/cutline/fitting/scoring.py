@@ -19,7 +19,7 @@ from cutline.engines.dataset import read_classes
 from cutline.files import Wanted, open_files
 from cutline.fitting.features import Features
 from cutline.fitting.logistic import PENALTY_IF_SEPARATED, Fitted, fit_logistic, require_sklearn
-from cutline.fitting.result import SCORE, FittedScores, Recipe
+from cutline.fitting.result import FOLD, SCORE, FittedScores, Recipe
 from cutline.fitting.row_filter import parse_condition
 from cutline.inference.scenario import Scenario
 from cutline.inputs.binary import Classes
@@ -144,13 +144,16 @@ def _fitted(data: object, recipe: Recipe, sheet: str | None, encoding: str | Non
     scores, models, findings = _score(features, rows, fold, recipe, metadata.classes)
     back = order.argsort()
     table = frame[recipe.copied].with_columns(pl.Series(SCORE, scores[back])).filter(fold[back] >= 0)
+    table = table if recipe.test else table.with_columns(pl.Series(FOLD, fold[back] + 1))
     findings = [*metadata.findings, *findings, *features.findings()]
     return FittedScores(table, recipe, metadata, features, models, findings, paths)
 
 
 def _check_names(recipe: Recipe, not_features: list[str]) -> None:
-    if clash := next((name for name in recipe.copied if name.strip().casefold() == SCORE), None):
-        raise InputError(f"The scores are written as '{SCORE}', so column {quoted(clash)} cannot be copied. Rename it.")
+    added = (SCORE,) if recipe.test else (SCORE, FOLD)
+    if clash := next((name for name in recipe.copied if name.strip().casefold() in added), None):
+        own = clash.strip().casefold()
+        raise InputError(f"The {own}s are written as '{own}', so column {quoted(clash)} cannot be copied. Rename it.")
     barred = {name.strip().casefold() for name in not_features}
     if both := next((name for name in recipe.categorical if name.strip().casefold() in barred), None):
         raise InputError(

@@ -32,6 +32,8 @@ Spec: TypeAlias = dict[str, Any]
 _PNG_SCALE = 3
 _WIDTH, _HEIGHT = 400, 300
 _MOST_LABELLED_CLASSES = 15
+# About how many fit across a chart, and how many pixels one takes.
+_LEGEND_LETTERS, _LETTER = 80, 6
 # A longer axis of dates names months.
 _DAYS_NAMED = 150
 _LOOK: Spec = {
@@ -94,10 +96,10 @@ def _curves(figure: Curves) -> alt.LayerChart:
     marks = {layer.mark for layer in figure.layers if layer.label}
     look = {
         "orient": "bottom",
-        "columns": 4 if max(map(len, domain), default=0) < 12 else 3,
+        "columns": min(max(_LEGEND_LETTERS // (max(map(len, domain), default=0) + 6), 1), 4),
         "title": None,
         "labelFontSize": 11,
-        "labelLimit": 170,
+        "labelLimit": 2 * _WIDTH,
         "columnPadding": 14,
     }
     look |= _KEYS["bar" if "bar" in marks else "dot" if marks == {"dot"} else "line"]
@@ -198,7 +200,7 @@ def _intervals(figure: Intervals) -> alt.VConcatChart:
             for value, low, high in rows.select("value", "low", "high").rows()
         ]
         rows = rows.with_columns(pl.col("value", "low", "high", "overall").clip(least, most), text=pl.Series(texts))
-        y = _categories("name", rows["name"].to_list(), None, minExtent=90)
+        y = _categories("name", rows["name"].to_list(), None, minExtent=90, labelLimit=_WIDTH)
         axis = Axis("" if rows["name"].to_list() == [title] else title, least, most, percent=False)
         layers = [_chart(rows[:1], type="rule", color=GREY, strokeDash=[4, 3]).encode(x=_position("overall", axis))]
         for worse, colour, shape in ((False, BLUE, "circle"), (True, VERMILION, "diamond")):
@@ -210,5 +212,10 @@ def _intervals(figure: Intervals) -> alt.VConcatChart:
                 dot.encode(x=_position("value", axis), y=y),
             ]
         layers.append(_chart(rows, type="text", align="left", x="width", dx=10, color=INK).encode(y=y, text=_TEXT))
+        if "rows" in rows:
+            sizes = rows.with_columns(text=pl.Series([f"n = {count:,}" for count in rows["rows"]]))
+            beyond = _LETTER * (max(map(len, texts)) + max(map(len, sizes["text"])))
+            sized = _chart(sizes, type="text", align="right", x="width", dx=10 + beyond, color="#56606b")
+            layers.append(sized.encode(y=y, text=_TEXT))
         drawn.append(alt.LayerChart(layer=layers, width=300, height=24 * len(rows), view={"stroke": None}))
     return alt.vconcat(*drawn)

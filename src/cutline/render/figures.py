@@ -62,7 +62,7 @@ class Curves:
 
 @dataclass(frozen=True)
 class Intervals:
-    """`table` has a row for each `name` in each `metric`, with `value`, `low`, `high` and `worse`."""
+    """`table` has a row for each `name` in each `metric`, with `value`, `low`, `high`, `worse` and perhaps `rows`."""
 
     title: str
     table: pl.DataFrame

@@ -1,4 +1,4 @@
-"""A table as a file: CSV at full precision, or Markdown rounded for a paper."""
+"""A table as a file: CSV for a spreadsheet, or Markdown rounded for a paper."""
 
 from pathlib import Path
 
@@ -7,6 +7,9 @@ import polars as pl
 from cutline.basics.wording import figure
 from cutline.render.markdown import escaped, table_lines
 
+# A rounded threshold would flag other rows.
+_EXACT = ("threshold", "review_from", "target")
+_CSV_DIGITS = 7
 _TEXT = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _PLAIN_NUMBER = r"^[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?$"
@@ -15,7 +18,16 @@ _TYPED_NUMBER = r"^\s*[+-]?(?:[0-9\s.,%'’()/:\-\p{Sc}]*(?:[0-9][eE][+-]?[0-9]+
 
 
 def table_file(table: pl.DataFrame, path: str) -> bytes:
-    return as_csv(table) if Path(path).suffix.lower() == ".csv" else as_markdown(table).encode()
+    if Path(path).suffix.lower() != ".csv":
+        return as_markdown(table).encode()
+    floats = [column for column in table if column.dtype == pl.Float64 and column.name not in _EXACT]
+    return as_csv(table.with_columns(pl.Series(own.name, map(_shortened, own), pl.Float64) for own in floats))
+
+
+def _shortened(value: float | None) -> float | None:
+    if value is None:
+        return None
+    return float(f"{value:.{_CSV_DIGITS}g}") if abs(value) < 10**_CSV_DIGITS else round(value, 0)
 
 
 def as_csv(table: pl.DataFrame, separator: str = ",") -> bytes:
@@ -32,25 +44,48 @@ def defused(text: pl.Series, *, numbers_as_typed: bool = False) -> pl.Series:
 
 
 def as_markdown(table: pl.DataFrame) -> str:
-    """Each interval shares a cell with its value, as journals print it. Empty columns are left out."""
+    """Each interval shares a cell with its value, and counts read n/N, as in journals. Empty columns are left out."""
     columns: dict[str, list[str]] = {}
-    ends = {name: (f"{name}_low", f"{name}_high") for name in table.columns} | {"value": ("low", "high")}
-    ends = {name: pair for name, pair in ends.items() if {name, *pair} <= set(table.columns)}
+    prefixes = {name: f"{name}_" for name in table.columns} | {"value": ""}
+    prefixes = {name: own for name, own in prefixes.items() if {name, f"{own}low", f"{own}high"} <= set(table.columns)}
+    parts = {prefix + part for prefix in prefixes.values() for part in ("low", "high")}
+    # Beside what is expected of new data, the counts are those of the sample.
+    counted = {name: own for name, own in prefixes.items() if own} | {"sample" if "sample" in table else "value": ""}
     for name in table.columns:
-        if name in ends:
-            triples = table.select(name, *ends[name]).rows()
-            columns[f"{name} (interval)"] = [
-                figure(value) + ("" if low != low else f" ({figure(low)} to {figure(high)})")
-                for value, low, high in triples
-            ]
-        elif not any(name in pair for pair in ends.values()) and table[name].null_count() < len(table):
-            columns[name] = [_cell(value, exact=name in ("threshold", "target")) for value in table[name]]
+        if name in counted and f"{(prefix := counted[name])}numerator" in table:
+            counts = table.select(f"{prefix}numerator", f"{prefix}denominator").rows()
+            columns[f"{name} n/N" if prefix else "n/N"] = [f"{n:,}/{whole:,}" if whole else "" for n, whole in counts]
+        if name in prefixes:
+            triples = table.select(name, f"{prefixes[name]}low", f"{prefixes[name]}high").rows()
+            columns[f"{name} (interval)"] = [_estimate(*own) for own in triples]
+        elif name not in parts and not name.endswith(("numerator", "denominator")) and table[name].count():
+            columns[name] = [_cell(value, exact=name in _EXACT) for value in table[name]]
     return table_lines([list(map(escaped, columns)), ["---"] * len(columns), *zip(*columns.values(), strict=True)])
+
+
+def _estimate(value: float, low: float, high: float) -> str:
+    return _rounded(value)[0] if low != low else "{} ({} to {})".format(*_rounded(value, low, high))
+
+
+def _rounded(*values: float) -> list[str]:
+    """Three decimals for all, or four if all lie close to 0 or 1. None is rounded to those: 0.999989 reads >0.999."""
+    if not 5e-4 <= max(map(abs, values)) < 10:
+        return list(map(figure, values))
+    decimals = 3 if any(min(abs(value), abs(1 - value)) >= 0.005 or value > 1 for value in values) else 4
+    decimals = 3 if all(value in (0, 1) for value in values) else decimals
+
+    def shown(value: float) -> str:
+        near, unit = round(value, decimals) + 0.0, 10.0**-decimals
+        if near in (0, 1) and 1e-14 < value < 1 - 1e-14:
+            return f">{1 - unit:.{decimals}f}" if near else f"<{unit:.{decimals}f}"
+        return f"{near:.{decimals}f}" if value == value else figure(value)
+
+    return list(map(shown, values))
 
 
 def _cell(value: object, exact: bool) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
-        return repr(value) if exact else figure(value)
+        return f"{value:.10g}" if exact else _rounded(value)[0]
     return escaped(value) if isinstance(value, str) else str(value)

@@ -17,7 +17,8 @@ from cutline.policies.deciding import Decider
 from cutline.policies.document import as_file
 from cutline.render.summary import Summary
 from cutline.render.tables import table_file
-from cutline.summaries.charts.catalogue import chart_name
+from cutline.summaries.charts.catalogue import chart_request
+from cutline.summaries.fractions import with_fractions
 
 Name = str | os.PathLike[str]
 
@@ -41,6 +42,7 @@ class Choosing(Protocol):
 class Outputs:
     """A `table`, `charts` as pairs of a name and a file, a `report`, and a choice's `policy` if it has one.
 
+    A chart's settings follow its name, as in "roc:hull", "net_benefit:5%,40%" or "intervals:recall,precision".
     No file may replace one of the `inputs`. The names are checked at once, before any row is read.
     The report shows the `command` at its foot.
 
@@ -64,7 +66,7 @@ class Outputs:
         named += [("chart", path, [".svg", ".png", ".pdf"]) for _, path in self.charts]
         targets: list[str] = []
         for chart, _ in self.charts:
-            chart_name(chart)
+            chart_request(chart)
         for what, path, suffixes in named:
             if path is None:
                 continue
@@ -85,13 +87,15 @@ class Outputs:
         """
         if self.table or self.charts or self.report:
             check_not_forked()
-        made = {} if self.table is None else {self.table: table_file(result.table(), str(self.table))}
+        made = {}
+        if self.table is not None:
+            made[self.table] = table_file(with_fractions(result.table(), result.overview), str(self.table))
         # Altair and Jinja are slow to import, so only those who ask for them wait.
         for chart, path in self.charts:
             from cutline.render.charts import chart_file
 
             announce("Drawing the charts")
-            made[path] = chart_file(result.overview.figure(chart_name(chart)), str(path))
+            made[path] = chart_file(result.overview.figure(*chart_request(chart)), str(path))
         if self.report is not None:
             from cutline.render.report import report_file
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from cutline.analysis.comparison import Thresholds
@@ -46,9 +47,9 @@ class Plots:
         """The matrix in counts, or as `rates` within each actual class."""
         return self._draw("confusion_rates" if rates else "confusion", threshold)
 
-    def roc(self, *, log: bool = False, threshold: Thresholds = None) -> "Chart":
-        """The ROC curve with its hull and band. `log` spreads out the low false positive rates."""
-        return self._draw("roc_log" if log else "roc", threshold)
+    def roc(self, *, log: bool = False, hull: bool = False, threshold: Thresholds = None) -> "Chart":
+        """The ROC curve with its AUC and band, and its convex `hull` if asked. `log` spreads out the low rates."""
+        return self._draw("roc_log" if log else "roc", threshold, ["hull"] * hull)
 
     def precision_recall(self, *, threshold: Thresholds = None) -> "Chart":
         """Precision against recall, at the result's prevalence."""
@@ -74,9 +75,9 @@ class Plots:
         """The least cost for any costs and prevalence."""
         return self._draw("cost_curve", threshold)
 
-    def net_benefit(self, *, threshold: Thresholds = None) -> "Chart":
-        """The decision curve of probabilities, beside flagging everything and flagging nothing."""
-        return self._draw("net_benefit", threshold)
+    def net_benefit(self, risks: Sequence[float] = (), *, threshold: Thresholds = None) -> "Chart":
+        """The decision curve of probabilities, beside the trivial rules, for `risks` such as (0.05, 0.4)."""
+        return self._draw("net_benefit", threshold, [str(risk) for risk in np.ravel(risks)])
 
     def lift(self, *, threshold: Thresholds = None) -> "Chart":
         """How much richer in positives the flagged cases are, against the share flagged."""
@@ -87,7 +88,7 @@ class Plots:
         return self._draw("gain", threshold)
 
     def calibration(self) -> "Chart":
-        """The isotonic reliability curve with its band."""
+        """The isotonic reliability curve with its band, its slope and a histogram of the risks."""
         return self._draw("calibration", None)
 
     def timeline(self, metric: str | None = None) -> "Chart":

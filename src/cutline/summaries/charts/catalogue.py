@@ -24,7 +24,8 @@ CURVES: dict[str, Callable[..., Curves]] = {
     "calibration": scores.calibration,
 }
 CHARTS = ("confusion", "confusion_rates", *CURVES, "review", "intervals", "timeline")
-OF_METRICS = ("thresholds", "intervals")
+# What each takes after its name: metrics, "hull", or a range of risks.
+OF_METRICS = ("thresholds", "intervals", "roc", "roc_log", "net_benefit")
 
 
 def chart_name(typed: object) -> str:
@@ -33,3 +34,9 @@ def chart_name(typed: object) -> str:
         hint = nearest(name, CHARTS, 1) or f" The charts are {listed(CHARTS, len(CHARTS))}."
         raise InputError(f"There is no chart {quoted(typed)}.{hint}")
     return name
+
+
+def chart_request(typed: object) -> tuple[str, list[str]]:
+    """The name, and the settings that follow a colon."""
+    name, _, settings = str(typed).partition(":")
+    return chart_name(name), [word.strip() for word in settings.split(",") if word.strip()]

@@ -1,6 +1,7 @@
 """The charts of values with their intervals."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -25,14 +26,20 @@ def of_one(
 def of_many(
     title: str, table: pl.DataFrame, metrics: Mapping[str, Metric], scenario: Scenario, notes: Sequence[str]
 ) -> Intervals:
-    """From a row for each model, group or class, with its name first and three columns for each metric."""
+    """From a row for each model, group or class, with its name first and three columns for each metric.
+
+    If it says how many `rows` each has, the chart does too.
+    """
     names = distinct_names(map(printable, table.to_series()))
     rows = [
         (metric, name, *ends)
         for metric in metrics
         for name, ends in zip(names, table.select(metric, f"{metric}_low", f"{metric}_high").rows(), strict=True)
     ]
-    return _figure(title, rows, {name: metric.answers for name, metric in metrics.items()}, scenario, notes)
+    figure = _figure(title, rows, {name: metric.answers for name, metric in metrics.items()}, scenario, notes)
+    if "rows" not in table:
+        return figure
+    return replace(figure, table=figure.table.with_columns(rows=pl.Series(table["rows"].to_list() * len(metrics))))
 
 
 def _figure(

@@ -1,8 +1,14 @@
 """The charts across populations and costs: predictive values, cost curves and net benefit."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import polars as pl
 
 from cutline.analysis import curves, outlines
+from cutline.basics.errors import InputError
+from cutline.basics.typed import number
+from cutline.basics.wording import all_quoted
 from cutline.metrics.threshold import fnr, fpr
 from cutline.render.figures import GREEN, GREY, INK, VERMILION, Axis, Curves, Layer
 from cutline.summaries.charts.subject import Subject
@@ -64,15 +70,18 @@ def cost_curve(subject: Subject) -> Curves:
     )
 
 
-def net_benefit(subject: Subject) -> Curves:
+def net_benefit(subject: Subject, ends: Sequence[str] = ()) -> Curves:
+    low, high = _range_of_risks(ends) if ends else (0.0, 1.0)
+    risks = curves.RISKS if not ends else np.linspace(low, high, 101).round(12)
+    risks = risks[(risks > 0) & (risks < 1)]
     fit = subject.probabilities("net_benefit", classes=True)
     shown, models = list(fit), list(fit.values())
-    tables = [curves.decision_curve(model, curves.RISKS) for model in models]
+    tables = [curves.decision_curve(model, risks) for model in models]
     layers = []
     for series, table in zip(shown, tables, strict=True):
         layers.append(Layer("line", table, "risk", "net_benefit", series.colour, series.name or "model"))
         if subject.alone and series.model.threshold is not None:
-            near = table.filter((pl.col("threshold") - series.model.threshold).abs() < 0.005)
+            near = table.filter((pl.col("threshold") - series.model.threshold).abs() < (high - low) / 200)
             layers.append(Layer("dot", near.head(1), "risk", "net_benefit", series.colour))
     dotted = any(layer.mark == "dot" and len(layer.rows) for layer in layers)
     dot = ["Dot: the risk nearest to the threshold."] if dotted else []
@@ -80,11 +89,21 @@ def net_benefit(subject: Subject) -> Curves:
         layers.append(Layer("line", tables[0], "risk", "flag_everything", GREY, "flag everything", dashed=True))
     layers.append(Layer("line", tables[0], "risk", "flag_nothing", GREY, "flag nothing"))
     most = max(model.prevalence for model in models)
+    if ends:
+        # Below 0 the rule of flagging nothing is better anyway.
+        most = max(0.0, *(table["net_benefit", "flag_everything"].to_numpy().max() for table in tables)) or most
     return Curves(
         "Net benefit",
         subject.joined(shown, tables),
-        Axis("Risk from which it is worth acting"),
+        Axis("Risk from which it is worth acting", low, high),
         Axis(f"Net {subject.plurals[0]} caught per case", -0.2 * most, 1.05 * most, percent=False),
         layers,
         [*dot, *subject.notes(shown, None, population=True)],
     )
+
+
+def _range_of_risks(ends: Sequence[str]) -> tuple[float, float]:
+    risks = [number(end, "A risk") for end in ends]
+    if not 0 <= min(risks) < max(risks) <= 1:
+        raise InputError(f"A range of risks has two ends from 0 to 1, such as 5% and 40%, but is {all_quoted(ends)}.")
+    return min(risks), max(risks)

@@ -9,15 +9,17 @@ from cutline.analysis import outlines
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.calibration import Reliability
 from cutline.basics.errors import InputError
-from cutline.basics.wording import listed
+from cutline.basics.wording import listed, percent
 from cutline.decisions.choosing import check_metrics
 from cutline.metrics.names import lookup
 from cutline.metrics.threshold import expected_cost
 from cutline.render.figures import BLUE, COLOURS, GREY, INK, VERMILION, Axis, Curves, Layer
 from cutline.summaries.charts.subject import Subject
-from cutline.summaries.charts.tradeoffs import traced
+from cutline.summaries.charts.tradeoffs import legend, traced
 
 _USUAL = ("sensitivity", "specificity", "precision")
+# Of a calibration chart's histogram, as a share of its axis.
+_BARS_HEIGHT = 0.2
 
 
 def thresholds(subject: Subject, names: Sequence[str] = ()) -> Curves:
@@ -91,8 +93,16 @@ def distributions(subject: Subject) -> Curves:
 
 def calibration(subject: Subject) -> Curves:
     fit = subject.probabilities("calibration", classes=False)
-    shown, tables, layers = list(fit), [Reliability(model).curve() for model in fit.values()], []
-    for series, table in zip(shown, tables, strict=True):
+    shown, each, layers = list(fit), [Reliability(model) for model in fit.values()], []
+    tables, notes = [own.curve() for own in each], [f"Brackets: {subject.level} intervals."]
+    if subject.alone:
+        bars = outlines.risk_histogram(each[0].model)
+        tallest = bars["share"].to_numpy().max()
+        bars = bars.with_columns(height=(pl.col("share").clip(0) / tallest).sqrt() * _BARS_HEIGHT)
+        layers.append(Layer("bar", bars, "probability", "height", GREY, to="probability_to"))
+        notes.append(f"Band: {subject.level} limits for the whole curve.")
+        notes.append(f"Bars: cases, on a square-root scale; the tallest has {percent(tallest)}.")
+    for series, reliability, table in zip(shown, each, tables, strict=True):
         ends = [
             table.with_row_index().select("index", "observed", "low", "high", probability=f"probability_{end}")
             for end in ("from", "to")
@@ -100,14 +110,14 @@ def calibration(subject: Subject) -> Curves:
         path = pl.concat(ends).sort("index", maintain_order=True)
         if subject.alone:
             layers.append(Layer("band", path, "probability", "low", series.colour, to="high"))
-        layers.append(Layer("line", path, "probability", "observed", series.colour, series.name))
+        label = legend(series, "slope", reliability.interval("slope"))
+        layers.append(Layer("line", path, "probability", "observed", series.colour, label))
     ideal = pl.DataFrame({"probability": [0.0, 1.0], "observed": [0.0, 1.0]})
-    band = [f"Band: {subject.level} limits for the whole curve."] if subject.alone else []
     return Curves(
         "Calibration",
         subject.joined(shown, tables),
         Axis(f"Stated probability of {subject.names[0]}"),
         Axis(f"Observed share of {subject.plurals[0]}"),
         [*layers, Layer("line", ideal, "probability", "observed", GREY, "calibrated", dashed=True)],
-        [*subject.notes(shown, None, population=True), *band],
+        [*subject.notes(shown, None, population=True), *notes],
     )

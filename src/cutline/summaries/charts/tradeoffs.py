@@ -1,11 +1,16 @@
 """The charts of one rate against another as the threshold moves: ROC, precision-recall, lift and gain."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from cutline.analysis import outlines
+from cutline.basics.errors import InputError
+from cutline.basics.wording import figure, quoted
+from cutline.inference.estimate import Estimate
+from cutline.metrics.ranking import roc_auc
 from cutline.render.figures import GREY, ORANGE, Axis, Curves, Layer
 from cutline.summaries.charts.subject import Series, Subject
 
@@ -24,11 +29,21 @@ def traced(
     return [Layer("step" if steps else "line", table, x, y, colour, label, live="stops"), dot]
 
 
+def legend(series: Series, measure: str, estimate: Estimate) -> str:
+    """Its name, with a figure that sums its curve up."""
+    if estimate.reason is not None:
+        return series.name
+    told = f"{measure} {figure(estimate.value)} ({estimate.span})"
+    return f"{series.name}: {told}" if series.name else told
+
+
 def decade_below(value: float) -> float:
     return 10.0 ** math.floor(math.log10(value))
 
 
-def roc(subject: Subject, log: bool = False) -> Curves:
+def roc(subject: Subject, settings: Sequence[str] = (), log: bool = False) -> Curves:
+    if unknown := [word for word in settings if word != "hull"]:
+        raise InputError(f"The chart roc takes only hull, but was given {quoted(unknown[0])}.")
     shown, (positives, negatives) = subject.fit_for("roc"), subject.plurals
     tables = [series.sweep.table("fpr", "tpr", intervals=True) for series in shown]
     rates = [rate for table in tables for rate in table["fpr"] if rate > 0]
@@ -38,11 +53,18 @@ def roc(subject: Subject, log: bool = False) -> Curves:
         outline = outlines.roc_band(series.sweep, least)
         if subject.alone and series.sweep.scored:
             layers.append(Layer("band", outline, "fpr", "low", series.colour, to="high"))
-            layers.append(Layer("line", outline, "fpr", "hull", ORANGE, "convex hull"))
+        if settings and series.sweep.scored:
+            colour, label = (ORANGE, "convex hull") if subject.alone else (series.colour, "")
+            layers.append(Layer("line", outline, "fpr", "hull", colour, label, dashed=not subject.alone))
+        label = legend(series, "AUC", series.model.interval(roc_auc)) if series.sweep.scored else series.name
         # A logarithmic axis has no 0, so the stops without a false alarm stand on its edge.
-        layers += traced(series, table.with_columns(pl.col("fpr").clip(least)), "fpr", "tpr")
+        layers += traced(
+            series, table.with_columns(pl.col("fpr").clip(least)), "fpr", "tpr", key=(label, series.colour)
+        )
     layers.append(Layer("line", outline, "fpr", "chance", GREY, "chance", dashed=True))
     band = [f"Band: {subject.level} intervals of both rates."] if layers[0].mark == "band" else []
+    band += [f"Brackets: {subject.level} intervals."] * any(series.sweep.scored for series in shown)
+    band += ["Dashed in colour: the convex hulls."] * (bool(settings) and not subject.alone)
     edge = ["A rate of 0 is drawn on the left edge."] if log else []
     return Curves(
         "ROC curve",
