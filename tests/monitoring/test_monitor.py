@@ -220,6 +220,13 @@ def test_the_report_lists_every_alarm_and_a_week_is_not_taken_for_its_first_day(
     assert str(watched(log(weeks=1))).startswith("OK. Nothing up to the week of 2025-01-06 shows")
 
 
+def test_an_alarm_names_the_periods_that_raised_it():
+    # 10 misses in 40 refute a recall of 0.9 only once there are several such periods.
+    scores, time = np.tile([0.0] * 10 + [2.0] * 30, 3), np.repeat([4, 5, 6], 40)
+    (alarm,) = cl.monitor(BY_HAND, [1] * 120, scores, time=time, require="recall >= 0.9").alarms
+    assert f"In the {alarm.period - 3} periods from 4, recall was 0.750" in alarm.message
+
+
 def test_late_labels_are_not_looked_at():
     rows = log().with_columns(y=pl.col("y") & (pl.col("day") < week(WEEKS) - timedelta(45)))
     assert watched(rows).status == "alarm"

@@ -78,8 +78,9 @@ class Tripwire:
         value, bound = (float(own[episode.raised, column]) for own in self.tests[episode.window])
         where = "" if group is None else f" in {quoted(group)}"
         headline = f"{self.meaning}{where} since {printable(names[episode.since])}"
-        span, at = min(episode.window, episode.raised + 1), periods.spoken(episode.raised)
-        seen = f"In {at}" if span == 1 else f"In the {counted(span, periods.unit)} up to {at}"
+        span = min(episode.window, episode.raised + 1)
+        several = f"the {counted(span, periods.unit)} from {printable(names[episode.raised + 1 - span])}"
+        seen = f"In {periods.spoken(episode.raised) if span == 1 else several}"
         proven = f"{'at most' if self.sign > 0 else 'at least'} {figure(bound)}"
         usual = "" if self.usual is None else f", against {figure(self.usual[column])} in the reference"
         message = f"{headline}. {seen}, {self.metric} was {figure(value)} ({proven}){usual}."
