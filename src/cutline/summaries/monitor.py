@@ -233,7 +233,7 @@ class MonitorSummary(Summary):
             if names
         ]
         if len(watch.current) > 1:
-            alarms = [Text(own.alarm.message, "item") for own in watch.current]
+            alarms: Page = [Text(own.alarm.message, "item") for own in watch.current]
             sections.insert(0, Section("alarms", "What is wrong?", "In the order of the alarms.", (), alarms))
         latest_first = self._table(range(len(watch.periods)))
         table = Table(latest_first.header, latest_first.rows[::-1])
