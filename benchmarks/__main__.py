@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import areas, bands, calls, commands, growth, monitoring, serving
+from benchmarks import areas, bands, calls, commands, growth, monitoring, segments, serving
 from benchmarks.timing import Row
 
 
@@ -20,7 +20,15 @@ SUITES = {
     for suite in (
         *(areas.large, areas.weighted, areas.medium, areas.small),
         *(calls.matrices, calls.others, calls.intervals, calls.choosing, calls.comparing, calls.classes),
-        *(bands.bands, monitoring.monitoring, commands.formats, growth.growth, serving.serving, report),
+        *(
+            bands.bands,
+            monitoring.monitoring,
+            commands.formats,
+            growth.growth,
+            segments.segments,
+            serving.serving,
+            report,
+        ),
     )
 }
 

@@ -31,6 +31,7 @@ STUDIES = (
     "bands",
     "monitoring",
     "groups",
+    "segments",
     "exact",
 )
 RUNS = 2000

@@ -96,6 +96,7 @@ def _beside_ppi(settings):
 
 _LAYOUTS = {
     "monitoring": [_each],
+    "segments": [_each],
     "few_labels": [_by_measure, _by_setting, _beside_ppi],
     "caution": [_in_full],
     "designs": [_by_setting],

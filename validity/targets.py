@@ -15,6 +15,7 @@ LIMITS = {
     "delay for a rise by a quarter": (0, 10),
     "three deviations": (0, math.inf),
     "finds": (0.9, 1),
+    "inflation": (-0.1, 0.1),
     "optimism left": (-0.5, 0.5),
     "data": (0, 3),
     "width of precision against the exact binomial": (0, 1.2),
