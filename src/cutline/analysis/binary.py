@@ -15,21 +15,23 @@ from cutline.basics.arrays import Array, ratio
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
-from cutline.basics.options import spelled
+from cutline.basics.options import option, spelled
 from cutline.basics.typed import number
+from cutline.basics.wording import quoted
 from cutline.counts.band import BandTable
 from cutline.counts.model_scores import ModelScores
 from cutline.counts.strays import matrix_with_strays
 from cutline.counts.table import CountTable, trivial_rules
 from cutline.decisions.baseline import Baseline, TrivialInference
 from cutline.decisions.calibration import CalibrationVerdict, judge_calibration
+from cutline.decisions.choosing import check_metrics
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.engines.dataset import BinaryDataset, Dataset
 from cutline.inference.band import BandInference
 from cutline.inference.base import Inference
 from cutline.inference.guesses import NO_LABELS, Guessing
 from cutline.inference.matrix import MatrixInference
-from cutline.inference.scenario import Scenario
+from cutline.inference.scenario import CUSTOMARY, Scenario
 from cutline.inference.scores import ScoreInference
 from cutline.inputs.binary import Classes
 from cutline.metrics import names
@@ -45,6 +47,7 @@ from cutline.metrics.threshold import (
     review_rate,
     sensitivity,
     specificity,
+    value_recall,
 )
 from cutline.policies.deciding import Decider
 
@@ -67,8 +70,14 @@ class BinaryModel(Model):
     def decided(self) -> "DecidedModel | None":
         """Its decisions, unless it has only scores and no rule."""
 
-    def under(self, scenario: Scenario) -> Self:
-        return replace(self, scenario=scenario, source=self.source and self.derivation("under", scenario))
+    def showing(self, names: Sequence[str], methods: Collection[str]) -> Self:
+        if unknown := sorted(set(methods) - set(CUSTOMARY)):
+            raise InputError(f"{option('method')} is 'delong' or 'wilson', but is {quoted(unknown[0])}.")
+        if "wilson" in methods and (self.clustered or self.has_guesses or not self.baseline.nothing.equally_weighted):
+            raise InputError("Wilson's interval is for independent rows of equal weight, and these are not.")
+        model = super().showing(names, ())
+        check_metrics(list(model.picked), self.scenario)
+        return model.under(replace(self.scenario, methods=frozenset(methods)))
 
     def restated(self, mix: object) -> Self:
         return self.under(replace(self.scenario, pooled=None).at(mix))
@@ -116,9 +125,9 @@ class BinaryModel(Model):
         return bool(self.baseline.nothing.kish_sizes.min() < _FEWEST_OF_A_CLASS)
 
     def available(self, *metrics: Metric) -> list[Metric]:
-        """Those that it has the decisions, the scores or the costs for."""
+        """Those that it has the decisions, the scores, the costs or the values for."""
         decides, scored = isinstance(self, DecidedModel) or self.rule is not None, isinstance(self, ScoredModel)
-        priced = [metric for metric in metrics if not metric.priced or self.scenario.costs is not None]
+        priced = [metric for metric in metrics if not self.scenario.lacks(metric)]
         known = [metric for metric in priced if (decides if metric.kind == "threshold" else scored)]
         return [own for own in known if own in OF_A_BAND or own.kind != "threshold"] if self.reviews else known
 
@@ -128,13 +137,12 @@ class BinaryModel(Model):
 
     @property
     def metrics(self) -> list[Metric]:
-        return self.available(
-            *(OF_A_BAND if self.reviews else of_kind("threshold")), *of_kind("ranking", "probability")
-        )
+        of_counts = OF_A_BAND if self.reviews else [*of_kind("threshold"), value_recall]
+        return self.available(*dict.fromkeys([*of_counts, *of_kind("ranking", "probability"), *self.picked]))
 
     @property
     def compared_metrics(self) -> list[Metric]:
-        of_decisions = (accuracy, balanced_accuracy, sensitivity, specificity, precision, f1)
+        of_decisions = (accuracy, balanced_accuracy, sensitivity, specificity, precision, f1, value_recall)
         return self.available(expected_cost, roc_auc, average_precision, *of_decisions)
 
     @property
@@ -143,7 +151,8 @@ class BinaryModel(Model):
 
     @property
     def group_metrics(self) -> list[Metric]:
-        return self.watched_metrics + self.available(*[review_rate] * self.reviews, precision, expected_cost)
+        others = self.available(*[review_rate] * self.reviews, precision, value_recall, expected_cost)
+        return self.watched_metrics + others
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -79,7 +79,7 @@ class RuleChoice(ABC):
     @property
     def outcome(self) -> ScoredModel:
         """The model, without a threshold if the goal failed."""
-        return replace(self.model, rule=None) if self.status == "failed" else self.model
+        return replace(self.model, rule=None, picked=()) if self.status == "failed" else self.model
 
     def expected(self, metric: Metric) -> Estimate:
         """On new data."""

@@ -1,7 +1,7 @@
 """Models side by side: their ranking, the tests of their differences, and a gate against a baseline."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import NamedTuple, Self
@@ -13,6 +13,7 @@ from cutline.analysis.binary import ScoredModel
 from cutline.analysis.cheapest_models import CheapestModels
 from cutline.analysis.choice import ThresholdChoice
 from cutline.analysis.derived import Lead, Undefined
+from cutline.analysis.groups import group_names, restated_together
 from cutline.analysis.model import Claim, Model, Threshold
 from cutline.analysis.pairing import Pairing, pairing_of
 from cutline.basics.errors import InputError
@@ -25,10 +26,12 @@ from cutline.decisions.choosing import check_metrics
 from cutline.decisions.gate import Status
 from cutline.decisions.goals import Condition, Goal, parse_requirement
 from cutline.decisions.rule import Origin
+from cutline.engines.dataset import Dataset
 from cutline.inference.base import Inference
-from cutline.inference.differences import Difference, Unpaired, holm
+from cutline.inference.differences import Difference, Flattered, Unpaired, holm
 from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
+from cutline.inference.scores import ScoreInference
 from cutline.inputs.metadata import Metadata
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import accuracy
@@ -63,6 +66,9 @@ class ModelComparison:
     # None if the models were tested on separate rows.
     pairing: Pairing | None
     choices: Mapping[str, ThresholdChoice] = field(default_factory=dict)
+    # If they are also compared in groups: what those were made from, and each one's rows.
+    by: str = ""
+    group_rows: Mapping[Hashable, Dataset] = field(default_factory=dict)
     _tests: dict[Metric, list[PairTest]] = field(default_factory=dict, init=False)
 
     def __getitem__(self, name: str) -> Model:
@@ -85,7 +91,7 @@ class ModelComparison:
 
     def changed(self, change: Callable[[Model], Model]) -> Self:
         """With any goal pursued again."""
-        moved = type(self)({name: change(model) for name, model in self.models.items()}, self.pairing)
+        moved = replace(self, models={name: change(model) for name, model in self.models.items()}, choices={})
         choice = next(iter(self.choices.values()), None)
         return moved if choice is None else moved.choose(choice.goal, choice.guarantee, choice.rule.origin)
 
@@ -97,7 +103,7 @@ class ModelComparison:
         # Beside scores, predicted labels are left as they are.
         scored = {name: value for name, value in named.items() if isinstance(self[name], ScoredModel)}
         moved = {name: self[name].at(value) for name, value in (scored or named).items()}
-        return type(self)({**self.models, **moved}, self.pairing)
+        return replace(self, models={**self.models, **moved}, choices={})
 
     def choose(self, goal: Goal, guarantee: bool, origin: Origin = "goal") -> Self:
         """Each is proven at a stricter level, so the guarantee holds for whichever model is then picked."""
@@ -108,7 +114,7 @@ class ModelComparison:
                     f"A goal picks a threshold, which needs scores, but {quoted(name)} has only decisions."
                 )
             choices[name] = ThresholdChoice.of(model, goal.for_ranking(), alpha, origin)
-        return type(self)({name: choice.model for name, choice in choices.items()}, self.pairing, choices)
+        return replace(self, models={name: choice.model for name, choice in choices.items()}, choices=choices)
 
     @property
     def shown(self) -> Self:
@@ -116,7 +122,23 @@ class ModelComparison:
 
     @lazy
     def _assumed(self) -> Self:
-        return type(self)({name: model.shown for name, model in self.models.items()}, self.pairing)
+        return replace(self, models={name: model.shown for name, model in self.models.items()}, choices={})
+
+    @lazy
+    def groups(self) -> dict[Hashable, Self]:
+        """The same models, at the thresholds that they have on all the rows."""
+        each = {
+            name: restated_together({group: model.on(rows) for group, rows in self.group_rows.items()})
+            for name, model in (self.models if self.group_rows else {}).items()
+        }
+        return {
+            group: type(self)({name: own[group] for name, own in each.items()}, pairing_of(rows))
+            for group, rows in self.group_rows.items()
+        }
+
+    @property
+    def named_groups(self) -> dict[str, Self]:
+        return {name: self.groups[group] for name, group in group_names(self.groups).items()}
 
     @lazy
     def unlike_populations(self) -> bool:
@@ -128,7 +150,14 @@ class ModelComparison:
         each = [model.compared_metrics for model in self.models.values()]
         shared = [metric for metric in each[0] if all(metric in own for own in each)]
         wanted = dict.fromkeys(shared if self.goal is None else self.goal.metrics + shared)
-        return [metric for metric in wanted if not (metric.moves_with_prevalence and self.unlike_populations)]
+        usual, picked = [metric for metric in wanted if not self._unlike(metric)], self.first.picked
+        if not picked:
+            return usual
+        leading = [metric for metric in picked if metric.better and not self._unlike(metric) and self.goal is None]
+        return list(dict.fromkeys([*(leading or usual)[:1], *picked]))
+
+    def _unlike(self, metric: Metric) -> bool:
+        return metric.moves_with_prevalence and self.unlike_populations
 
     @property
     def metric(self) -> Metric:
@@ -180,9 +209,9 @@ class ModelComparison:
 
         return tuple(sorted(self.models, key=standing))
 
-    def _obstacle(self, metric: Metric, *names: str) -> str | None:
+    def obstacle(self, metric: Metric, *names: str) -> str | None:
         """Why these models have no comparable value of a metric, if they have none."""
-        if metric.moves_with_prevalence and self.unlike_populations:
+        if self._unlike(metric):
             return (
                 f"the test sets differ in {self.first.mix_option}, so state the {self.first.mix_option} to compare at"
             )
@@ -190,7 +219,7 @@ class ModelComparison:
         return f"no threshold of {quoted(failed[0])} meets the goal" if failed and metric.kind == "threshold" else None
 
     def estimate(self, name: str, metric: Metric) -> Estimate:
-        reason = self._obstacle(metric, name)
+        reason = self.obstacle(metric, name)
         return Estimate.undefined(reason, self.scenario.confidence_level) if reason else self[name].interval(metric)
 
     def lead(self, metric: Metric, a: str, b: str) -> Inference:
@@ -208,7 +237,7 @@ class ModelComparison:
         """Or the reason why there is none."""
         a, b = (self[name] for name in names)
         check_metrics([metric], self.scenario)
-        if obstacle := self._obstacle(metric, *names):
+        if obstacle := self.obstacle(metric, *names):
             return obstacle
         for name, model in zip(names, (a, b), strict=True):
             if math.isnan(model.value(metric)):
@@ -217,7 +246,14 @@ class ModelComparison:
         if not math.isfinite(unpaired.value):
             return "a value is infinite"
         chosen = tuple(self.choices[name].selection for name in names if self.choices)
-        return unpaired if self.pairing is None else self.pairing.difference(unpaired, a, b, chosen)
+        if self.pairing is not None:
+            return self.pairing.difference(unpaired, a, b, chosen)
+        first, second = unpaired.first, unpaired.second
+        if isinstance(first, ScoreInference) and isinstance(second, ScoreInference):
+            return first.separate_difference(second, metric)
+        if chosen and metric.kind == "threshold":
+            return Flattered(metric, first, second, chosen[0].expected_value(metric) - chosen[1].expected_value(metric))
+        return unpaired
 
     def difference(self, metric: Metric, a: str, b: str) -> Estimate:
         estimate = self.lead(metric, a, b).interval(metric)
@@ -243,10 +279,13 @@ class ModelComparison:
     def worst_case(self, name: str, beside: str) -> Self | None:
         """Those two, with the first one's missing answers counted against it, if it has any."""
         model = self[name]
-        if model.missing is None or not model.unanswered or self.pairing is None:
+        if self.pairing is None:
+            return model.worst_case and type(self)({name: model.worst_case, beside: self[beside]}, None)
+        if model.missing is None or not model.unanswered:
             return None
         dataset = model.missing.worst_case(name, beside)
-        return type(self)({own: self[own].on(dataset) for own in (name, beside)}, pairing_of(dataset))
+        models = {own: self[own].on(dataset) for own in (name, beside)}
+        return type(self)(models, pairing_of(dataset), group_rows=dataset.groups() if self.by else {})
 
     def is_ahead(self, test: PairTest) -> bool:
         return test.p_adjusted <= self.scenario.alpha and self.better * test.estimate.value > 0
@@ -334,7 +373,12 @@ class _AgainstBaseline:
     def _claims(self, within: ModelComparison | None, name: str, conditions: Sequence[Condition]) -> list[Claim]:
         if within is None:
             return []
-        return [Claim(condition, within.lead(condition.metric, name, self.baseline), name) for condition in conditions]
+        each = {f"{name} / {group}": own for group, own in within.named_groups.items()} or {name: within}
+        return [
+            Claim(condition, own.lead(condition.metric, name, self.baseline), subject)
+            for subject, own in each.items()
+            for condition in conditions
+        ]
 
     def claims(self, conditions: Sequence[Condition]) -> list[Claim]:
         return [claim for name in self.gated for claim in self._claims(self.comparison, name, conditions)]
@@ -344,6 +388,6 @@ class _AgainstBaseline:
         return [claim for name, pair in worst.items() for claim in self._claims(pair, name, conditions)]
 
     def findings(self, asked: Collection[Metric]) -> list[Finding]:
-        dropped = self.comparison[self.baseline].missing
+        dropped = self.comparison.pairing and self.comparison[self.baseline].missing
         unjudged = [found for name in self.gated for found in missing.unjudged_rows(dropped, name, self.baseline)]
         return self.comparison.findings(asked) + unjudged

@@ -58,7 +58,7 @@ class Gate:
 
 def check(subject: Gated, requirement: str, guarantee: bool, each: Literal["class", "group", "model"]) -> Gate:
     conditions = subject.parse(requirement)
-    asked = [condition.metric for condition in conditions]
+    asked = [condition.metric.measured for condition in conditions]
     check_metrics(asked, subject.scenario)
     results = _judged(subject.claims(conditions), guarantee)
     strict = subject.worst_claims(conditions)

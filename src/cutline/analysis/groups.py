@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from operator import methodcaller
+from operator import itemgetter, methodcaller
 from typing import Self
 
 import numpy as np
@@ -12,19 +12,25 @@ import polars as pl
 from cutline.analysis import frames
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.choice import ThresholdChoice
+from cutline.analysis.derived import Undefined
 from cutline.analysis.model import Claim, Model, Threshold
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import distinct_names, figure, listed, nearest, quoted
-from cutline.decisions.goals import Condition
+from cutline.decisions.gate import refuting_bound
+from cutline.decisions.goals import Condition, parse_requirement
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.engines.dataset import Dataset
+from cutline.inference.base import Inference
+from cutline.inference.disparity import DisparityInference
 from cutline.inference.distributions import HIGH, LOW
 from cutline.inference.gaps import GroupGaps
 from cutline.inference.scenario import Scenario
 from cutline.inputs.groups import RangeGroups
 from cutline.inputs.metadata import Metadata
+from cutline.metrics import disparity
+from cutline.metrics.disparity import Disparity
 from cutline.metrics.ranking import mann_whitney_u
 from cutline.metrics.record import Metric
 from cutline.policies.deciding import Decider
@@ -51,7 +57,7 @@ class Groups:
     @classmethod
     def of(cls, dataset: Dataset, model_on: Callable[[Dataset], Model], by: str) -> Self:
         members = {group: model_on(rows) for group, rows in dataset.groups().items()}
-        return cls(_restated_together(members), partial(model_on, dataset), by, columns=_columns(dataset))
+        return cls(restated_together(members), partial(model_on, dataset), by, columns=_columns(dataset))
 
     @lazy
     def ranked(self) -> Model:
@@ -126,7 +132,7 @@ class Groups:
         """`change` is pickled with the result."""
         members = {group: change(model) for group, model in self.members.items()}
         pool = partial(_changed_overall, self, change)
-        return replace(self, members=_restated_together(members), pool=pool, choice=None)
+        return replace(self, members=restated_together(members), pool=pool, choice=None)
 
     def at(self, threshold: Threshold | None, origin: Origin = "given") -> Self:
         if threshold is None:
@@ -177,7 +183,11 @@ class Groups:
             columns["positives"] = np.array(rows, np.int64)[:, 0]
         for name, metric in metrics.items():
             across = self._across(metric)
-            low, high = (across.limits(self.scenario.alpha / 2, side) for side in (LOW, HIGH))
+            if self.scenario.methods:
+                each = [model.interval(metric) for model in self.members.values()]
+                low, high = np.array([(own.low, own.high) for own in each]).T
+            else:
+                low, high = (across.limits(self.scenario.alpha / 2, side) for side in (LOW, HIGH))
             columns |= {name: across.values, f"{name}_low": low, f"{name}_high": high}
         return frames.of_columns({"group": list(self.names), **columns})
 
@@ -199,7 +209,7 @@ class Groups:
     @lazy
     def watched_gaps(self) -> pl.DataFrame:
         """The gaps that verdicts rest on. Higher is better in each."""
-        return self.gaps(self.first.named((), self.first.watched_metrics))
+        return self.gaps({metric.name: metric for metric in self.first.watched_metrics})
 
     @lazy
     def worse(self) -> pl.DataFrame:
@@ -241,14 +251,34 @@ class Groups:
         return [*found, *(self.overall.findings(asked) if self.choice is None else self.choice.findings)]
 
     def parse(self, requirement: str) -> Sequence[Condition]:
-        return self.first.parse(requirement)
+        first = self.first
+        return parse_requirement(requirement, lambda name: disparity.find(name, first.lookup) or first.required(name))
 
     def claims(self, conditions: Sequence[Condition]) -> list[Claim]:
-        return [
+        across = [Claim(own, self._apart(own, own.metric)) for own in conditions if isinstance(own.metric, Disparity)]
+        return across + [
             claim._replace(subject=name if claim.subject is None else f"{name} / {claim.subject}")
             for name, group in self.names.items()
-            for claim in self.members[group].claims(conditions)
+            for claim in self.members[group].claims([own for own in conditions if own.metric is own.metric.measured])
         ]
+
+    def _apart(self, condition: Condition, metric: Disparity) -> Inference:
+        """A group without a value could lie anywhere, so the others can only show that the groups are far apart."""
+        each = {name: self.members[group].inference(metric.of) for name, group in self.names.items()}
+        known = {name: own for name, own in each.items() if not np.isnan(own.value(metric.of))}
+        apart = DisparityInference(metric, known, self.scenario) if len(known) > 1 else None
+        refutable, alpha = condition.sign == metric.better, self.scenario.alpha
+        if apart and (len(known) == len(each) or (refutable and refuting_bound(condition, apart, alpha) is not None)):
+            return apart
+        lacking = (f"in {quoted(name)}, {own.reason(metric.of)}" for name, own in each.items() if name not in known)
+        rows = sum(model.rows for model in self.members.values())
+        return Undefined(next(lacking, "there is only one group"), self.scenario, (rows, "rows"))
+
+    def extremes(self, metric: Metric) -> dict[str, tuple[str, float]]:
+        """The "lowest" and the "highest" group, each with its value. Nothing, unless two groups have one."""
+        each = zip(self.names, self._across(metric).values.tolist(), strict=True)
+        known = sorted((own for own in each if own[1] == own[1]), key=itemgetter(1))
+        return {"lowest": known[0], "highest": known[-1]} if known[1:] else {}
 
     def worst_claims(self, conditions: Sequence[Condition]) -> list[Claim]:
         return [] if self.worst_case is None else self.worst_case.claims(conditions)
@@ -261,7 +291,7 @@ def group_names(groups: Collection[Hashable]) -> dict[str, Hashable]:
     return dict(zip(distinct_names(texts), groups, strict=True))
 
 
-def _restated_together(members: Mapping[Hashable, Model]) -> dict[Hashable, Model]:
+def restated_together(members: Mapping[Hashable, Model]) -> dict[Hashable, Model]:
     """A stated mix of classes reweights them once, over all rows, so each group keeps a mix of its own."""
     if not next(iter(members.values())).states_own_mix:
         return dict(members)

@@ -1,15 +1,17 @@
 """What gates, comparisons and groups ask of a classifier, whatever its task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from operator import methodcaller
 from typing import ClassVar, NamedTuple, Self
 
 from cutline.analysis import missing
 from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
+from cutline.basics.options import option
 from cutline.decisions.goals import Condition, parse_requirement
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.engines.dataset import Dataset, MissingRows
@@ -45,6 +47,8 @@ class Model(ABC):
     metadata: Metadata = field(default_factory=Metadata)
     missing: MissingRows[Dataset] | None = None
     rule: DecisionRule | None = None
+    # The metrics to show in place of the usual ones, if any.
+    picked: tuple[Metric, ...] = ()
     # Where rows were dropped from a model that this one was made from: that model, and how this one was made.
     source: "tuple[Model, Callable[[Model], Model]] | None" = None
 
@@ -140,9 +144,20 @@ class Model(ABC):
     def threshold(self) -> float | None:
         return None if self.rule is None or self.rule.origin == "groups" else self.rule.threshold
 
+    def under(self, scenario: Scenario) -> Self:
+        return replace(self, scenario=scenario, source=self.source and self.derivation("under", scenario))
+
+    def showing(self, names: Sequence[str], methods: Collection[str]) -> Self:
+        if methods:
+            raise InputError(f"{option('method')} is for two classes. Of many, take one class against the rest.")
+        return replace(self, picked=tuple(dict.fromkeys(map(self.lookup, names))))
+
+    def to_show(self, usual: Iterable[Metric]) -> list[Metric]:
+        return list(self.picked or usual)
+
     def named(self, names: Sequence[str], usual: Sequence[Metric]) -> dict[str, Metric]:
-        """Metrics by their names as typed. Without any, the `usual` ones."""
-        return {name: self.lookup(name) for name in names} or {metric.name: metric for metric in usual}
+        """Metrics by their names as typed. Without any, those to show."""
+        return {name: self.lookup(name) for name in names} or {metric.name: metric for metric in self.to_show(usual)}
 
     def value(self, metric: Metric) -> float:
         return float(self.inference(metric).value(metric))
@@ -166,8 +181,12 @@ class Model(ABC):
             return self.source[0].unanswered
         return 0 if self.missing is None else self.missing.unanswered.get(self.name, 0)
 
+    def required(self, name: str) -> Metric:
+        """As a requirement names it."""
+        return self.lookup(name)
+
     def parse(self, requirement: str) -> Sequence[Condition]:
-        return parse_requirement(requirement, self.lookup)
+        return parse_requirement(requirement, self.required)
 
     def claims(self, conditions: Sequence[Condition]) -> list[Claim]:
         return [Claim(condition, self.inference(condition.metric)) for condition in conditions]

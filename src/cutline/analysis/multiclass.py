@@ -21,7 +21,7 @@ from cutline.counts.contingency import PREDICTED, ContingencyTable
 from cutline.counts.model_scores import ModelScores
 from cutline.counts.sample import MemorySample
 from cutline.decisions.cheapest import cheapest_decisions
-from cutline.decisions.goals import Condition, parse_requirement
+from cutline.decisions.goals import Condition
 from cutline.decisions.rule import Origin
 from cutline.engines.dataset import Dataset, MulticlassDataset
 from cutline.inference.base import Inference
@@ -205,8 +205,8 @@ class MulticlassModel(Model):
         """With its scores, if they can be ranked."""
         return self.decided_class(place) if self.scores is None or self.unknown_scale else self.scored_class(place)
 
-    def parse(self, requirement: str) -> Sequence[Condition]:
-        return parse_requirement(requirement, _of_all_or_each)
+    def required(self, name: str) -> Metric:
+        return _of_all_or_each(name)
 
     def claims(self, conditions: Sequence[Condition]) -> list[Claim]:
         """A metric without an average must hold in every class."""

@@ -13,8 +13,8 @@ Stated = dict[str, Any]
 Assessment: TypeAlias = cl.Evaluation | cl.Confusion | cl.Multiclass | cl.Comparison[Any] | cl.Slices[Any]
 # What a typed matrix has no rows for.
 _NEED_ROWS = (
-    "files truth score pred proba decide by weight frequency cluster strata threshold policy prevalence_from goal "
-    "lower_is_positive lower_is_positive_for map sheet encoding missing logits no_logits partly_labelled judge"
+    "files truth score pred proba decide by value weight frequency cluster strata threshold policy prevalence_from "
+    "goal lower_is_positive lower_is_positive_for map sheet encoding missing logits no_logits partly_labelled judge"
 )
 
 
@@ -30,11 +30,14 @@ def result_of(options: Namespace) -> cl.Result:
     if options.command == "plan":
         expected = [value for text in options.expected for value in values.split(text, "--expected")] or None
         stated = {"prevalence": options.prevalence, "confidence_level": options.confidence}
+        stated |= {name: getattr(options, name) for name in ("disagreement", "baseline_auc", "correlation")}
         return cl.plan(options.requirement, expected=expected, power=options.power, **stated)
     typed, requirement = options.counts + options.matrix, " and ".join(options.require)
     several = options.command == "compare" or len(typed or options.score + options.pred + options.proba) > 1
     _check_question(options, several)
     result = _from_counts(options, several) if typed else _from_files(options, several)
+    if options.metric or options.method:
+        result = result.showing(*options.metric, method=options.method)
     guarantee = not options.no_guarantee
     if isinstance(result, cl.Comparison):
         result = result if options.goal is None else result.choose(options.goal, guarantee=guarantee)
@@ -122,10 +125,12 @@ def _check_question(options: Namespace, several: bool) -> None:
         raise InputError("--baseline and --require go together, as in --baseline old --require 'roc_auc >= -0.01'.")
     if options.review and (options.goal is None or several):
         raise InputError("--review chooses a band for one model, so it needs --goal and one --score.")
+    # A typing mistake should not wait for a large file.
+    for name in options.metric:
+        cl.explain(name)
     if options.goal is None:
         return
     if not options.proba:
-        # A typing mistake should not wait for a large file.
         cl.parse_goal(options.goal)
     if options.threshold or options.policy:
         raise InputError(
@@ -262,8 +267,6 @@ def _of_rows(options: Namespace) -> Stated:
 def _from_files(options: Namespace, several: bool) -> Assessment:
     _check_files(options)
     models, named = _models(options, several), options.lower_is_positive_for
-    if several and options.by:
-        raise InputError("--by takes one model. Run it for each.")
     result = cl.assess(
         options.truth,
         models if isinstance(models, str) else None,

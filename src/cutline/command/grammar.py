@@ -39,6 +39,7 @@ OPTIONS = {
     "cost": Option(
         "CELLS...", "each outcome's cost, as a number, a column or both: fp=15+0.02*amount,fn=amount,review=4"
     ),
+    "value": Option("COL", "each row's amount, for value_recall; it weighs nothing else"),
     "weight": Option("COL", "a sampling weight or an importance"),
     "frequency": Option(
         "COL", "how many observed cases a row stands for; for a down-sampled class use --prevalence or --weight"
@@ -58,6 +59,8 @@ OPTIONS = {
     "cost-matrix": Option("ROWS", "a row for each true class, in the order of --labels"),
     "decide": Option("HOW", "which class --proba predicts: likeliest or cheapest", None, ("likeliest", "cheapest")),
     "all": Option("", "show every metric and detail"),
+    "metric": Option("NAME...", "a metric to show or to go by, such as sensitivity@specificity=0.9; may be repeated"),
+    "method": Option("NAME...", "show delong intervals for the AUC, or wilson for shares", None, ("delong", "wilson")),
     "json": Option("", "print everything as JSON"),
     "markdown": Option("", "print the page as Markdown, for a comment on a pull request"),
     "table": Option("FILE", "also write a table, as .csv or .md"),
@@ -87,11 +90,12 @@ OPTIONS = {
     ),
     "title": Option("TEXT", "the report's heading"),
     "expected": Option("X...", "the value that you believe to be true; one for each condition"),
+    "disagreement": Option("SHARE", "to compare two models on a proportion: the share that they decide differently"),
+    "baseline-auc": Option("X", "to compare two models on the AUC: that of the one to beat"),
+    "correlation": Option("X", "of those two models' scores within a class (default 0.5)"),
     "power": Option("SHARE", "the chance of proof to plan for (default 0.8)", "0.8"),
     "test": Option("CONDITION", "the rows to hold out and score, such as 'rgroup < 10'"),
     "folds": Option("K", "score every row by a model of the other folds (default 10)"),
-    "metric": Option("NAME...", "a metric to go by, such as recall; `cutline explain` lists them"),
-    "value": Option("COL", "what each row is worth, for value_recall; it weighs nothing else"),
     "feature": Option("COL...", "a column to search; may be repeated (default: all the others)"),
     "top": Option("N", "how many mistakes to list (default 20)", 20),
     "ignore": Option("COL...", "not a feature, though fit copies it; may be repeated"),
@@ -129,9 +133,9 @@ _READING = (
 )
 _OF_SCORES = {
     "rows": f"truth score {_READING}",
-    "population and costs": "prevalence prevalence-from cost confidence seed",
+    "population and costs": "prevalence prevalence-from cost value confidence seed",
     "how the rows were drawn": "weight frequency strata cluster partly-labelled judge",
-    "output": "all json markdown table plot",
+    "output": "metric method all json markdown table plot",
 }
 _OF_ANY = _OF_SCORES | {
     "rows": f"truth score pred counts {_READING}",
@@ -195,7 +199,11 @@ COMMANDS = {
         "Say how many cases to label to prove a requirement.",
         "REQUIREMENT",
         Argument("requirement", "REQUIREMENT", None, "such as 'specificity >= 0.999'"),
-        {"what": "expected power prevalence confidence", "output": "all json markdown table"},
+        {
+            "what": "expected power prevalence confidence",
+            "a new model minus a baseline": "disagreement baseline-auc correlation",
+            "output": "all json markdown table",
+        },
     ),
     "sample": Command(
         "Pick the rows that are most worth labelling. They are written with an empty column for --truth (default: "
@@ -213,7 +221,7 @@ COMMANDS = {
         "Rank classifiers and test their differences. For typed matrices, repeat --counts NAME:CELLS.",
         "FILE... --truth COL --score A --score B",
         _FILES,
-        {"what": _COMPARING} | _OF_ANY,
+        {"what": f"{_COMPARING} by"} | _OF_ANY,
     ),
     "segments": Command(
         "Find where a model is worse. Half of the rows are searched, and the other half confirm what is found.",

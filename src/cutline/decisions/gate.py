@@ -112,13 +112,13 @@ def explained(verdict: ConditionResult, inference: Inference, alpha: float, refu
 
     interval_end = inference.bound(metric, inference.scenario.alpha / 2, -condition.sign)
     clears = bool(margin(condition, interval_end) >= 0)
-    needed = _least(settled, math.floor(cases))
+    needed = least_size(settled, math.floor(cases))
     if needed is None and inference.rests_on_guesses(metric):
         return replace(verdict, reason="it depends on a kind of row that has no label")
     return replace(verdict, minimum=minimum, needed=needed, clears_as_interval=clears)
 
 
-def _least(settled: Callable[[int], bool], unsettled: int) -> int | None:
+def least_size(settled: Callable[[int], bool], unsettled: int) -> int | None:
     """The least size above `unsettled` that settles the matter, to four digits, or None if none would."""
     high = 4 * max(unsettled, 1)
     while not settled(high):

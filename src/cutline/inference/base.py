@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from cutline.basics.arrays import Value
-from cutline.inference.distributions import HIGH, LOW
+from cutline.inference.distributions import HIGH, LOW, z_score
 from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
@@ -64,5 +64,13 @@ class Inference(ABC):
         level, value = self.scenario.confidence_level, float(self.value(metric))
         if math.isnan(value):
             return Estimate.undefined(self.reason(metric), level)
+        if "wilson" in self.scenario.methods and self.method(metric) == "clopper-pearson":
+            return Estimate(value, *_wilson(value, self.size(metric)[0], level), "wilson", confidence_level=level)
         low, high = (float(self.bound(metric, self.scenario.alpha / 2, side)) for side in (LOW, HIGH))
         return Estimate(value, low, high, self.method(metric), confidence_level=level)
+
+
+def _wilson(share: float, cases: float, level: float) -> tuple[float, float]:
+    pull = z_score((1 - level) / 2) ** 2 / cases
+    centre, reach = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
+    return min(max((centre - reach) / (1 + pull), 0.0), share), max(min((centre + reach) / (1 + pull), 1.0), share)

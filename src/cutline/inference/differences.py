@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.basics.arrays import Value
+from cutline.basics.arrays import Array, Value
 from cutline.inference.base import Inference
-from cutline.inference.distributions import HIGH, LOW, normal_p, special
+from cutline.inference.distributions import HIGH, LOW, normal_p, special, t_score
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
 
@@ -78,6 +78,38 @@ class Unpaired(Difference):
             # The worst for one model may well be the best for the other.
             return float(limits[0] - limits[1])
         return float(joined_limit([self.first.value(self.metric), self.second.value(self.metric)], limits, side))
+
+
+@dataclass
+class UnpairedDeLong(Unpaired):
+    """With Welch's degrees of freedom, as in pROC. A proof also allows for unseen cases, through each model's limit."""
+
+    # For each model: DeLong's variance, and the rows that it rests on.
+    variances: Array
+    sizes: Array
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.method, self._error = "delong, unpaired", math.sqrt(self.variances.sum())
+        self._freedom = self.variances.sum() ** 2 / (self.variances**2 / (self.sizes - 1)).sum()
+
+    def bound(self, alpha: float, side: int, proof: bool = False) -> float:
+        if proof:
+            return super().bound(alpha, side, proof)
+        return self.value + side * float(t_score(alpha, self._freedom)) * self._error
+
+    def p_value(self) -> float:
+        return float(2 * special().stdtr(self._freedom, -abs(self.value) / self._error))
+
+
+@dataclass
+class Flattered(Unpaired):
+    """At thresholds that were picked on the same rows: the bounds also reach around the difference to expect."""
+
+    expected: float
+
+    def bound(self, alpha: float, side: int, proof: bool = False) -> float:
+        return super().bound(alpha, side, proof) + side * float(np.fmax(side * (self.expected - self.value), 0))
 
 
 @dataclass

@@ -16,6 +16,8 @@ from cutline.metrics.counts import Counts
 from cutline.metrics.record import Metric
 
 _NEARLY_NONE = 1e-9
+# The intervals that a journal may ask for, and what each is of.
+CUSTOMARY = {"delong": "DeLong's for the AUC", "wilson": "Wilson's for shares of the rows"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Scenario:
     pooled: tuple[float, float] | None = None
     # Whether each row has a value.
     valued: bool = False
+    # Those of CUSTOMARY that are shown where they apply. No status rests on them.
+    methods: frozenset[str] = frozenset()
 
     @classmethod
     def of(

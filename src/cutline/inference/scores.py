@@ -11,7 +11,7 @@ from cutline.counts.model_scores import ModelScores
 from cutline.inference.base import Inference
 from cutline.inference.calibration_line import LineEstimator
 from cutline.inference.design import INDEPENDENT, DesignEffect
-from cutline.inference.differences import Correlated, Difference, Unpaired
+from cutline.inference.differences import Correlated, Difference, Unpaired, UnpairedDeLong
 from cutline.inference.distributions import HIGH, LOW, normal_p, z_score
 from cutline.inference.estimate import Estimate
 from cutline.inference.estimators import ESTIMATORS, Estimator
@@ -24,9 +24,11 @@ from cutline.inference.variance import row_effect, row_variances
 from cutline.inputs.rows import Rows
 from cutline.metrics.influence import Pair
 from cutline.metrics.intervals import AtLevel, AtTop, Line
-from cutline.metrics.ranking import roc_auc
+from cutline.metrics.ranking import gini, roc_auc
 from cutline.metrics.record import Metric
 
+# With fewer cases of a class, DeLong's variance is too poorly known for a test of separate test sets.
+_FEW_CASES = 30
 _ESTIMATORS = ESTIMATORS | {Line: LineEstimator, AtLevel: LevelEstimator, AtTop: TopEstimator}
 
 
@@ -93,19 +95,27 @@ class ScoreInference(Inference):
 
     def interval(self, metric: Metric) -> Estimate:
         estimate = super().interval(metric)
+        if "delong" in self.scenario.methods and metric in (roc_auc, gini) and estimate.reason is None:
+            reach = z_score(self.scenario.alpha / 2) * math.sqrt(self.variance(metric))
+            low, high = (float(metric.clipped(estimate.value + side * reach)) for side in (LOW, HIGH))
+            return replace(estimate, low=low, high=high, method="delong")
         if metric.deviate is None or estimate.reason is not None:
             return estimate
         effect = float(self.effect(metric).factors @ self.sizes[::-1] / self.sizes.sum())
         return replace(estimate, p_value=normal_p(metric.deviate(self.ranking, estimate.value, effect)))
 
-    def delong_interval(self) -> Estimate:
-        estimate = self.interval(roc_auc)
-        if estimate.reason is not None:
-            return estimate
-        variance = float(self.estimator(roc_auc).variances @ self.effect(roc_auc).factors)
-        reach = z_score(self.scenario.alpha / 2) * math.sqrt(variance)
-        low, high = (float(roc_auc.clipped(estimate.value + side * reach)) for side in (LOW, HIGH))
-        return replace(estimate, low=low, high=high, method="delong")
+    def variance(self, metric: Metric) -> float:
+        """Of a metric with an influence, under the design. For the AUC it is DeLong's."""
+        return float(self.estimator(metric).variances @ self.effect(metric).factors)
+
+    def separate_difference(self, other: "ScoreInference", metric: Metric) -> Difference:
+        """Less the value of a model on other rows."""
+        sizes = [own.sizes / np.maximum(own.effect(metric).factors, 1) for own in (self, other)]
+        if metric in (roc_auc, gini) and np.min(sizes) >= _FEW_CASES:
+            variances = np.array([own.variance(metric) for own in (self, other)])
+            if variances.all():
+                return UnpairedDeLong(metric, self, other, variances, np.sum(sizes, axis=1))
+        return Unpaired(metric, self, other)
 
     def paired_difference(self, other: "ScoreInference", metric: Metric, rows: Rows) -> Difference:
         """Less another model's value. `rows` are those that both scored, as they are or pooled by block."""

@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from cutline.basics.errors import InputError
+from cutline.basics.options import spelled
 from cutline.basics.typed import share
 from cutline.basics.wording import nearest, quoted
-from cutline.metrics import operating
+from cutline.metrics import disparity, operating
 from cutline.metrics.record import METRICS, Metric
 from cutline.metrics.threshold import f_beta, review_rate
 
@@ -26,6 +27,9 @@ def find(name: str) -> Metric | None:
 def lookup(name: object) -> Metric:
     if isinstance(name, str) and (known := _parsed(name)):
         return known
+    if disparity.NAME.fullmatch(str(name)):
+        groups = spelled("cl.slices(..., by=...).check(...)", "`cutline check --by COL`")
+        raise InputError(f"{quoted(name)} compares groups of one model, so it is for a requirement in {groups}.")
     hint = nearest(str(name), _BY_NAME) or " `cutline explain` lists them all."
     raise InputError(f"There is no metric {quoted(name)}.{hint}")
 

@@ -70,6 +70,11 @@ class Metric:
         return self.by_chance(prevalence) if callable(self.by_chance) else self.by_chance
 
     @property
+    def measured(self) -> "Metric":
+        """What has to be measured in the rows: itself, unless it is made from another metric's values."""
+        return self
+
+    @property
     def span(self) -> float:
         """The most that two of its values can differ by."""
         return self.range[1] - self.range[0]

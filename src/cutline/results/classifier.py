@@ -1,6 +1,7 @@
 """What the results of one classifier share: its metrics, as attributes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Generic, Self, TypeVar
@@ -8,8 +9,11 @@ from typing import Generic, Self, TypeVar
 from cutline.analysis import gate
 from cutline.analysis.binary import BinaryModel
 from cutline.analysis.model import Model
+from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
+from cutline.basics.wording import listed, quoted
 from cutline.inference.estimate import Estimate
+from cutline.metrics.ranking import gini, roc_auc
 from cutline.results.base import Measured
 from cutline.results.check import Check
 from cutline.summaries.base import ModelSummary
@@ -17,6 +21,11 @@ from cutline.summaries.dispatch import summary_of
 
 Analysed = TypeVar("Analysed", bound=Model, covariant=True)
 Binary = TypeVar("Binary", bound=BinaryModel, covariant=True)
+Methods = str | Sequence[str] | None
+
+
+def methods_of(given: Methods) -> list[str]:
+    return [str(method).lower() for method in ([given] if isinstance(given, str) else given or ())]
 
 
 class Classifier(Measured, Generic[Analysed]):
@@ -64,6 +73,16 @@ class Classifier(Measured, Generic[Analysed]):
         """
         return self.analysis.interval(self.analysis.lookup(metric))
 
+    def showing(self, *metrics: str, method: Methods = ()) -> Self:
+        """With these metrics in its page, tables and charts. `method` is "delong", "wilson" or a list of both.
+
+        >>> import cutline as cl
+        >>> paper = cl.Confusion(tp=8, fp=1, fn=2, tn=9).showing("recall", "dor", method="wilson")
+        >>> paper.table().select("metric", "method").rows()
+        [('sensitivity', 'wilson'), ('diagnostic_odds_ratio', 'dirichlet')]
+        """
+        return self.of(self.analysis.showing(metrics, methods_of(method)))
+
     def check(self, requirement: str, *, guarantee: bool = True) -> Check:
         """Whether the population meets a requirement. With `guarantee=False`, whether this sample does.
 
@@ -83,6 +102,24 @@ class Classifier(Measured, Generic[Analysed]):
 class BinaryClassifier(Classifier[Binary]):
     def __getitem__(self, name: str) -> float:
         return self.analysis.value(self.analysis.lookup(name))
+
+    def interval(self, metric: str, *, method: str | None = None) -> Estimate:
+        """A metric with its interval. `method` may ask for "delong" for the AUC, or "wilson" for a share of rows.
+
+        >>> import cutline as cl
+        >>> cl.Confusion(tp=8, fp=1, fn=2, tn=9).interval("recall", method="wilson")
+        0.800 (95% interval 0.490 to 0.943, wilson)
+        """
+        model, known, asked = self.analysis, self.analysis.lookup(metric), str(method).lower()
+        if method is None:
+            return model.interval(known)
+        own = model.inference(known).method(known)
+        customary = {"delong": known in (roc_auc, gini), "wilson": own == "clopper-pearson"}
+        offered = [own.partition(",")[0], *filter(customary.get, customary)]
+        if asked not in offered:
+            has = f"{'' if offered[1:] else 'only '}{listed([quoted(name) for name in offered])}"
+            raise InputError(f"There is no method {quoted(method)} for {known.name}, which has {has}.")
+        return model.under(replace(model.scenario, methods=frozenset({asked}))).interval(known)
 
     @property
     def prevalence(self) -> float:

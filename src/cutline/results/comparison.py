@@ -1,7 +1,7 @@
 """Several classifiers side by side."""
 
 from collections.abc import Callable, Iterator
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
@@ -67,6 +67,17 @@ class Comparison(Keyed[Member]):
         return self._analysis.pairing is not None
 
     @property
+    def groups(self) -> dict[Any, Self]:
+        """With `by`: the comparison in each group. `ranking`, `winner` and `difference` are about all the rows.
+
+        >>> import cutline as cl
+        >>> cmp = cl.compare([1, 0, 1, 0], {"a": [0.9, 0.3, 0.2, 0.4], "b": [0.1, 0.6, 0.8, 0.1]}, by=list("nnss"))
+        >>> {group: own.ranking for group, own in cmp.groups.items()}
+        {'n': ['a', 'b'], 's': ['b', 'a']}
+        """
+        return {group: type(self)(own) for group, own in self._analysis.groups.items()}
+
+    @property
     def metric(self) -> str:
         """What the models are ranked by: a goal's objective, else the cost, else the AUC, else the accuracy."""
         return self._analysis.shown.metric.name
@@ -112,12 +123,16 @@ class Comparison(Keyed[Member]):
     def differences(self, *metrics: str) -> pl.DataFrame:
         """`a` minus `b` for every pair, with p-values adjusted for the number of pairs by Holm's method.
 
+        With `by`, for every pair in each `group`.
+
         >>> import cutline as cl
         >>> cmp = cl.compare([1, 1, 0, 0], {"old": [0.9, 0.3, 0.4, 0.1], "new": [0.9, 0.6, 0.4, 0.1]})
         >>> cmp.differences("auc").select("a", "b", "value").rows()
         [('old', 'new', -0.25)]
         """
-        return comparison_tables.differences(self._analysis.shown, self._whole.named(metrics, ()))
+        shown = self._analysis.shown
+        table = comparison_tables.differences_by_group if shown.by else comparison_tables.differences
+        return table(shown, self._whole.named(metrics, () if metrics else shown.tested_metrics))
 
     def swaps(self, old: str, new: str, *, threshold: Thresholds = None) -> pl.DataFrame:
         """The swap set: how many `rows` of each `actual` class go `from` one action `to` another under the new model.
@@ -133,6 +148,8 @@ class Comparison(Keyed[Member]):
 
     def check(self, requirement: str, *, baseline: str, threshold: Thresholds = None, guarantee: bool = True) -> Check:
         """Whether each other model minus the `baseline` meets a requirement, such as "roc_auc >= -0.01".
+
+        With `by`, it must hold in every group.
 
         >>> import cutline as cl
         >>> cmp = cl.compare([1, 1, 0, 0], {"old": [0.9, 0.3, 0.4, 0.1], "new": [0.9, 0.6, 0.4, 0.1]})
@@ -166,7 +183,7 @@ class Comparison(Keyed[Member]):
         return list(self._cheapest_models.never_best)
 
     def table(self, *metrics: str, threshold: Thresholds = None) -> pl.DataFrame:
-        """A row for each model, best first, with each metric and its interval.
+        """A row for each model, best first, with each metric and its interval. With `by`, in each `group`.
 
         >>> import cutline as cl
         >>> cmp = cl.compare([1, 1, 0, 0], {"old": [0.9, 0.3, 0.4, 0.1], "new": [0.9, 0.6, 0.4, 0.1]})
@@ -174,4 +191,5 @@ class Comparison(Keyed[Member]):
         [('new', 1.0), ('old', 0.75)]
         """
         shown = self._analysis.at(threshold).shown
-        return comparison_tables.models(shown, self._whole.named(metrics, shown.metrics))
+        table = comparison_tables.models_by_group if shown.by else comparison_tables.models
+        return table(shown, self._whole.named(metrics, shown.metrics))

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Unpack, overload
 
 from cutline.analysis.comparison import ModelComparison, Thresholds, one_threshold
@@ -45,6 +46,7 @@ def evaluate(
             also gives its positive class and its direction.
         prevalence: The share of positives in the population that matters, if it is not this sample's.
         costs: What each outcome costs: see `Costs`.
+        value: Each row's amount, for `value_recall`. It weighs nothing else.
         frequency: How many observed cases each row stands for. Never use it for a down-sampled class, which
             would claim cases that nobody saw: use `prevalence` or `sample_weight`.
         sample_weight: A sampling weight or an importance. Its scale does not matter.
@@ -107,12 +109,13 @@ def multiclass(y_true: object, y_pred: object, **options: Unpack[Options]) -> Mu
 class _Comparing(Options, total=False):
     lower_is_positive: Reversed
     threshold: Thresholds
+    by: object
     goal: str | None
     guarantee: bool
 
 
 @overload
-def compare(y_true: Mapping[str, Member], **options: Unpack[Options]) -> Comparison[Member]: ...
+def compare(y_true: Mapping[str, Member], **options: Unpack[_Comparing]) -> Comparison[Member]: ...
 @overload
 def compare(
     y_true: object, models: object, *, predicted: Literal[False] | None = None, **options: Unpack[_Comparing]
@@ -127,18 +130,20 @@ def compare(
     *,
     lower_is_positive: Reversed = False,
     threshold: Thresholds = None,
+    by: object = None,
     goal: str | None = None,
     guarantee: bool = True,
     predicted: bool | None = None,
     **options: Unpack[Options],
 ) -> Comparison[Single]:
-    """Compare classifiers on the same rows, or, given only `{name: Confusion}`, on separate ones.
+    """Compare classifiers on the same rows, or, given only their results by name, on separate ones.
 
     Args:
         models: Each model's scores or predicted labels by name. With `data`, a list of columns will do.
             Labels of more than two classes without a `pos_label`, and tables of probabilities, are as in `multiclass`.
         lower_is_positive: True for all models, or the names of some.
         threshold: One for all, or one for each by name. Or give a `goal`, and each model gets its own.
+        by: Groups to compare them in as well, as in `slices`.
         predicted: Whether the columns are predicted labels. Text, booleans and the truth's own integers are.
 
     >>> import cutline as cl
@@ -149,10 +154,10 @@ def compare(
     if goal is not None and threshold is not None:
         raise InputError("A goal picks each model's threshold, so give either a goal or a threshold.")
     if models is None:
-        comparison = _of_matrices(y_true, options)
+        comparison = _of_results(y_true, options, by=by, lower_is_positive=lower_is_positive or None)
     else:
         options, roles = following(threshold, options, {"predicted": predicted, "lower_is_positive": lower_is_positive})
-        comparison = _of_models(y_true, models, options, **roles)
+        comparison = _of_models(y_true, models, by, options, **roles)
     return comparison.with_threshold(threshold) if goal is None else comparison.choose(goal, guarantee=guarantee)
 
 
@@ -213,11 +218,11 @@ def assess(
     ['Confusion', 'Multiclass']
     """
     roles = {"predicted": predicted, "lower_is_positive": lower_is_positive, "named_pair_is_multiclass": True}
-    if (y_pred is None) == (models is None) or (models is not None and by is not None):
-        raise InputError("Give either one model, perhaps with by=, or several as models=.")
+    if (y_pred is None) == (models is None):
+        raise InputError("Give either one model, or several as models=.")
     options, roles = following(threshold, options, roles)
     if models is not None:
-        return _of_models(y_true, models, options, **roles).with_threshold(threshold)
+        return _of_models(y_true, models, by, options, **roles).with_threshold(threshold)
     if by is not None:
         return _of_groups(y_true, y_pred, by, options, **roles).with_threshold(threshold)
     dataset, stated = read_rows(y_true, options, None, models={"": y_pred}, **roles)
@@ -228,14 +233,20 @@ def assess(
 def _of_groups(truth: object, model: object, by: object, options: Options, **roles: object) -> Slices[Single]:
     columns = groupings(by, options.get("data") is not None)
     dataset, stated = read_rows(truth, options, None, models={"": model}, by=columns, **roles)
-    return Slices(Groups.of(dataset.owned(), stated.model, " / ".join(name or "group" for name in columns)))
+    return Slices(Groups.of(dataset.owned(), stated.model, _title(columns)))
 
 
-def _of_models(truth: object, models: object, options: Options, **roles: object) -> Comparison[Single]:
-    columns = _few_models(models)
-    dataset, stated = read_rows(truth, options, None, models=columns, **roles)
+def _title(groups: Mapping[str, object]) -> str:
+    return " / ".join(name or "group" for name in groups)
+
+
+def _of_models(truth: object, models: object, by: object, options: Options, **roles: object) -> Comparison[Single]:
+    columns, groups = _few_models(models), {} if by is None else groupings(by, options.get("data") is not None)
+    dataset, stated = read_rows(truth, options, None, models=columns, by=groups, **roles)
     dataset = dataset.owned()
-    return Comparison(ModelComparison({name: stated.model(dataset, name) for name in columns}, pairing_of(dataset)))
+    each = {name: stated.model(dataset, name) for name in columns}
+    rows = dataset.groups() if groups else {}
+    return Comparison(ModelComparison(each, pairing_of(dataset), by=_title(groups), group_rows=rows))
 
 
 def _few_models(models: object) -> dict[str, object]:
@@ -245,12 +256,13 @@ def _few_models(models: object) -> dict[str, object]:
     return named
 
 
-def _of_matrices(matrices: object, options: Options) -> Comparison[Single]:
-    if unused := sorted(options.keys() - set(OF_POPULATION)):
-        raise InputError(f"{option(unused[0])} is about rows, and matrices have only counts.")
+def _of_results(matrices: object, options: Options, **roles: object) -> Comparison[Single]:
+    of_rows = {name for name, given in roles.items() if given is not None}
+    if unused := sorted(options.keys() - set(OF_POPULATION) | of_rows):
+        raise InputError(f"{option(unused[0])} is about rows, and these results have already counted theirs.")
     given = list(matrices.values()) if isinstance(matrices, Mapping) else [None]
-    if not any(all(isinstance(matrix, kind) for matrix in given) for kind in (Confusion, Multiclass)):
-        raise InputError("Pass the truth and the models, or only a dictionary of Confusion or Multiclass by name.")
+    if not any(all(isinstance(matrix, kind) for matrix in given) for kind in (Confusion | Evaluation, Multiclass)):
+        raise InputError("Pass the truth and the models, or only a dictionary of Evaluation, Confusion or Multiclass.")
     models = {name: _restated(matrix, name, options) for name, matrix in zip(_few_models(matrices), given, strict=True)}
     if len({model.labels for model in models.values() if isinstance(model, MulticlassModel)}) > 1:
         raise InputError(f"The matrices differ in their classes. Give them the same {option('labels')}.")
@@ -262,11 +274,15 @@ def _of_matrices(matrices: object, options: Options) -> Comparison[Single]:
 def _restated(matrix: Any, name: str, options: Options) -> Model:
     """With what the comparison states for all its matrices."""
     stated = scenario_of(options, "multiclass" if isinstance(matrix, Multiclass) else "binary")
+    if isinstance(matrix, Evaluation) and options.get("costs") is not None:
+        raise InputError("Give the costs to each evaluation, which counts them with its rows.")
     model: Model = (matrix if options.get("costs") is None else matrix.with_costs(options["costs"])).analysis
     if (mix := options.get(model.mix_option)) is not None:
         model = model.restated(mix)
     level = (stated if "confidence_level" in options else model.scenario).confidence_level
-    return replace(model, name=name, scenario=replace(model.scenario, confidence_level=level))
+    # Its dropped rows are known under the name that it had.
+    named = replace(model, name=name, source=(model, partial(replace, name=name)) if model.missing else model.source)
+    return named.under(replace(model.scenario, confidence_level=level))
 
 
 def _prices(model: Model) -> Hashable:

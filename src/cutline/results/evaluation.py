@@ -18,14 +18,12 @@ from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.basics.typed import share, whole_number
-from cutline.basics.wording import quoted
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import parse_goal
 from cutline.engines.unlabelled import rank_unlabelled
 from cutline.inference.estimate import Estimate
 from cutline.inference.prevalence import estimate_prevalence
 from cutline.metrics.names import lookup
-from cutline.metrics.ranking import roc_auc
 from cutline.results.band import Band
 from cutline.results.base import Result, estimates_table
 from cutline.results.calibration import Calibration
@@ -57,21 +55,6 @@ class Evaluation(BinaryClassifier[ScoredModel]):
         found = defaults.for_model(self.analysis)
         return Choice(found, self) if isinstance(found, ThresholdChoice) else self.of(found)
 
-    def interval(self, metric: str, *, method: str | None = None) -> Estimate:
-        """A metric with its interval. For the AUC, `method="delong"` gives the interval of pROC.
-
-        >>> import cutline as cl
-        >>> cl.evaluate([1, 0, 1, 0], [0.8, 0.6, 0.4, 0.2]).interval("roc_auc", method="delong").method
-        'delong'
-        """
-        known = lookup(metric)
-        if known is roc_auc and str(method).lower() == "delong":
-            return self.analysis.scores.delong_interval()
-        if method is not None and method != (own := self.analysis.inference(known).method(known).partition(",")[0]):
-            offered = f"'{own}' and 'delong'" if known is roc_auc else f"only '{own}'"
-            raise InputError(f"There is no method {quoted(method)} for {known.name}, which has {offered}.")
-        return self.analysis.interval(known)
-
     def at(self, threshold: Threshold) -> Confusion:
         """The matrix when the scores from `threshold` up (or down, with `lower_is_positive`) are flagged.
 
@@ -92,7 +75,7 @@ class Evaluation(BinaryClassifier[ScoredModel]):
         >>> cl.evaluate([1, 0, 1], [0.8, 0.6, 0.4]).curve("precision", "recall").row(1)
         (0.6, 1, 1, 1, 0, 0.5, 0.5)
         """
-        named = self.analysis.named(metrics, ())
+        named = {name: lookup(name) for name in metrics}
         if other := next((metric for metric in named.values() if metric.kind != "threshold"), None):
             raise InputError(f"{other.name} does not depend on the threshold, so it has no curve.")
         check_metrics(list(named.values()), self.analysis.scenario)

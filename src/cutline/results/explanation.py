@@ -3,11 +3,13 @@
 import polars as pl
 
 from cutline.analysis import frames
-from cutline.metrics import multiclass, names
+from cutline.metrics import disparity, multiclass, names
 from cutline.metrics.record import METRICS, Metric
 from cutline.render.summary import Summary
 from cutline.results.base import Result
 from cutline.summaries.explain import CatalogueSummary, MetricSummary, facts_of
+
+_EXAMPLES = {"ratio": "ratio(pass_rate)", "range": "range(sensitivity)", "top": "precision@top=100"}
 
 
 class Explanation(Result):
@@ -33,4 +35,8 @@ def explain(metric: str | None = None) -> Explanation:
     """
     if metric is None:
         return Explanation(None)
-    return Explanation(METRICS.get(metric) or names.find(metric) or multiclass.find(metric) or names.lookup(metric))
+    return Explanation(METRICS.get(metric) or disparity.find(_EXAMPLES.get(metric, metric), _lookup) or _lookup(metric))
+
+
+def _lookup(name: str) -> Metric:
+    return names.find(_EXAMPLES.get(name, name)) or multiclass.find(name) or names.lookup(name)

@@ -13,6 +13,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.inference.estimate import Estimate
 from cutline.results.base import Result
+from cutline.results.classifier import Methods, methods_of
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
 from cutline.results.multiclass import Multiclass
@@ -42,6 +43,15 @@ class Keyed(Result, Generic[Member]):
     @property
     def paths(self) -> tuple[Path, ...]:
         return self._whole.metadata.paths
+
+    def showing(self, *metrics: str, method: Methods = ()) -> Self:
+        """As `Evaluation.showing`. Models are ranked by the first of the metrics that is better high or low.
+
+        >>> import cutline as cl
+        >>> cl.compare([1, 0, 0], {"a": [0.9, 0.3, 0.4], "b": [0.6, 0.4, 0.1]}).showing("brier").metric
+        'brier'
+        """
+        return self._changed(methodcaller("showing", metrics, methods_of(method)))
 
     def _restated(self, mix_option: str, mix: object) -> Self:
         if mix_option != self._whole.mix_option:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from cutline.analysis.plan import Need, SamplePlan
+from cutline.analysis.plan import Need, Pair, SamplePlan
 from cutline.inference.scenario import Scenario
 from cutline.results.base import Result
 from cutline.summaries.plan import PlanSummary
@@ -21,7 +21,7 @@ class Plan(Result):
     conditions: tuple[Need, ...]
     power: float
     # The cases needed if none is misjudged; those from which the stated power holds; and of what kind they are.
-    minimum: int
+    minimum: int | None
     needed: int | None
     of: str
     # The same in rows of all kinds, given a prevalence.
@@ -39,6 +39,8 @@ class Plan(Result):
     def table(self) -> pl.DataFrame:
         """For each condition, the cases that prove it with a given number of errors among them.
 
+        For an AUC or a difference, the cases that prove it with a given `power`.
+
         >>> import cutline as cl
         >>> cl.plan("recall >= 0.95").table().select("errors", "cases").rows()[:2]
         [(0, 59), (1, 93)]
@@ -53,15 +55,26 @@ def plan(
     power: float = 0.8,
     prevalence: float | None = None,
     confidence_level: float = 0.95,
+    disagreement: float | None = None,
+    baseline_auc: float | None = None,
+    correlation: float | None = None,
 ) -> Plan:
-    """How many cases to label to prove a requirement on proportions, at a threshold fixed beforehand.
+    """How many cases to label to prove a requirement on the AUC, or on proportions at a threshold fixed beforehand.
 
     `expected` is the value that you believe to be true, one for each condition. Then `needed` is the size from
     which the chance of proving it stays at `power` or above.
+
+    With one of these, the requirement and `expected` are a new model minus a baseline, as in `Comparison.check`.
+
+    Args:
+        disagreement: For a proportion: the share of its cases that the two models decide differently.
+        baseline_auc, correlation: For the AUC: the baseline's, and how the two models' scores correlate within a
+            class (0.5 unless given).
 
     >>> import cutline as cl
     >>> plan = cl.plan("specificity >= 0.999", expected=0.9995)
     >>> plan.minimum, plan.needed, plan.of
     (2995, 21883, 'negatives')
     """
-    return Plan(SamplePlan.of(requirement, expected, power, Scenario.of(prevalence, None, confidence_level)))
+    scenario, pair = Scenario.of(prevalence, None, confidence_level), Pair.of(disagreement, baseline_auc, correlation)
+    return Plan(SamplePlan.of(requirement, expected, power, scenario, pair))

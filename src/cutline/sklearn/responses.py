@@ -29,15 +29,17 @@ class UnprovenWarning(UserWarning):
     """
 
 
-def cost_columns(costs: object, X: ArrayLike) -> dict[str, Array]:
-    """The columns of `X` that the costs name."""
+def cost_columns(costs: object, X: ArrayLike, value: str | None = None) -> dict[str, Array]:
+    """The columns of `X` that the costs or the value name."""
     stated = as_costs(costs) if are_binary(costs) else None
     names = [cost.column for cost in (stated.cells if stated else ()) if isinstance(cost, RowCost)]
     columns = columns_of(X) if is_frame(X) else {}
+    names.append(value)
     for name in names:
         if isinstance(name, str) and name not in columns:
             hint = nearest(name, map(str, columns)) if columns else " Pass X as a pandas or Polars frame."
-            raise InputError(f"The costs name the column {quoted(name)}, which X does not have.{hint}")
+            by = "value= names" if name is value else "The costs name"
+            raise InputError(f"{by} the column {quoted(name)}, which X does not have.{hint}")
     return {name: np.asarray(columns[name]) for name in names if isinstance(name, str)}
 
 

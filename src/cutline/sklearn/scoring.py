@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from cutline.inference.scenario import Scenario
 from cutline.inputs.costs import Costs
 from cutline.metrics import multiclass as many
 from cutline.metrics import names
-from cutline.metrics.threshold import expected_cost
+from cutline.metrics.record import Metric
 from cutline.results.choice import Choice
 from cutline.results.entry import confusion, evaluate, multiclass
 from cutline.sklearn.responses import cost_columns, has_default_positive, place_of, responses, warn_if_unproven
@@ -38,17 +38,20 @@ def scorer(
     prevalence: float | None = None,
     priors: Mapping[Hashable, float] | ArrayLike | None = None,
     costs: Costs | Mapping[Hashable, object] | ArrayLike | None = None,
+    value: str | None = None,
     guarantee: bool = True,
     confidence_level: float = 0.95,
 ) -> "Scorer":
     """A `scoring` for `GridSearchCV` and `cross_validate`. Higher is better, so costs and losses are negated.
+
+    The calibration slope and intercept score their distance from the ideal, negated too.
 
     Args:
         metric: A metric's name, or a goal. A goal scores its objective at the threshold that it picks on the test
             fold, and the worst possible value where its conditions do not hold. Without an objective, it is 1 if met.
         threshold: For a metric of counts, cut the scores here instead of calling `predict`.
         pos_label, prevalence, priors, costs, guarantee, confidence_level: As in `evaluate`, `multiclass` and `choose`.
-            Costs may name columns of `X`.
+            Costs may name columns of `X`, and `value` does.
 
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.model_selection import cross_val_score
@@ -57,22 +60,26 @@ def scorer(
     >>> cross_val_score(GaussianNB(), *load_iris(return_X_y=True), scoring=scorer("macro_f1"), cv=3).round(2).tolist()
     [0.92, 0.94, 0.96]
     """
+
+    def check(metrics: list[Metric]) -> None:
+        check_metrics(metrics, replace(Scenario.of(prevalence, costs, confidence_level), valued=value is not None))
+
     goal = parse_goal(metric) if is_goal(str(metric)) else None
     if goal is not None:
         if threshold is not None:
             raise InputError("A goal picks the threshold, so give either a goal or a threshold.")
-        check_metrics(goal.metrics, Scenario.of(prevalence, costs, confidence_level))
+        check(goal.metrics)
     else:
         known = (isinstance(metric, str) and many.find(metric)) or names.lookup(metric)
-        if not known.better:
+        if not known.better and known.ideal is None:
             raise InputError(
                 f"{metric} is neither better high nor low. Say which, as in 'minimize {metric} where ...'."
             )
-        if known.priced and costs is None:
-            check_metrics([expected_cost], Scenario.of(prevalence, None, confidence_level))
+        if known.valued or (known.priced and costs is None):
+            check([known])
     stated = {"prevalence": prevalence, "priors": priors, "costs": costs, "confidence_level": confidence_level}
     cut = None if threshold is None else one_threshold(threshold)
-    return Scorer(metric, goal, pos_label, cut, guarantee, stated)
+    return Scorer(metric, goal, pos_label, cut, guarantee, stated | {"value": value})
 
 
 @dataclass(eq=False, repr=False)
@@ -95,7 +102,7 @@ class Scorer:
     ) -> float:
         classes = np.asarray(estimator.classes_).tolist()
         options = self._options(classes, sample_weight)
-        options["data"] = cost_columns(self.stated["costs"], X) or None
+        options["data"] = cost_columns(self.stated["costs"], X, self.stated["value"]) or None
         if self._scores_predictions(classes):
             return self._of_predictions(y, estimator.predict(X), classes, options)
         scores = responses(estimator, X)
@@ -107,7 +114,8 @@ class Scorer:
             return many.lookup(self.text).better * getattr(multiclass(y, scores, **options), self.text)
         evaluation = evaluate(y, scores[:, self._positive(classes)], threshold=self.threshold, **options)
         if self.goal is None:
-            return names.lookup(self.text).better * evaluation[self.text]
+            metric, value = names.lookup(self.text), evaluation[self.text]
+            return metric.better * value if metric.ideal is None else -abs(value - metric.ideal)
         return _of_choice(self.goal, evaluation.choose(self.text, guarantee=self.guarantee))
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:

@@ -55,7 +55,7 @@ class BandSummary(BinarySummary):
         return Table(["", "share", positive, negative, "likelihood ratio", level], rows)
 
     def details(self, everything: bool) -> Page:
-        estimates = self.estimates(self.model.metrics if everything else self.main_metrics)
+        estimates = self.estimates(self.model.metrics if everything else self.model.to_show(self.main_metrics))
         page: Page = [Text(self.context), self.counts_table, self.metrics_table(estimates)]
         return [*page, *phrases.cost_line(self._decided), *phrases.undefined_notes(estimates), Text(_READ_AT, "aside")]
 

@@ -10,6 +10,7 @@ from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import listed, percent, quoted
 from cutline.inference.estimate import Estimate
+from cutline.inference.scenario import CUSTOMARY
 from cutline.metrics.record import Metric
 from cutline.render.figures import Figure, Intervals, Matrix
 from cutline.render.summary import Report, Summary
@@ -73,7 +74,9 @@ class ModelSummary(ChartedSummary):
 
     @lazy
     def rows_line(self) -> str:
-        return sentences(self.rows_sentences, *labelling.described(self.model))
+        methods = [CUSTOMARY[method] for method in sorted(self.model.scenario.methods)]
+        customary = f"Intervals are {listed(methods)}." if methods else ""
+        return sentences(self.rows_sentences, *labelling.described(self.model), customary)
 
     @property
     def context(self) -> str:

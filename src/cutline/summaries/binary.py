@@ -16,7 +16,17 @@ from cutline.inference.estimate import Estimate
 from cutline.inputs.costs import CELLS
 from cutline.metrics.ranking import average_precision, ks, mann_whitney_u, roc_auc
 from cutline.metrics.record import Metric, of_kind
-from cutline.metrics.threshold import accuracy, expected_cost, f1, fpr, mcc, precision, sensitivity, specificity
+from cutline.metrics.threshold import (
+    accuracy,
+    expected_cost,
+    f1,
+    fpr,
+    mcc,
+    precision,
+    sensitivity,
+    specificity,
+    value_recall,
+)
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import Intervals, Matrix
 from cutline.render.summary import Facts, Report, Section, Verdict
@@ -44,8 +54,9 @@ class BinarySummary(ModelSummary):
     @property
     def main_metrics(self) -> list[Metric]:
         last = mcc if self.model.scenario.costs is None else expected_cost
-        main = self.model.available(accuracy, sensitivity, specificity, precision, f1, last, roc_auc, average_precision)
-        return [*main, ks] if self.model.decided is None else main
+        of_counts = accuracy, sensitivity, value_recall, specificity, precision, f1, last
+        main = self.model.available(*of_counts, roc_auc, average_precision)
+        return self.model.to_show([*main, ks] if self.model.decided is None else main)
 
     @property
     def lead(self) -> str:

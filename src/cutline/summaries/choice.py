@@ -111,8 +111,8 @@ class ChoiceSummary(BinarySummary):
         if self.status == "failed":
             return [*page, Text(f"The {self.noun} that comes closest is {self._picked}:"), *table]
         rows = []
-        usual = [*choice.goal.metrics, sensitivity, specificity, precision, *[review_rate] * model.reviews]
-        for metric in choice.decided.metrics if everything else dict.fromkeys(usual):
+        usual = model.to_show([sensitivity, specificity, precision, *[review_rate] * model.reviews])
+        for metric in dict.fromkeys([*(choice.decided.metrics if everything else choice.goal.metrics), *usual]):
             expected = choice.expected(metric)
             rows.append([metric.name, cell(model.value(metric)), cell(expected.value), expected.span])
         header = ["", "this sample", "expect on new data", phrases.interval_title(model.scenario.confidence_level)]

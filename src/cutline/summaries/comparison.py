@@ -15,7 +15,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import cell, figure, listed, p_text, percent, printable, quoted
+from cutline.basics.wording import amount, cell, figure, listed, p_text, percent, printable, quoted
 from cutline.metrics.record import Metric
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import COLOURS, Figure, Intervals, Matrix
@@ -27,7 +27,7 @@ from cutline.summaries.charts.subject import Subject
 from cutline.summaries.dispatch import summary_of
 from cutline.summaries.phrases import names_of, sentences
 
-_MOST_RANGES = 8
+_MOST_RANGES, _MOST_GROUPS = 8, 12
 _BESIDE = ("sensitivity", "specificity", "average_precision", "accuracy", "macro_f1", "kappa")
 
 
@@ -49,6 +49,51 @@ class ComparisonSummary(ChartedSummary):
 
     @property
     def lead(self) -> str:
+        return sentences(self._overall, self._in_groups)
+
+    @lazy
+    def _by_group(self) -> list[tuple[str, PairTest]]:
+        """The best model minus each other one in each group, worst first."""
+        comparison, found = self.comparison, []
+        if not comparison.by or not comparison.metrics:
+            return []
+        table = comparison_tables.differences_by_group(comparison, {"": comparison.metric})
+        groups, best = comparison.named_groups, comparison.ranking[0]
+        for group, a, b, p_adjusted in table.select("group", "a", "b", "p_adjusted").rows():
+            test = next(own for own in groups[group].tests(comparison.metric) if own[:2] == (a, b))
+            test = test._replace(p_adjusted=math.nan if p_adjusted is None else p_adjusted)
+            found += [(group, test if a == best else test.reversed())] if best in (a, b) else []
+        return sorted(found, key=lambda own: self._standing(own[1]))
+
+    def _standing(self, test: PairTest) -> tuple[bool, float]:
+        lead = self.comparison.better * test.estimate.value
+        return not self.comparison.is_ahead(test.reversed()), math.inf if math.isnan(lead) else lead
+
+    @property
+    def _in_groups(self) -> str:
+        if not self._by_group:
+            return ""
+        best, by = quoted(self.comparison.ranking[0]), printable(self.comparison.by)
+        behind = [(group, test.b) for group, test in self._by_group if self.comparison.is_ahead(test.reversed())]
+        if not behind:
+            return f"By {by}, {best} is not shown to be behind in any group."
+        groups, rivals = (names_of(dict.fromkeys(own), 4) for own in zip(*behind, strict=True))
+        return f"By {by}, {best} is behind {rivals} beyond chance in {groups}."
+
+    def _groups(self, everything: bool) -> Page:
+        comparison, shown = self.comparison, self._by_group[: None if everything else _MOST_GROUPS]
+        if not shown:
+            return []
+        groups = comparison.named_groups
+        rows = [[group, test.b, amount(groups[group].first.rows), *_numbers(test)] for group, test in shown]
+        titles = [comparison.by, f"{comparison.ranking[0]} minus", "rows", comparison.metric.name]
+        hidden = len(self._by_group) - len(shown)
+        note = "The p-values allow for all the groups." + (f" Not shown: {hidden:,} better rows." if hidden else "")
+        level = phrases.interval_title(comparison.scenario.confidence_level)
+        return [Table([*titles, level, "p"], rows, "<<"), Text(note, "aside")]
+
+    @property
+    def _overall(self) -> str:
         """Better, or cannot tell, and the size of difference that the data rules out."""
         comparison = self.comparison
         if not comparison.metrics:
@@ -117,12 +162,12 @@ class ComparisonSummary(ChartedSummary):
         if len(self.comparison.models) > 2:
             note = "The p-values allow for the number of pairs; the intervals are for each pair alone."
             page.append(Text(note, "aside"))
-        return [*page, *self._cheapest(everything)]
+        return [*page, *self._groups(everything), *self._cheapest(everything)]
 
     def _models(self) -> Table:
         comparison, lead = self.comparison, self.comparison.metric
         others = {metric.name: metric for metric in comparison.metrics[1:]}
-        beside = [others[name] for name in _BESIDE if name in others]
+        beside = [others[name] for name in (others if comparison.first.picked else _BESIDE) if name in others]
         beside = [own for own in beside if own.kind == beside[0].kind][: 1 if comparison.choices else 2]
         estimates = [comparison.estimate(name, lead) for name in comparison.ranking]
         columns = {
@@ -140,20 +185,16 @@ class ComparisonSummary(ChartedSummary):
         return Table(list(columns), list(zip(*columns.values(), strict=True)))
 
     def _differences(self, everything: bool) -> Table:
-        def numbers(test: PairTest) -> list[str]:
-            p_value = "" if math.isnan(test.p_adjusted) else p_text(test.p_adjusted)[2:].removeprefix("= ")
-            return [cell(test.estimate.value), test.estimate.span, p_value]
-
         comparison = self.comparison
         titles = ["difference", phrases.interval_title(comparison.scenario.confidence_level), "p"]
         if len(comparison.models) == 2:
-            rows = [[metric.name, *numbers(comparison.leads(metric)[0])] for metric in comparison.metrics]
+            rows = [[metric.name, *_numbers(comparison.leads(metric)[0])] for metric in comparison.metrics]
             return Table([" minus ".join(comparison.ranking), *titles], rows)
         if everything:
             tests = [(metric, test) for metric in comparison.tested_metrics for test in comparison.tests(metric)]
-            rows = [[metric.name, f"{test.a} minus {test.b}", *numbers(test)] for metric, test in tests]
+            rows = [[metric.name, f"{test.a} minus {test.b}", *_numbers(test)] for metric, test in tests]
             return Table(["", "", *titles], rows, "<<")
-        rows = [[f"{test.a} minus {test.b}", *numbers(test)] for test in comparison.leads(comparison.metric)]
+        rows = [[f"{test.a} minus {test.b}", *_numbers(test)] for test in comparison.leads(comparison.metric)]
         return Table([comparison.metric.name, *titles], rows)
 
     def _cheapest(self, everything: bool) -> Page:
@@ -176,8 +217,11 @@ class ComparisonSummary(ChartedSummary):
         return page
 
     def facts(self) -> Facts:
-        comparison = self.comparison
-        return {
+        comparison, by_group = self.comparison, {}
+        if comparison.by:
+            tested = {metric.name: metric for metric in comparison.tested_metrics}
+            by_group = {"by": comparison.by, "by_group": comparison_tables.differences_by_group(comparison, tested)}
+        return by_group | {
             "confidence_level": comparison.scenario.confidence_level,
             "paired": comparison.pairing is not None,
             "ranked_by": comparison.metric.name,
@@ -220,7 +264,9 @@ class ComparisonSummary(ChartedSummary):
 
     @lazy
     def _leader(self) -> ModelSummary:
-        best = next(name for name in self.comparison.ranking if name in (self._explored or self.comparison.models))
+        ranking = self.comparison.ranking
+        explored = (name for name in ranking for own in self._explored if own == name or own.startswith(f"{name} / "))
+        best = next(explored, ranking[0])
         return summary_of(self.comparison.choices.get(best) or defaults.for_model(self.comparison[best]))
 
     @property
@@ -254,3 +300,8 @@ class ComparisonSummary(ChartedSummary):
         section = Section("comparison", "Which model is better?", self.lead, figures, self.details(False)[1:])
         settings = {"Models": listed(list(self.comparison.models), 20), **report.settings}
         return replace(report, sections=[section, *report.sections], settings=settings)
+
+
+def _numbers(test: PairTest) -> list[str]:
+    p_value = "" if math.isnan(test.p_adjusted) else p_text(test.p_adjusted)[2:].removeprefix("= ")
+    return [cell(test.estimate.value), test.estimate.span, p_value]

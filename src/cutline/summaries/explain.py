@@ -13,6 +13,10 @@ _NEEDS = [
     ["Each flag must be trusted", "maximize recall where precision >= 90%"],
     ["Reviewers have a capacity", "maximize recall where flag_rate <= 2%"],
     ["No threshold yet", "compare by roc_auc or average_precision"],
+    ["A paper or a benchmark", "sensitivity@specificity=0.9"],
+    ["A list of fixed length", "precision@top=300"],
+    ["The money caught", "maximize value_recall where flag_rate <= 2%"],
+    ["Groups must fare alike", "check ratio(pass_rate) or range(recall)"],
     ["People read the probability", "brier, with ece"],
 ]
 
@@ -38,7 +42,7 @@ class MetricSummary(Summary):
         moves = "yes, so state the prevalence that you will meet" if metric.moves_with_prevalence else "no"
         usage = f" Name it with a parameter, as in {metric.example}." if metric.parameters else ""
         return [
-            Text(direction[metric.better] + usage),
+            Text((direction[metric.better] if metric.ideal is None else f"The ideal is {metric.ideal:g}.") + usage),
             Text(f"Blind to: {metric.blind_to}"),
             Text(f"Moves with prevalence: {moves}."),
             Text(f"Fits: {metric.fits}"),

@@ -6,13 +6,14 @@ from dataclasses import replace
 from cutline.analysis.gate import Gate, worst_first
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
-from cutline.basics.wording import listed, percent, quoted
+from cutline.basics.wording import figure, listed, percent, quoted
 from cutline.inputs.binary import Classes
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import Figure
 from cutline.render.summary import Facts, Report, Summary, Verdict
 from cutline.summaries import conditions
 from cutline.summaries.base import ChartedSummary, ModelSummary
+from cutline.summaries.groups import GroupsSummary
 from cutline.summaries.labelling import way_to_fewer
 from cutline.summaries.phrases import capitalized, names_of, sentences
 
@@ -32,11 +33,28 @@ class GateSummary(Summary):
     @property
     def _requirement(self) -> str:
         gate = self.gate
-        claims = listed(list(dict.fromkeys(str(result.condition) for result in gate.conditions)))
+        claims = listed(list(dict.fromkeys(str(result.condition) for result in gate.conditions if result.subject)))
+        of_all = list(dict.fromkeys(str(result.condition) for result in gate.conditions if not result.subject))
         subjects = dict.fromkeys(result.subject for result in gate.conditions if result.subject is not None)
         if gate.baseline is not None:
             return f"{claims} for {names_of(subjects, 8)} minus {quoted(gate.baseline)}"
-        return f"{claims} in every {gate.each}" if subjects else claims
+        return listed([f"{claims} in every {gate.each}"] * bool(subjects) + of_all)
+
+    @lazy
+    def _extremes(self) -> dict[str, dict[str, tuple[str, float]]]:
+        """For each metric whose groups are compared with each other."""
+        if not isinstance(self.subject, GroupsSummary):
+            return {}
+        asked = (result.condition.metric for result in self.gate.conditions)
+        found = {own.name: self.subject.groups.extremes(own.measured) for own in asked if own is not own.measured}
+        return {name: ends for name, ends in found.items() if ends}
+
+    @property
+    def _apart(self) -> list[str]:
+        def said(ends: dict[str, tuple[str, float]]) -> str:
+            return " and ".join(f"{quoted(group)} is {end} ({figure(value)})" for end, (group, value) in ends.items())
+
+        return [f"For {name}, {said(ends)}." for name, ends in self._extremes.items()]
 
     @property
     def _why(self) -> str:
@@ -62,7 +80,8 @@ class GateSummary(Summary):
 
     def details(self, everything: bool) -> Page:
         table = conditions.table(self.gate.conditions, self.gate.guarantee, everything)
-        page = [*conditions.sample_only(self.gate.guarantee), *table, Text(self.subject.context)]
+        page = [*conditions.sample_only(self.gate.guarantee), *table, *map(Text, self._apart)]
+        page.append(Text(self.subject.context))
         if isinstance(self.subject, ModelSummary):
             page += way_to_fewer(self.subject.model, self.gate.conditions)
         return page
@@ -74,6 +93,8 @@ class GateSummary(Summary):
     def facts(self) -> Facts:
         gate = self.gate
         results = [({} if own.subject is None else {gate.each: own.subject}) | own.to_dict() for own in gate.conditions]
+        for facts in results:
+            facts |= {end: group for end, (group, _) in self._extremes.get(str(facts["metric"]), {}).items()}
         baseline = {} if gate.baseline is None else {"baseline_model": gate.baseline}
         return self.subject.facts() | {"guarantee": gate.guarantee, "conditions": results} | baseline
 
@@ -90,11 +111,12 @@ class GateSummary(Summary):
         else:
             outcome = {"met": "met", "unproven": "did not prove", "failed": "failed"}[status]
             headline = f"{blamed} {outcome} the requirement against {quoted(gate.baseline)}."
-        reasons = [self.lead, "" if gate.guarantee else conditions.NOTHING_PROVEN, self.subject.caption]
+        reasons = [self.lead, *self._apart]
+        reasons += ["" if gate.guarantee else conditions.NOTHING_PROVEN, self.subject.caption]
         return Verdict(f"Requirement {status}", status, headline, [reason for reason in reasons if reason])
 
     def report(self) -> Report:
         gate = self.gate
-        report = self.subject.report([result.condition.metric for result in gate.conditions])
+        report = self.subject.report([result.condition.metric.measured for result in gate.conditions])
         section = conditions.section("Is the requirement met?", gate.conditions, gate.guarantee)
         return replace(report, sections=[section, *report.sections])

@@ -76,7 +76,8 @@ class MulticlassSummary(ModelSummary):
 
     def details(self, everything: bool) -> Page:
         model, matrix = self.model, self._matrix_table()
-        estimates = self.estimates(model.metrics if everything else model.available(*_MAIN))
+        main = model.to_show(model.available(*_MAIN))
+        estimates = self.estimates([*model.metrics, *model.picked] if everything else main)
         rows = [[name, cell(estimate.value), estimate.span] for name, estimate in estimates.items()]
         page: Page = [Text(self.rows_line), *matrix]
         page.append(Table(["", "value", phrases.interval_title(model.scenario.confidence_level)], rows))
@@ -169,7 +170,7 @@ class MulticlassSummary(ModelSummary):
             "confidence_level": model.scenario.confidence_level,
             "matrix": matrix[:, :-1],
             "unmatched": matrix[:, -1],
-            "metrics": phrases.as_facts(self.estimates(model.metrics)),
+            "metrics": phrases.as_facts(self.estimates([*model.metrics, *model.picked])),
             "baseline": trivial,
             **priced,
             "most_confused": class_tables.most_confused(model, 10),
