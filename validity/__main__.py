@@ -31,6 +31,7 @@ STUDIES = (
     "bands",
     "monitoring",
     "groups",
+    "more_metrics",
     "segments",
     "exact",
 )

@@ -18,6 +18,8 @@ LIMITS = {
     "inflation": (-0.1, 0.1),
     "optimism left": (-0.5, 0.5),
     "data": (0, 3),
+    "width against the spread": (0, math.inf),
+    "power of a plan": (0.75, 0.9),
     "width of precision against the exact binomial": (0, 1.2),
     "proofs against Korn–Graubard": (0.8, math.inf),
     "labels saved on rare sensitivity": (3, math.inf),

@@ -43,7 +43,7 @@ def test_json_is_the_librarys(cutline, spam):
 
 def test_all_shows_every_metric(cutline, spam):
     words = cutline("evaluate", *spam, "--score", "new", "--cost", "fp=1,fn=2", "--all").out.split()
-    assert set(METRICS) - set(words) == {"gini", "partial_auc", "pass_rate", "review_rate"}
+    assert set(METRICS) - set(words) == {name for name, own in METRICS.items() if own.on_request} | {"partial_auc"}
 
 
 def test_no_threshold_is_assumed_outside_the_unit_range(cutline, spam):
@@ -154,7 +154,8 @@ def test_explain(cutline):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, metric in METRICS.items() if metric.kind == "threshold" and name != "review_rate"]
+    "name",
+    [name for name, own in METRICS.items() if own.kind == "threshold" and name not in ("review_rate", "value_recall")],
 )
 def test_what_explain_says_of_prevalence_is_true(cutline, name):
     at = [cl.Confusion(tp=8 * k, fp=30, fn=2 * k, tn=70, costs=cl.Costs(fp=1, fn=5))[name] for k in (1, 10)]
@@ -231,3 +232,14 @@ class TestLabelsInFiles:
         assert run.code == 2 and "1 missing value, the first at line 3" in run.err
         facts = evaluate(labels, "--drop-missing", scores=scores).json
         assert (facts["dropped"], facts["metrics"]["roc_auc"]["value"]) == (1, 0.5)
+
+
+def test_metric_and_method_pick_what_is_shown(cutline, spam):
+    picked = "--metric", "recall@fpr=1%", "--metric", "recall", "--method", "wilson"
+    shown = cutline("evaluate", *spam, "--score", "new", *picked).out
+    assert "sensitivity@fpr=0.01" in shown
+    assert "average_precision" not in shown
+    metrics = cutline("evaluate", *spam, "--score", "new", *picked, "--json").json["metrics"]
+    assert [metrics[name]["method"] for name in ("sensitivity@fpr=0.01", "sensitivity")] == ["profile", "wilson"]
+    ranked = cutline("compare", *spam, "--score", "new", "--score", "old", *picked, "--json").json
+    assert ranked["ranked_by"] == "sensitivity@fpr=0.01"

@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array, Value
 from cutline.inference.base import Inference
-from cutline.inference.distributions import HIGH, LOW, normal_p, special, t_score
+from cutline.inference.distributions import HIGH, LOW, normal_p, special, t_score, z_score
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import Metric
 
@@ -133,6 +133,17 @@ class Correlated(Unpaired):
             return side * math.inf
         shared = math.sqrt((own - other) ** 2 + 2 * (1 - self.correlation) * own * other)
         return self.clipped(self.value + side * math.hypot(shared, math.log(alpha) * self.step))
+
+    def p_value(self) -> float:
+        """Limits are dear, so they are interpolated between a few levels, of which one is the interval's."""
+        side, size, own = (LOW if self.value > 0 else HIGH), abs(self.value), self.first.scenario.alpha / 2
+        deviates, reaches = [0.0], [0.0]
+        for alpha in sorted({0.2, own, 1e-3, 1e-12}, reverse=True):
+            deviates.append(z_score(alpha))
+            reaches.append(max(abs(self.bound(alpha, side) - self.value), reaches[-1]))
+            if reaches[-1] > size:
+                return normal_p(float(np.interp(size, reaches, deviates)))
+        return normal_p(deviates[-1] * size / reaches[-1]) if reaches[-1] else float(size < 1e-14)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

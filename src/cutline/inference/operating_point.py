@@ -136,16 +136,34 @@ class LevelEstimator(Estimator):
         own, other = (row_slopes(own, rows, flagged_rows(rows, self.scored.model, self._cut)) for own in self._slopes)
         return correlation(own, other, rows)
 
-    def limit(self, alpha: float, side: int, growth: float) -> float:
-        z, together, limits = z_score(alpha), self._correlation, [side * self.value]
+    @lazy
+    def _coarseness(self) -> float:
+        """1 where half of the rows in doubt are one tie. At such a jump the two errors add up, and share alpha."""
+        first, last = sorted(int(self._place(self._grid, side * (_DEVIATE + 0.5))) for side in (LOW, HIGH))
+        flagged = self._grid.table.flagged_cases[first : last + 1]
+        ties = flagged[1:] - self._grid.above.sum(axis=0)[first:last]
+        return min(2 * float(ratio(ties.max(initial=1) - 1, flagged[-1] - flagged[0], 0)), 1.0)
+
+    @lazy
+    def _limits(self) -> dict[tuple[float, int], float]:
+        return {}
+
+    def _furthest(self, z: float, side: int) -> float:
+        together, limits = self._correlation, [side * self.value]
         for angle in _ANGLES:
-            of_other = z * math.sin(angle)
-            own = together * of_other + side * z * math.sqrt(1 - together**2) * math.cos(angle)
-            limits.append(side * _moved(self._at(of_other), self._point.of, own, side))
-        furthest = self.metric.clipped(side * np.nan_to_num(limits, nan=np.inf, posinf=np.inf, neginf=-np.inf).max())
+            # A jump may lie anywhere between two angles.
+            near = angle + self._coarseness * (_ANGLES[1] - _ANGLES[0]) * np.array([-0.5, 0, 0.5])
+            own = z * (side * together * np.sin(near) + math.sqrt(1 - together**2) * np.cos(near)).max()
+            limits.append(side * _moved(self._at(z * math.sin(angle)), self._point.of, side * own, side))
+        return float(self.metric.clipped(side * np.where(np.isnan(limits), np.inf, limits).max()))
+
+    def limit(self, alpha: float, side: int, growth: float) -> float:
+        if (alpha, side) not in self._limits:
+            self._limits[alpha, side] = self._furthest(z_score(alpha / (1 + self._coarseness)), side)
+        furthest = self._limits[alpha, side]
         if growth == 1 or math.isinf(self.value):
-            return float(furthest)
-        return self.value + float(furthest - self.value) / math.sqrt(growth)
+            return furthest
+        return self.value + (furthest - self.value) / math.sqrt(growth)
 
     @property
     def block_edges(self) -> Array:
@@ -174,6 +192,9 @@ class LevelEstimator(Estimator):
 
 class TopEstimator(LevelEstimator):
     """The other metric is the share of the test set's rows that is flagged, whatever their weights."""
+
+    # A tie counts in proportion, so it makes no jump.
+    _coarseness = 0.0
 
     def _of_other(self, table: CountTable, effects: DesignEffect | None = None) -> MatrixInference:
         return MatrixInference(table.unweighted(), Scenario(), effects and {self._point.other: effects})
