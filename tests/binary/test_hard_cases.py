@@ -261,19 +261,19 @@ class TestPredictedText:
         assert counts_of(cl.confusion(self.truth, [" Spam", "HAM", "ham ", "spam"], pos_label="spam")) == (1, 1, 1, 1)
 
     def test_anything_else_is_refused(self):
-        with pytest.raises(cl.InputError, match=r"'Spam.' \(2 rows\).*label_map="):
-            cl.confusion(self.truth, ["Spam.", "Spam.", "ham", "ham"], pos_label="spam")
+        with pytest.raises(cl.InputError, match=r"'junk' \(2 rows\).*label_map="):
+            cl.confusion(self.truth, ["junk", "junk", "ham", "ham"], pos_label="spam")
 
     @pytest.mark.parametrize(
         ("options", "counts"),
         [
-            ({"label_map": {"Spam.": "spam"}}, (2, 1, 0, 1)),
+            ({"label_map": {"junk": "spam"}}, (2, 1, 0, 1)),
             ({"unmatched": "wrong"}, (1, 1, 1, 1)),
-            ({"labels": ["spam", "ham", "Spam."]}, (1, 0, 1, 2)),
+            ({"labels": ["spam", "ham", "junk"]}, (1, 0, 1, 2)),
         ],
     )
     def test_three_ways_out(self, options, counts):
-        matrix = cl.confusion(self.truth, ["Spam.", "spam", "Spam.", "ham"], pos_label="spam", **options)
+        matrix = cl.confusion(self.truth, ["junk", "spam", "junk", "ham"], pos_label="spam", **options)
         assert counts_of(matrix) == counts
 
     def test_empty_answers_can_be_mistakes(self):

@@ -13,11 +13,9 @@ def test_logits_go_through_softmax():
     assert result.log_loss == pytest.approx(log_loss(truth, softmax(logits, axis=1)))
 
 
-def test_logits_need_a_table():
-    with pytest.raises(cl.InputError, match="logits= is for a table"):
+def test_logits_need_scores():
+    with pytest.raises(cl.InputError, match="logits= is for scores"):
         cl.multiclass([0, 1, 2], [0, 1, 1], logits=True)
-    with pytest.raises(cl.InputError, match="logits= is for a table"):
-        cl.evaluate([0, 1], [0.2, 0.4], logits=False)
 
 
 def test_a_missing_stratum_is_a_missing_value():

@@ -65,10 +65,10 @@ def test_an_undefined_class_counts_as_zero_and_is_named():
 
 
 def test_messy_answers():
-    y, p = ["cat", "dog", "fox", "fox", "dog"], [" CAT", "Dog.", "no idea", "fox", ""]
-    with pytest.raises(cl.InputError, match=r"'Dog\.' \(1 row\)"):
+    y, p = ["cat", "dog", "fox", "fox", "dog"], [" CAT", "puppy", "no idea", "fox", ""]
+    with pytest.raises(cl.InputError, match=r"'puppy' \(1 row\)"):
         cl.multiclass(y, p, drop_missing=True)
-    mc = cl.multiclass(y, p, label_map={"Dog.": "dog"}, unmatched="wrong")
+    mc = cl.multiclass(y, p, label_map={"puppy": "dog"}, unmatched="wrong")
     assert (mc.accuracy, mc.unmatched.tolist(), mc["fox"].fn, mc.micro_precision) == (0.6, [0, 1, 1], 1, 1)
     assert "unmatched-predictions" in codes(mc)
 

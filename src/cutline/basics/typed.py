@@ -17,6 +17,8 @@ _TYPED = re.compile(rf"({NUMBER}|[+-]?inf(?:inity)?)\s*(%?)", re.IGNORECASE)
 
 def number(value: object, what: str) -> int | float:
     """`value`, which may be text such as "2%", as a number. Whole numbers stay exact."""
+    if hasattr(value, "__dlpack__") and hasattr(value, "item") and getattr(value, "ndim", None) == 0:
+        value = value.item()
     if isinstance(value, str) and len(value) < 400 and (found := _TYPED.fullmatch(value.strip())):
         digits, per_cent = found.groups()
         if per_cent:

@@ -13,6 +13,9 @@ GROUPS_WORTH_JOBS = 10
 MOST_THREADS = 4
 # Of partly labelled rows beyond memory, up to so many labelled ones are brought into it, where strata count.
 ROWS_GATHERED = 2_000_000
+# Of a join: the rows of each side that are paired at once, and the bytes that wait in memory and not on disk.
+ROWS_JOINED = 2_000_000
+BYTES_JOINED = 2**27
 
 _SUMS_OF = {"weight": 2, "frequency": 1, "cost": 4, "value": 3}
 

@@ -68,6 +68,8 @@ class FileTable:
         for part in self._parts[1:]:
             align(part, first)
         self.columns = [name.strip() for name in first.header if name.strip()]
+        # Whether there can be no other columns.
+        self.complete = all(part.reader.header_is_complete for part in self._parts)
         self._numbers = {*wanted.numbers, *wanted.by_pattern(first.header)}
         self._either = set(wanted.either) - self._numbers
         self._rest = set(first.places) - self._numbers - set(wanted.names)

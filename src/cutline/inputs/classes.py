@@ -8,11 +8,13 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import all_quoted, counted, quoted
+from cutline.inputs.answers import AnswerMatcher
 from cutline.inputs.labels import Label, Matcher, as_float, folded, in_order, missing_labels, spellings, with_counts
 from cutline.inputs.profile import ColumnProfile, check_values
 from cutline.inputs.request import TRUTH, Key, Request
 
 ROWS_TO_SUSPECT_IDS = 50
+UNMATCHED = "unmatched-predictions"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def read_truth(found: ColumnProfile, request: Request, predictions: Sequence[Key
     named = request.missing or ()
     missing = {TRUTH: missing_labels(found.values(TRUTH), named)}
     for key in predictions:
-        missing[key] = set() if request.unmatched == "wrong" else missing_labels(found.values(key), named)
+        missing[key] = set() if request.unmatched != "error" else missing_labels(found.values(key), named)
     check_values(found, request, missing)
     present = {value: rows for value, rows in found.labels.get(TRUTH, {}).items() if value not in missing[TRUTH]}
     if not present:
@@ -74,16 +76,21 @@ def match_predictions(
     key: Key, classes: Collection[Label], found: ColumnProfile, request: Request, missing: Collection[Label]
 ) -> dict[Label, Label]:
     """Each predicted value's class, or None where it names none. Missing values are left out."""
-    matcher = Matcher(classes)
-    renames = request.label_map or {}
-    renamer = Matcher(renames)
-    matched = {}
-    for value in (*found.labels[key], *found.uncounted.get(key, ())):
-        if value not in missing:
-            source = None if value is None else renamer.find(value)
-            label = value if source is None else renames[source]
-            matched[value] = None if label is None else matcher.find(label)
-    return matched
+    matcher = AnswerMatcher(classes, request.label_map)
+    values = (*found.labels[key], *found.uncounted.get(key, ()))
+    return {value: matcher.find(value) for value in values if value not in missing}
+
+
+def decorated_answers(
+    key: Key, matched: dict[Label, Label], classes: Sequence[Label], found: ColumnProfile, request: Request
+) -> list[Finding]:
+    matcher = AnswerMatcher(classes, request.label_map)
+    named = [value for value in found.labels[key] if matched.get(value) is not None]
+    if not (decorated := {value: found.labels[key][value] for value in named if matcher.plainly(value) is None}):
+        return []
+    rows = counted(sum(decorated.values()), "prediction")
+    message = f"{request.title(key)} has {rows} read without punctuation or emphasis: {with_counts(decorated)}."
+    return [Finding("decorated-answers", message, key.name or None)]
 
 
 def judge_unmatched(
@@ -94,16 +101,22 @@ def judge_unmatched(
         return []
     title, known = request.title(key), all_quoted(classes)
     rows = counted(sum(strays.values()), "prediction")
-    renames = request.label_map or {}
-    renamer = Matcher(renames)
-    if targets := [renames[old] for old in map(renamer.find, strays) if old is not None]:
+    matcher = AnswerMatcher(classes, request.label_map)
+    if targets := [matcher.renamed(value) for value in strays if matcher.listed(value)]:
         raise InputError(
             f"{option('label_map')} renames a prediction to {quoted(targets[0])}, but the classes are {known}."
         )
+    shown = with_counts({"" if value is None else value: count for value, count in strays.items()})
     if request.unmatched == "wrong":
-        shown = with_counts({"" if value is None else value: count for value, count in strays.items()})
         message = f"{title} has {rows} that name no class, counted as mistakes: {shown}."
-        return [Finding("unmatched-predictions", message, key.name or None)]
+        return [Finding(UNMATCHED, message, key.name or None)]
+    if request.unmatched == "abstain":
+        message = (
+            f"{title} has {rows} that name no class, taken as abstentions: {shown}. Their share is the review_rate, "
+            f"and the other metrics are for the rows that {'all models' if key.name else 'the model'} answered. A "
+            "requirement counts them as mistakes, unless it also bounds review_rate."
+        )
+        return [Finding("abstentions", message, key.name or None)]
     numbers = {value: as_float(value) for value in strays}
     words = [value for value, number in numbers.items() if number is None and isinstance(value, str)]
     if any(number is not None and not number.is_integer() for number in numbers.values()):
@@ -113,7 +126,8 @@ def judge_unmatched(
     else:
         fix = (
             f"Rename them with {spelled('label_map=', '--map FROM=TO')}, admit them with {option('labels')}, "
-            f"or count them as mistakes with {option('unmatched', 'wrong')}."
+            f"or count them as mistakes with {option('unmatched', 'wrong')}, or as abstentions with "
+            f"{option('unmatched', 'abstain')}."
         )
         if len(strays) >= ROWS_TO_SUSPECT_IDS and len(matched) > 0.9 * sum(found.labels[key].values()):
             fix = f"Nearly every row has its own value: is it a column of ids? {fix}"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Real
 
 from cutline.basics.errors import InputError
@@ -39,7 +39,8 @@ def _holds_labels(name: str, found: ColumnProfile, request: Request) -> bool:
     """Text and booleans are labels. So are numbers that the truth has all of, if whole or of many classes."""
     as_scores, as_labels = Key("score", name), Key("prediction", name)
     classes = _classes(found, request)
-    known = Matcher([*classes, *(key for key in request.label_map or () if folded(key) not in classes)])
+    renamed = request.label_map if isinstance(request.label_map, Mapping) else ()
+    known = Matcher([*classes, *(key for key in renamed if folded(key) not in classes)])
     if as_scores in found.ruled_out and (as_labels in found.ruled_out or _are_scores(found.labels[as_labels], known)):
         _, row, word = found.words[as_scores]
         title = request.title(as_scores)
@@ -83,6 +84,13 @@ def decide_task(kinds: dict[str, ModelKind], found: ColumnProfile, request: Requ
     if request.reversed and task == "multiclass":
         raise InputError(f"{option('lower_is_positive')} is for two classes. With many, higher is always likelier.")
     return task
+
+
+def check_options(kinds: dict[str, ModelKind], request: Request) -> None:
+    if request.logits is not None and set(kinds.values()) == {"labels"}:
+        raise InputError(f"{option('logits')} is for scores, or a table with a column for each class, not for labels.")
+    if request.unmatched == "abstain" and set(kinds.values()) != {"labels"}:
+        raise InputError(f"{option('unmatched', 'abstain')} is for predicted labels, and not every model gives those.")
 
 
 def reversed_scores(kinds: dict[str, ModelKind], request: Request) -> frozenset[str]:

@@ -16,6 +16,7 @@ from cutline.inputs.frames import columns_of, is_frame
 from cutline.inputs.label_names import places_among
 from cutline.inputs.labels import Label, as_labels, is_missing
 from cutline.inputs.probabilities import by_pattern
+from cutline.inputs.tensors import is_batches, is_tensor, unbatched
 from cutline.inputs.vectors import Categorical
 
 _CELLS_IN_CACHE = 2**16
@@ -69,6 +70,11 @@ class LabelTable:
 
 def holds_many_labels(truth: Any) -> bool:
     """Whether the truth is given as lists of labels, or as a matrix in which some row has none or several."""
+    truth = (
+        unbatched(truth)
+        if is_batches(truth) and (truth[0].ndim == 2 or not isinstance(truth[0], np.ndarray))
+        else truth
+    )
     first = truth[0] if isinstance(truth, list | tuple) and truth else None
     shape: Sequence[int] = getattr(truth, "shape", ())
     if not (isinstance(first, _LISTS) or (len(shape) == 2 and shape[1] > 1)):
@@ -81,6 +87,8 @@ def holds_many_labels(truth: Any) -> bool:
 
 def _as_matrix(given: Any, title: str) -> Array | None:
     """With a row for each label; or None if it lists each case's labels."""
+    if is_tensor(given) or (is_batches(given) and given[0].ndim == 2):
+        given = unbatched(given)
     if hasattr(given, "tocsc"):
         if given.shape[0] * given.shape[-1] > limits.DENSE_CELLS:
             raise InputError(f"{title} has the shape {given.shape}, and the limit is {limits.DENSE_CELLS:,} cells.")

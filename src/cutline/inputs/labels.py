@@ -13,6 +13,7 @@ import numpy as np
 from cutline.basics.lazy import lazy
 from cutline.basics.typed import NUMBER
 from cutline.basics.wording import counted, listed, quoted
+from cutline.inputs.tensors import is_tensor
 
 Label: TypeAlias = Hashable
 
@@ -29,6 +30,7 @@ POINTED_WHOLE = r"^(-?[0-9]+)\.0+$"
 
 def as_labels(given: Any) -> list[Label]:
     """One label or several, as plain Python values."""
+    given = given.tolist() if is_tensor(given) else given
     many = isinstance(given, Iterable) and not isinstance(given, str)
     return [label.item() if isinstance(label, np.generic) else label for label in (given if many else [given])]
 

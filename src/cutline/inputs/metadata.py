@@ -36,3 +36,5 @@ class Metadata:
     stratified: bool = False
     labelling: Labelling | None = None
     judge: Agreement | None = None
+    # Whether answers that name no class are abstentions, which the metrics leave out.
+    abstaining: bool = False

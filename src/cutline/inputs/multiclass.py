@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from cutline.basics import limits
 from cutline.basics.errors import InputError
+from cutline.basics.finding import Finding
 from cutline.basics.options import option
-from cutline.basics.wording import counted, quoted
+from cutline.basics.wording import all_quoted, counted, quoted
 from cutline.inputs.classes import (
     ROWS_TO_SUSPECT_IDS,
     Truth,
@@ -35,7 +36,28 @@ def many_classes(
         raise letter_case_error(mixed)
     _refuse_ids(truth, found, request, predictions)
     _refuse_missing_code(truth, found, request, predictions)
-    return truth, in_plain_order({*truth.counts, *_unseen_classes(truth, found, request, predictions)})
+    unseen = _unseen_classes(truth, found, request, predictions) or _unseen_indices(truth.counts, request)
+    return truth, in_plain_order({*truth.counts, *unseen})
+
+
+def _unseen_indices(classes: Collection[Label], request: Request) -> set[Label]:
+    """Without a class 0, the classes might as well count from 1."""
+    widths = {len(table.columns) for table in request.tables.values() if not table.names_all(classes)}
+    if len(widths) != 1 or 0 not in classes or any(type(label) is not int for label in classes):
+        return set()
+    indices: set[Label] = set(range(min(widths)))
+    return indices.difference(classes) if indices.issuperset(classes) else set()
+
+
+def index_findings(truth: Truth, labels: Sequence[Label], request: Request) -> list[Finding]:
+    if request.labels is not None or len(labels) == len(truth.counts) or not _unseen_indices(truth.counts, request):
+        return []
+    absent = all_quoted(label for label in labels if label not in truth.counts)
+    message = (
+        f"The classes are taken as positions from 0 among the {len(labels):,} columns, though no row is of {absent}. "
+        f"To confirm that, give {option('labels')}."
+    )
+    return [Finding("class-indices", message)]
 
 
 def checked_labels(labels: Sequence[Label]) -> list[Label]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ class Probabilities:
     by_name: bool = False
     # Such as 'p_*', until it is matched with the data's columns.
     pattern: str | None = None
+    # The column of lists that it was taken from.
+    lists: str | None = None
 
     @classmethod
     def of(cls, given: Any, model: str) -> "Probabilities":
@@ -50,6 +52,8 @@ class Probabilities:
         return cls(keyed, names, isinstance(given, Mapping))
 
     def matched(self, names: Iterable[Label], model: str) -> "Probabilities":
+        if self.pattern is not None and self.pattern.endswith("[*]"):
+            return replace(self.of(list(by_pattern(self.pattern, names).values()), model), lists=self.pattern[:-3])
         return self if self.pattern is None else self.of(by_pattern(self.pattern, names), model)
 
     def names_all(self, labels: Collection[Label]) -> bool:

@@ -19,6 +19,7 @@ from cutline.inputs.coding import check_distinct, code_counts, recode
 from cutline.inputs.labels import Label, is_missing, looks_missing, missing_labels, understood
 from cutline.inputs.numbers import Numbers
 from cutline.inputs.request import FREQUENCY, OPTIONAL_ROLES, TRUTH, Key, Request
+from cutline.inputs.scales import Markers
 from cutline.inputs.vectors import Categorical
 
 Locate = Callable[[int], str]
@@ -69,6 +70,9 @@ class ColumnProfile:
     # The readings that some batch did not allow: of a model as scores or as labels, or of groups as labels.
     ruled_out: set[Key] = field(default_factory=set)
     floats: set[Key] = field(default_factory=set)
+    markers: dict[Key, Markers] = field(default_factory=dict)
+    # The scores that came as two columns.
+    pairs: set[Key] = field(default_factory=set)
     # The sum of the frequencies.
     cases: float = 0
 
@@ -86,6 +90,9 @@ class ColumnProfile:
         _extend(self.gaps, later.gaps, self.rows)
         _extend(self.faults, later.faults, self.rows)
         _extend(self.words, later.words, self.rows)
+        for key, markers in later.markers.items():
+            self.markers.setdefault(key, Counter()).update(markers)
+        self.pairs |= later.pairs
         self.floats |= later.floats
         self.cases += later.cases
         self.rows += later.rows
@@ -112,6 +119,8 @@ def _extend(known: dict[Where, Occurrence], later: dict[Where, Occurrence], offs
 
 def profile(batch: Batch, request: Request) -> ColumnProfile:
     found = ColumnProfile(batch.rows, words={key: Occurrence(1, *word) for key, word in batch.words.items()})
+    found.markers = batch.markers
+    found.pairs = {Key("score", key.name) for key in batch.numbers if key.role == "complement"}
     named = {understood(label) for label in request.missing or ()}
     for key in request.columns:
         if key in batch.labels:

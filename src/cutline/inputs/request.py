@@ -10,6 +10,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import nearest, printable, quoted
+from cutline.inputs.answers import LabelMap
 from cutline.inputs.costs import CELLS, Costs, RowCost
 from cutline.inputs.labels import Label, as_labels
 from cutline.inputs.probabilities import Probabilities, holds_probabilities
@@ -26,6 +27,8 @@ Role = Literal[
     "group",
     "time",
     "score",
+    # Of two columns of scores, the first, until it is known which is the positive class's.
+    "complement",
     "weight",
     "frequency",
     "cost",
@@ -87,25 +90,32 @@ class Request:
     calendar: Calendar = field(default_factory=Calendar)
     pos_label: Label = None
     labels: Any = None
-    label_map: Mapping[Any, Label] | None = None
+    label_map: LabelMap | None = None
     unmatched: str = "error"
     one_vs_rest: bool = False
     drop_missing: bool = False
     missing: Any = None
     logits: bool | None = None
     data: object = None
+    # More columns, for the rows that have the same values in the columns `on`.
+    join: object = None
+    on: Any = None
     sheet: str | None = None
     encoding: str | None = None
     # False for scores that have no truth.
     labelled: bool = True
+    # Whether scores may come as two columns, or hold markers. Both take `settle_scores`.
+    settles_scores: bool = False
 
     def __post_init__(self) -> None:
         if self.unmatched not in ("error", "wrong"):
             raise InputError(f"unmatched must be 'error' or 'wrong', but is {quoted(self.unmatched)}.")
         if self.label_map is not None and not isinstance(self.label_map, Mapping):
-            raise InputError("label_map must be a dictionary, such as {'Spam.': 'spam'}.")
+            raise InputError("label_map must be a dictionary, such as {'junk': 'spam'}, or a function.")
+        if (self.join is None) != (self.on is None) or (self.join is not None and self.data is None):
+            raise InputError(f"{option('join')} and {option('on')} go together, and add columns to those of the data.")
         if self.pos_label is not None:
-            if not isinstance(self.pos_label, str) and isinstance(self.pos_label, Iterable):
+            if not isinstance(self.pos_label, str) and np.iterable(self.pos_label):
                 raise InputError(f"pos_label must be one label, but is {quoted(self.pos_label)}.")
             [self.pos_label] = as_labels(self.pos_label)
         self.labels = None if self.labels is None else as_labels(self.labels)
@@ -128,8 +138,6 @@ class Request:
     def _check_task(self) -> None:
         if self.logits is not None and not isinstance(self.logits, bool | np.bool_):
             raise InputError(f"logits must be True or False, but is {quoted(self.logits)}.")
-        if self.logits is not None and not self.tables:
-            raise InputError(f"{option('logits')} is for a table with a column for each class, and no model is one.")
         if self.task != "multiclass":
             if self.pos_label is not None or self.one_vs_rest or self.costs is not None or self.value is not None:
                 self.task = "binary"

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from cutline.inputs.binary import Classes, two_classes
-from cutline.inputs.classes import judge_unmatched, match_predictions, read_truth
+from cutline.inputs.classes import decorated_answers, judge_unmatched, match_predictions, read_truth
 from cutline.inputs.costs import RowCost
 from cutline.inputs.groups import Grouping
-from cutline.inputs.kinds import decide_task, reversed_scores
+from cutline.inputs.kinds import check_options, decide_task, reversed_scores
 from cutline.inputs.labels import Label, Matcher
 from cutline.inputs.metadata import Metadata
-from cutline.inputs.multiclass import many_classes
+from cutline.inputs.multiclass import index_findings, many_classes
 from cutline.inputs.profile import ColumnProfile
 from cutline.inputs.request import TRUTH, Key, ModelKind, Request, Task
 
@@ -42,6 +42,7 @@ def resolve_schema(
     found: ColumnProfile, request: Request, kinds: dict[str, ModelKind], grouping: Grouping
 ) -> tuple[Schema, Metadata]:
     task = decide_task(kinds, found, request)
+    check_options(kinds, request)
     lower = reversed_scores(kinds, request)
     predictions = [Key("prediction", name) for name, kind in kinds.items() if kind == "labels"]
     truth = read_truth(found, request, predictions)
@@ -53,7 +54,7 @@ def resolve_schema(
         place = {label: int(label == classes.positive) for label in known}
     else:
         truth, known = many_classes(truth, found, request, predictions)
-        classes, labels, findings = Classes(), tuple(known), []
+        classes, labels, findings = Classes(), tuple(known), index_findings(truth, known, request)
         ordered = request.labels is not None or not any(isinstance(label, str) for label in known)
         place = {label: index for index, label in enumerate(known)}
 
@@ -65,6 +66,7 @@ def resolve_schema(
                 places[TRUTH][value] = place.get(label, 0)
     for key in predictions:
         matched = match_predictions(key, known, found, request, truth.missing[key])
+        findings += decorated_answers(key, matched, known, found, request)
         findings += judge_unmatched(key, matched, known, found, request)
         places[key] = {value: place.get(label, len(labels)) for value, label in matched.items()}
     tables = {

@@ -16,6 +16,7 @@ from cutline.basics.wording import quoted
 from cutline.inputs.arrow import as_series, without_extension
 from cutline.inputs.frames import columns_of, is_frame, is_pandas
 from cutline.inputs.labels import Label
+from cutline.inputs.tensors import is_batches, is_tensor, unbatched
 
 
 @dataclass
@@ -39,8 +40,10 @@ _PLAIN |= {pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64}
 def as_vector(column: Any, title: str) -> Vector:
     if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "bfiuU" and column.dtype.isnative:
         return column
-    if isinstance(column, np.ndarray):
-        return _from_numpy(column, title)
+    if is_tensor(column) or is_batches(column):
+        return _from_numpy(unbatched(column), title)
+    if isinstance(column, Categorical):
+        return column
     if isinstance(column, pl.Series):
         return _from_polars(column, title)
     if isinstance(column, str):
@@ -135,7 +138,10 @@ def _from_objects(items: list[object], title: str) -> Vector:
         except ValueError:
             nested = np.empty(0)
         if nested.ndim < 2:
-            raise InputError(f"{title} must hold one value in each row, but holds lists or records.")
+            raise InputError(
+                f"{title} must hold one value in each row, but holds lists or records. With data=, name the part that "
+                "you mean, such as 'gold.label' or 'probs[1]'."
+            )
         return _from_numpy(nested, title)
     return np.fromiter(items, object, len(items))
 

@@ -13,6 +13,7 @@ from cutline.basics.wording import all_quoted, counted
 from cutline.counts.thresholds import ScoreScale
 from cutline.inputs.label_names import places_among
 from cutline.inputs.labels import Label, is_missing
+from cutline.inputs.tensors import unbatched
 from cutline.policies.matching import as_groups
 from cutline.policies.spec import ACTIONS, FLOAT_TYPES, Action, PolicySpec
 
@@ -210,6 +211,7 @@ class Decider:
 
 
 def _as_scores(given: Any, per_row: int = 1) -> Array:
+    given = unbatched(given)
     scores = np.asarray(given)
     if scores.dtype.kind not in "biuf" or scores.ndim > 1 or np.ma.is_masked(given):
         # What is not plain numbers is read as the evaluation read it, which takes Polars.
