@@ -68,7 +68,8 @@ OPTIONS = {
         "CHART=FILE...",
         "also draw a chart as .svg, .png or .pdf, such as roc=roc.svg; may be repeated. Charts: confusion, roc, "
         "roc_log, precision_recall, thresholds, cost, scores, prevalence, cost_curve, net_benefit, lift, gain, "
-        "calibration, review, intervals; for monitor, timeline",
+        "calibration, review, intervals; for monitor, timeline. Settings follow a colon: roc:hull, "
+        "net_benefit:5%,40%, intervals:recall,precision",
     ),
     "threshold": Option("T...", "flag the scores from T up; for several models also a=T,b=T"),
     "policy": Option("FILE...", "a saved policy, in place of --threshold; for several models also a=FILE"),

@@ -53,7 +53,7 @@ class ChartedSummary(Summary):
         if chart == "timeline":
             raise InputError("Only a monitor has a timeline.")
         if metrics and chart not in OF_METRICS:
-            raise InputError(f"Only thresholds and intervals take metrics, but {chart} was given some.")
+            raise InputError(f"The chart {chart} takes no metrics or other settings, but was given some.")
         if chart == "intervals":
             return self.intervals(list(dict.fromkeys(metrics)))
         if chart == "review":
