@@ -25,7 +25,7 @@ demo: $(VENV)/.product
 		--output build/monitor.html; test $$? -eq 1
 	@grep -q 'is broken since 2025-04-28' build/monitor.html
 
-test: $(VENV)/.test
+test: $(VENV)/.tensors
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.lint
@@ -54,6 +54,6 @@ $(VENV)/.test: $(VENV)/.product
 	$(INSTALL) --group test
 	@touch $@
 
-$(VENV)/.lint $(VENV)/.peers: $(VENV)/.%: $(VENV)/.test
+$(VENV)/.lint $(VENV)/.peers $(VENV)/.tensors: $(VENV)/.%: $(VENV)/.test
 	$(INSTALL) --group $*
 	@touch $@
