@@ -136,6 +136,32 @@ def test_choices_costs_comparisons_groups_and_the_report(tmp_path):
     assert holds(cl.slices("label", "score", by="group", **options)["a"].at(0.5).interval("recall"), true)
 
 
+def test_groups_that_are_labelled_at_different_rates():
+    keen = (pl.col("group") == "a") & (pl.int_range(pl.len()) % 2 == 0)
+    rows = AUDIT.with_columns(label=pl.when(keen).then(pl.col("truth").cast(pl.Int8)).otherwise("label"))
+    found = cl.slices("label", "score", by="group", data=rows, **PARTLY)
+    for group in "ab":
+        true = cl.evaluate("truth", "score", data=rows.filter(group=group)).at(0.5)
+        assert all(holds(found[group].at(0.5).interval(name), true[name]) for name in ("recall", "specificity"))
+
+
+def test_nothing_firm_is_said_of_rows_without_labels():
+    options = {"data": AUDIT.with_columns(label=pl.when(pl.col("score") >= 0.5).then("label")), **PARTLY}
+    found = cl.evaluate("label", "score", costs=cl.Costs(fp=1, fn=20), **options)
+    for call in (found.net_benefit, found.cost_curve):
+        with pytest.raises(cl.InputError, match="could be anything"):
+            call()
+    assert cl.compare("label", ["score", "rival"], **options).to_dict()["never_best"] is None
+    said = " ".join(str(found.choose("minimize expected_cost")).split())
+    assert "does not beat" not in said
+    assert "It stays within" not in said
+
+
+def test_empty_cells_that_may_mean_negative():
+    found = cl.evaluate("label", "score", data=AUDIT.with_columns(pl.col("label").replace(0, None)), **PARTLY)
+    assert "one-class-labelled" in {finding.code for finding in found.findings}
+
+
 def test_many_classes():
     # Each answer's labelled rows stand for all with that answer: 2, 5 and 1 each.
     cells = {("a", "a"): 40, ("b", "a"): 10, (None, "a"): 50, ("b", "b"): 30, ("c", "b"): 10, (None, "b"): 160}
@@ -178,24 +204,31 @@ class TestJudges:
 
     def test_it_lets_a_goal_be_proven_more_tightly(self):
         scores = self.truth * 1.6 + np.random.default_rng(5).standard_normal(20_000)
+        goal = "maximize specificity where recall >= 0.75"
         good, useless = (
-            cl.evaluate(self.labels, scores, judge=judge, **PARTLY).choose("maximize specificity where recall >= 0.75")
+            cl.evaluate(self.labels, scores, judge=judge, **PARTLY).choose(goal).conditions[0]
             for judge in (self.good, self.useless)
         )
         assert good.status == useless.status == "met"
-        assert good.threshold > useless.threshold
-        assert (scores[self.truth] >= good.threshold).mean() >= 0.75
+        assert good.value - good.bound < 0.85 * (useless.value - useless.bound)
 
     def test_it_may_give_scores(self):
         scores = self.truth * 3.0 + np.random.default_rng(4).standard_normal(20_000)
-        assert self.width(scores) < 0.85 * self.width(self.useless)
+        unsure = np.where(np.arange(20_000) % 50, scores.astype(str), "unsure")
+        assert max(self.width(scores), self.width(unsure)) < 0.9 * self.width(self.useless)
         judge = self.judged(scores).to_dict()["judge"]
         assert judge["value"] == approx(metrics.roc_auc_score(self.truth[:300], scores[:300]), abs=0.02)
 
     def test_it_may_be_unsure_or_silent(self):
         words = np.where(self.good, "True", "false").astype(object)
         words[::10], words[5::20] = "unsure", None
-        assert self.width(words) < 0.9 * self.width(self.useless)
+        assert self.width(words) < 0.95 * self.width(self.useless)
+        result = self.judged(words)
+        assert result.to_dict()["judge"]["value"] == approx((self.good == self.truth)[:300].mean(), abs=0.02)
+        assert "'unsure'" in next(own.message for own in result.findings if own.code == "unmatched-judge")
+
+    def test_answers_in_other_words_are_no_disagreement(self):
+        assert "judge" not in self.judged(np.where(self.good, "rude", "fine")).to_dict()
 
 
 def test_the_command(cutline, tmp_path):

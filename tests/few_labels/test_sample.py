@@ -120,6 +120,20 @@ def test_refusals(options, message):
         cl.sample("score", **{"size": 50, "data": POOL} | options)
 
 
+def test_it_says_when_the_labels_are_too_few_for_the_goal():
+    goal = "maximize precision where recall >= 0.7"
+    few, many = (cl.Draw(SCORES, size, goal=goal) for size in (200, 6000))
+    assert (few.to_dict()["likely_proof"], many.to_dict()["likely_proof"]) == (False, True)
+    assert "unlikely to prove" in str(few)
+    assert labelled(many.rows).choose(goal).status == "met"
+
+
+def test_drawn_rows_are_refused_without_their_weights():
+    todo = cl.sample(SCORES, 300)
+    with pytest.raises(cl.InputError, match="sample_weight='sampling_weight' and strata='stratum'"):
+        cl.evaluate("label", "score", data=todo.with_columns(label=TRUTH[todo["row"]]))
+
+
 def test_plans_and_unproven_goals_point_to_it():
     assert "cl.sample" in str(cl.plan("recall >= 0.8", expected=0.85, prevalence=0.005))
     assert "cl.sample" in str(cl.evaluate(TRUTH[:3000], SCORES[:3000]).check("recall >= 0.85", threshold=0.02))
@@ -147,6 +161,22 @@ class TestTheSheet:
         rows, evaluate = sheet
         assert rows["id"].to_list() == [f"{row:06}" for row in rows["row"]]
         assert evaluate(rows, "--json").json["metrics"]["sensitivity"]["value"] == approx(labelled(rows).at(0.1).recall)
+
+    def test_it_is_replaced_only_while_it_is_empty(self, sheet, cutline, tmp_path):
+        again = ["sample", tmp_path / "pool.csv", "--score", "score", "--size", 50, "--output", tmp_path / "to do.csv"]
+        assert cutline(*again).code == 0
+        rows, evaluate = sheet
+        evaluate(rows)
+        for more in ([], ["--truth", "verdict"]):
+            assert "'label' is filled in" in cutline(*again, *more).err
+        assert len(pl.read_csv(tmp_path / "to do.csv")) == 300
+
+    def test_a_row_marked_unsure(self, sheet):
+        rows, evaluate = sheet
+        rows = rows.cast({"label": pl.String})
+        rows[7, "label"] = "unsure"
+        assert "--missing unsure and --partly-labelled" in evaluate(rows).err
+        assert evaluate(rows, "--missing", "unsure", "--partly-labelled").code == 0
 
     def test_an_unfilled_row(self, sheet):
         rows, evaluate = sheet

@@ -24,9 +24,9 @@ class CheapestModels:
 
     @classmethod
     def of(cls, models: Mapping[str, Model]) -> Self | None:
-        """None unless the problem is binary, with rows of both classes in each test set."""
+        """None unless the problem is binary, with labelled rows of both classes, and of every kind."""
         binary = {name: model for name, model in sorted(models.items()) if isinstance(model, BinaryModel)}
-        if not binary or not all(model.class_rows.all() for model in binary.values()):
+        if not binary or not all(model.class_rows.all() and not model.has_guesses for model in binary.values()):
             return None
         points = {name: _points(model) for name, model in binary.items()}
         rows = [(None, None, 0.0, 0.0), (None, None, 1.0, 1.0), *((n, *p) for n, own in points.items() for p in own)]

@@ -122,7 +122,7 @@ class RuleChoice(ABC):
         if self.rival and self.unprofitable and self.trivial:
             message = f"The scores do not help here: no threshold that suits the goal beats {self.rival.rule}."
             found.append(Finding(findings.NO_BETTER, message))
-        elif self.rival and self.unprofitable:
+        elif self.rival and self.unprofitable and not model.has_guesses:
             found.append(findings.cost_no_better(model.value(expected_cost), self.rival.rule, self.rival.cost))
         elif self.pays_only_where_answered:
             message = "No saving is shown once the model's missing answers are counted as mistakes."
@@ -191,7 +191,7 @@ class ThresholdChoice(RuleChoice):
 
     @property
     def leeway(self) -> Leeway | None:
-        return self.proving.leeway if self.status == "met" else None
+        return self.proving.leeway if self.status == "met" and not self.model.has_guesses else None
 
 
 def settled(

@@ -18,6 +18,7 @@ from cutline.counts.partition import ScorePartition
 from cutline.counts.table import CountTable
 from cutline.decisions.cost_curves import cost_ranges, error_costs, net_benefit
 from cutline.inference.estimate import Estimate
+from cutline.inference.guesses import NO_LABELS
 from cutline.inference.scenario import Scenario
 from cutline.inputs.costs import CELLS
 from cutline.metrics.probability import brier
@@ -87,8 +88,14 @@ def hull_table(scored: ModelScores, scenario: Scenario) -> pl.DataFrame:
     )
 
 
+def _refuse_guesses(model: BinaryModel, what: str) -> None:
+    if model.has_guesses:
+        raise InputError(f"{what} could be anything here, as {NO_LABELS}. The findings say which rows to label.")
+
+
 def with_cost_ranges(corners: pl.DataFrame, model: BinaryModel) -> pl.DataFrame:
     """For a table of hull corners, those that are cheapest somewhere, and where."""
+    _refuse_guesses(model, "A cost curve")
     baseline, prevalence = model.baseline, model.prevalence
     miss, alarm = error_costs(model.scenario, baseline.nothing, baseline.everything)
     ranges = cost_ranges(corners["fpr"].to_numpy(), corners["tpr"].to_numpy(), prevalence, float(ratio(miss, alarm)))
@@ -98,6 +105,7 @@ def with_cost_ranges(corners: pl.DataFrame, model: BinaryModel) -> pl.DataFrame:
 
 
 def decision_curve(model: ScoredModel, risks: Array) -> pl.DataFrame:
+    _refuse_guesses(model, "Net benefit")
     ranking, scale = model.scored.ranking, model.scored.scale
     if not model.scored.within_unit_range:
         fix = "Divide risks in per cent by 100, and turn other scores into probabilities first."

@@ -16,14 +16,14 @@ from cutline.decisions.allocation import Allocation, ScoreBands
 from cutline.decisions.goals import Goal
 from cutline.engines.drawing import SCORE, Drawn, Pool
 from cutline.engines.fetching import check_free, fetch
-from cutline.engines.scan import Scan, scan
+from cutline.engines.scan import DRAWN_COLUMNS, Scan, scan
 from cutline.inference.scenario import Scenario
 from cutline.inputs.numbers import as_numbers
 from cutline.inputs.profile import check_values
 from cutline.inputs.request import Request
 from cutline.inputs.vectors import as_vector
 
-ROW, STRATUM, WEIGHT = "row", "stratum", "sampling_weight"
+ROW, STRATUM, WEIGHT = DRAWN_COLUMNS
 # Each of a judge's answers needs two labels on either side of the threshold.
 _FEWEST = 20
 
@@ -53,7 +53,7 @@ class LabelDraw:
             drawn = pool.draw(allocation.strata, allocation.labels)
             announce("Fetching the rows")
             rows, score = _with_scores(fetch(scanned, drawn.positions), drawn, scanned)
-        check_free(rows, (ROW, STRATUM, WEIGHT), "A sample")
+        check_free(rows, DRAWN_COLUMNS, "A sample")
         weights = (allocation.rows / allocation.labels)[drawn.strata]
         added = {ROW: drawn.positions, STRATUM: drawn.strata.astype(np.int64) + 1, WEIGHT: weights}
         paths, lower = scanned.profile.origin.paths, bool(request.reversed)

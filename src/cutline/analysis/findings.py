@@ -103,7 +103,10 @@ def of_ranking(scores: ScoreInference, classes: Classes, model: str) -> Iterator
     if auc.value < 0.5 and (not unsure or auc.value <= 0.3):
         fix = _reversal(scores.scored.scale.lower_is_positive, classes.names[0], model)
         yield Finding("scores-reversed", f"The scores look reversed, with an AUC of {figure(auc.value)}: {fix}.")
-    if unsure:
+    if unsure and auc.value > 0.9 and scores.scored.ranking.nothing_flagged.weighted:
+        message = f"The AUC could be as low as {figure(auc.low)}, since one unseen mistake may stand for many rows."
+        yield Finding(NO_BETTER, f"{message} Label more of the rows with large weights.")
+    elif unsure:
         message = f"With an AUC of {figure(auc.value)}, these scores are not shown to rank better than chance."
         yield Finding(NO_BETTER, message)
 

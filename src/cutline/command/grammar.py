@@ -212,8 +212,8 @@ COMMANDS = {
         "FILE... --score COL --size N [--threshold T | --goal GOAL] --output FILE",
         _FILES._replace(times="+"),
         {
-            "what": "size threshold policy goal prevalence confidence seed",
-            "rows": "score judge truth lower-is-positive drop-missing sheet encoding engine master",
+            "what": "size threshold policy goal cost prevalence confidence seed",
+            "rows": "score judge truth positive lower-is-positive drop-missing sheet encoding engine master",
             "output": "output all json",
         },
         ["score", "size", "output"],

@@ -87,10 +87,15 @@ def _sample(options: Namespace) -> str:
     check_output(options.output, _named_inputs(options))
     draw, truth = draw_of(options), options.truth or "label"
     facts, text = draw.to_dict(), _as_text(draw, options.all)
-    command = draw.save(options.output, truth)
+    passed_on = {"--cost": ",".join(options.cost), "--positive": options.positive}
+    more = shlex.join(word for pair in passed_on.items() if pair[1] for word in pair)
+    command = f"{draw.save(options.output, truth)} {printable(more, 1000)}".rstrip()
     if options.json:
         return json.dumps(facts | {"output": options.output, "next": command}, indent=2, allow_nan=False)
-    fill = f"In every row, fill in {quoted(truth)} with 1 for a positive or 0 for a negative, and then run:"
+    classes = (
+        f"{quoted(options.positive)} or the other class" if options.positive else "1 for a positive or 0 for a negative"
+    )
+    fill = f"In every row, fill in {quoted(truth)} with {classes}, and then run:"
     then = f"Wrote {printable(options.output, 1000)}. {fill}"
     return f"{text}\n\n{textwrap.fill(then, _WIDTH)}\n  {command}"
 

@@ -17,13 +17,15 @@ _CHANGE = 12.0
 _GAP = 20.0
 # The labels that each part needs, where the share does not change: of a kind of answer, and of a range of scores.
 _FEWEST_OF_A_KIND, _FEWEST_IN_A_RANGE, _MOST_RANGES = 5, 20, 48
+# Codes that are `given` are always kept apart, and those of a `group` only where its share labelled differs.
+Kind = Literal["given", "answer", "range", "group"]
 
 
 @dataclass(frozen=True)
 class Feature:
-    """A code for each entry. Codes that are `given` are always kept apart, and those of a `range` are in order."""
+    """A code for each entry. Those of a `range` are in order."""
 
-    kind: Literal["given", "answer", "range"]
+    kind: Kind
     codes: Array
     # For a range: the code from which rows are usually flagged, if there is one.
     customary: int | None = None

@@ -27,6 +27,8 @@ from cutline.metrics.threshold import precision, sensitivity, specificity
 _FLOOR = 0.62
 # For scores that are not probabilities: an AUC of 0.95, and this share of positives unless something suggests another.
 SEPARATION, _USUAL_PREVALENCE = 2.326, 0.02
+# A proof is of little use if it flags more than so many times the rows that the goal itself needs.
+_MOST_FLAGGED = 5
 _MAIN = (sensitivity, precision)
 
 
@@ -157,22 +159,39 @@ class Allocation:
         whole[np.argsort(whole - exact, kind="stable")[: self.size - whole.sum()]] += 1
         return whole
 
-    def forecast(self, scenario: Scenario) -> tuple[float, dict[str, Sequence[Estimate]]]:
-        """The share that will be flagged, and each metric's likely interval there: by this draw, and at random."""
+    def _table(self, cut: int) -> CountTable:
+        """What the labels should come to, with so many bands flagged."""
         chances = self._guesses[0]
-        flagged = np.arange(len(chances)) < self.likely_cut(chances)
+        flagged = np.arange(len(chances)) < cut
         shares = [own * side for side in (flagged, ~flagged) for own in (chances, 1 - chances)]
         mass = np.array([self._by_stratum(self.bands.rows * share) for share in shares])
         weights = self.rows / self.labels
         maxima = UNIT_MAXIMA * np.array([[weights.max()], [0], [0], [weights.min()]])
         parts = CountTable({"cases": mass / weights, "weight": mass, "square": mass * weights}, maxima)
-        drawn = replace(parts.each(lambda cells: cells.sum(axis=1)), strata=parts)
-        uniform = CountTable.of_cases(mass.sum(axis=1) * self.size / self.rows.sum())
+        return replace(parts.each(lambda cells: cells.sum(axis=1)), strata=parts)
+
+    def forecast(self, scenario: Scenario) -> tuple[float, dict[str, Sequence[Estimate]]]:
+        """The share that will be flagged, and each metric's likely interval there: by this draw, and at random."""
+        drawn = self._table(cut := self.likely_cut(self._guesses[0]))
+        uniform = CountTable.of_cases(drawn["weight"] * self.size / self.rows.sum())
         both = [MatrixInference(table, scenario) for table in (drawn, uniform)]
         metrics = dict.fromkeys([*self.metrics, *_MAIN, specificity])
-        return float(self._rows[flagged].sum() / self._rows.sum()), {
+        return float(self._rows[:cut].sum() / self._rows.sum()), {
             metric.name: [inference.interval(metric) for inference in both] for metric in metrics
         }
+
+    def likely_proof(self, scenario: Scenario) -> bool | None:
+        """Whether a useful threshold should prove the goal's conditions. None without any that can be forecast."""
+        conditions = [own for own in (self.goal.conditions if self.goal else ()) if own.metric in self.metrics]
+        if not conditions:
+            return None
+        flagged = self._rows.cumsum()
+        useful = np.flatnonzero(flagged[:-1] <= _MOST_FLAGGED * flagged[self.likely_cut(self._guesses[0]) - 1]) + 1
+        each = (MatrixInference(self._table(int(cut)), scenario) for cut in useful)
+        return any(
+            all(margin(own, at.bound(own.metric, scenario.alpha, -own.sign, proof=True)) >= 0 for own in conditions)
+            for at in each
+        )
 
 
 def _value(metric: Metric, cells: Array) -> Array:

@@ -15,7 +15,7 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.counts.sample import MemorySample, Sample
 from cutline.engines.multiclass import ClassSample, class_sample
-from cutline.engines.partly_labelled import with_unlabelled
+from cutline.engines.partly_labelled import one_class_labelled, with_unlabelled
 from cutline.engines.ranges import stacked
 from cutline.engines.scan import Scan, in_memory, scan
 from cutline.engines.store import Batches, MemoryBatches
@@ -144,10 +144,13 @@ def read(request: Request) -> BinaryDataset | MulticlassDataset:
     try:
         batches, schema, metadata = resolve_scan(scanned)
         judge = _judge(batches, schema, request)
+        if judge is not None:
+            metadata = replace(metadata, findings=(*metadata.findings, *judge.findings()))
         if request.strata is not None:
             metadata = replace(metadata, stratified=True)
         if request.keeps_unlabelled and _lacks_labels(scanned.profile, schema):
             locate = scanned.profile.origin.locate
+            metadata = replace(metadata, findings=(*metadata.findings, *one_class_labelled(scanned.profile, schema)))
             batches, schema, metadata = with_unlabelled(batches, schema, metadata, judge, locate)
         dataset = (BinaryDataset if schema.task == "binary" else MulticlassDataset).of(batches, schema, metadata)
         if judge is not None:

@@ -11,8 +11,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array, ratio, sums_by
 from cutline.basics.finding import Finding
-from cutline.basics.options import spelled
-from cutline.basics.wording import counted, listed
+from cutline.basics.wording import counted, listed, quoted
 from cutline.counts.contingency import ContingencyTable, count_cells, joined
 from cutline.counts.strata import Feature, stratify
 from cutline.engines import sizes
@@ -24,7 +23,7 @@ from cutline.inputs.judge import Judge
 from cutline.inputs.labels import Label
 from cutline.inputs.metadata import Labelling, Metadata
 from cutline.inputs.numbers import Numbers
-from cutline.inputs.profile import Locate
+from cutline.inputs.profile import ColumnProfile, Locate
 from cutline.inputs.request import DRAWN, GUESSED, STRATUM, TRUTH, WEIGHT, Key
 from cutline.inputs.schema import Schema
 from cutline.inputs.vectors import Categorical
@@ -99,6 +98,14 @@ def with_unlabelled(
     return weighted, replace(schema, places=places), replace(metadata, labelling=labelling, findings=findings)
 
 
+def one_class_labelled(found: ColumnProfile, schema: Schema) -> list[Finding]:
+    places = schema.places[TRUTH]
+    if len(seen := {places[value]: value for value in found.labels[TRUTH] if value in places}) > 1:
+        return []
+    message = f"Every label is {quoted(*seen.values())}, and so the unlabelled rows are taken to be mostly that too."
+    return [Finding("one-class-labelled", f"{message} If an empty cell means the other class, fill that in.")]
+
+
 def _weighted(strata: Strata, schema: Schema, with_strata: bool, batch: Batch) -> Batch:
     kept = ~unlabelled_rows(batch, schema)
     if (whole := strata.unknown | strata.incomplete).any():
@@ -133,7 +140,7 @@ def _which_to_label(strata: Strata, first_row: Callable[[int], str]) -> Finding:
         if len(strata.traits) > 1 and strata.traits[1].kind == "given":
             own = strata.cells[:, 1] == cells[0, 1]
             if (strata.of_cell[own] == stratum).all():
-                return f"the {rows} in the stratum of {first_row(stratum)}"
+                return f"the {rows} in the same stratum as {first_row(stratum)}"
         # The fewest traits that single the stratum out.
         inside = [np.isin(codes, own) for codes, own in zip(strata.cells.T, cells.T, strict=True)]
         for place, trait in enumerate(strata.traits):
@@ -155,7 +162,6 @@ def _which_to_label(strata: Strata, first_row: Callable[[int], str]) -> Finding:
         kinds.append(counted(strata.rows[largest[_MOST_IN_WORDS:]].sum(), "more row"))
     message = (
         f"There is no label among {'; nor among '.join(kinds)}. Where a metric depends on them, its interval spans "
-        "all that they could be, and its value is only the middle of that. Label some of these rows, drawn at "
-        f"random or by {spelled('cl.sample', '`cutline sample`')}."
+        "all that they could be, and its value is only the middle of that. Label some of these rows, drawn at random."
     )
     return Finding(UNLABELLED_RANGE, message)

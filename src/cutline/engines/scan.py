@@ -28,6 +28,9 @@ from cutline.inputs.vectors import widened
 if TYPE_CHECKING:
     from cutline.files import FileTable, Wanted
 
+# Those that `sample` adds.
+DRAWN_COLUMNS = ("row", "stratum", "sampling_weight")
+
 
 class Scan(NamedTuple):
     # With each pattern replaced by the columns that it matches.
@@ -58,7 +61,9 @@ def scan(request: Request) -> Scan:
         return in_memory(request, None)
     if is_spark(data):
         return _scan_spark(request, data, IN_MEMORY)
-    if (lazy := as_lazy(data)) is not None:
+    lazy = as_lazy(data)
+    _check_weighted(request, column_names(data if lazy is None else lazy))
+    if lazy is not None:
         return _scan_lazy(_with_patterns_matched(request, lambda: column_names(lazy)), lazy)
     return in_memory(_with_patterns_matched(request, lambda: column_names(data)), data)
 
@@ -102,6 +107,14 @@ def scan_with_others(
     else:
         columns = {name: column_of(data, own) if isinstance(own, str) else own for name, own in others.items()}
     return in_memory(request, data, origin), {name: own for name, own in columns.items() if name not in ignore}
+
+
+def _check_weighted(request: Request, names: Iterable[Hashable]) -> None:
+    """Without their weights, the rows that `sample` drew would prove what is false."""
+    if request.labelled and request.sample_weight is None and set(DRAWN_COLUMNS) <= set(names):
+        _, stratum, weight = DRAWN_COLUMNS
+        design = f"{option('sample_weight', weight)} and {option('strata', stratum)}"
+        raise InputError(f"These rows were drawn by their scores, and stand for all only with {design}. Add those.")
 
 
 def _patterns(request: Request) -> list[str]:
@@ -152,6 +165,7 @@ def _scan_files(request: Request, files: Files) -> Scan:
     if files.engine == "spark":
         return _scan_files_on_spark(request, files)
     table = _open(request, files)
+    _check_weighted(request, table.columns)
     origin = _origin(table)
     streamed = files.engine == "stream"
     if files.engine == "auto" and not _patterns(request):

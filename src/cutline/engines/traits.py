@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
-from typing import Literal
 
 import numpy as np
 
 from cutline.basics.arrays import Array, scrambled
 from cutline.basics.wording import figure, listed, printable, quoted
-from cutline.counts.strata import changes, even_cuts
+from cutline.counts.strata import Kind, changes, even_cuts
 from cutline.engines.store import Batches
 from cutline.inputs.batch import Batch
 from cutline.inputs.encoding import absent_rows, class_places, unlabelled_rows
@@ -30,7 +29,7 @@ _CUSTOMARY = 0.5
 @dataclass(frozen=True)
 class Trait:
     name: str
-    kind: Literal["given", "answer", "range"]
+    kind: Kind
     read: Callable[[Batch], Array]
     # For a range, the values at which a new code starts. For an answer, what its first codes stand for.
     edges: Array | None = None
@@ -50,7 +49,7 @@ class Trait:
         """Such as "a score below 0.8"."""
         if self.edges is None:
             names = [self.labels[code] if code < len(self.labels) else None for code in codes]
-            answers = dict.fromkeys("another answer" if name is None else quoted(name) for name in names)
+            answers = dict.fromkeys("missing or unknown" if name is None else quoted(name) for name in names)
             return f"{self.name} {listed(list(answers), 4, 'or')}" if self.labels else self.name
         low, high = np.concatenate([[-np.inf], self.edges, [np.inf]])[[codes.min(), codes.max() + 1]]
         if np.isinf(low) or np.isinf(high):
@@ -76,6 +75,8 @@ def traits_of(batches: Batches, schema: Schema, judge: Judge | None, stratified:
     measured = {name: [_measured(own, batches, schema) for own in _of_model(schema, name)] for name in schema.kinds}
     telling = sorted(sorted(measured), key=lambda name: -max(deviance for _, deviance in measured[name]))
     traits = [trait for name in sorted(telling[:_MOST_MODELS]) for trait, _ in measured[name]]
+    if schema.grouping.columns:
+        traits.append(Trait("one of the groups", "group", partial(_groups, schema)))
     if judge is None:
         return given + traits
     if judge.places is None:
@@ -108,6 +109,12 @@ def _of_model(schema: Schema, name: str) -> list[Trait]:
 def _incomplete(schema: Schema, batch: Batch) -> Array:
     absent = [rows for key, rows in absent_rows(batch, schema).items() if key.role != "truth"]
     return np.logical_or.reduce([np.zeros(batch.rows, bool), *absent])
+
+
+def _groups(schema: Schema, batch: Batch) -> Array:
+    codes = schema.grouping.codes(batch)
+    assert codes is not None
+    return codes
 
 
 def _agrees(judge: Judge, decided: Callable[[Batch], Array], batch: Batch) -> Array:

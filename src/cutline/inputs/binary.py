@@ -98,6 +98,10 @@ def _positive_class(counts: Counter[Label], request: Request, title: str, findin
         fix = ""
         if suspects:
             fix = f"If {quoted(suspects[0])} means missing, say so with {option('missing', suspects[0])}. "
+        elif request.strata is not None or request.partly_labelled:
+            rarest = min(in_order(counts), key=lambda label: counts[label])
+            both = f"{option('missing', rarest)} and {option('partly_labelled', True)}"
+            fix = f"If {quoted(rarest)} means that a row has no label, give {both}. "
         if request.task is None and request.undecided:
             fix += "If the models hold predicted classes, pass predicted=True. "
         raise InputError(

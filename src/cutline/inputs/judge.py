@@ -6,6 +6,9 @@ import numpy as np
 
 from cutline.basics import limits
 from cutline.basics.arrays import Array
+from cutline.basics.finding import Finding
+from cutline.basics.options import spelled
+from cutline.basics.wording import all_quoted
 from cutline.inputs.batch import Batch
 from cutline.inputs.coding import as_categorical, recode
 from cutline.inputs.encoding import class_places, select_rows
@@ -50,6 +53,8 @@ class Judge:
     places: dict[Label, int] | None
     # The place of every other answer, and of none.
     other: int = 0
+    # The answers that name no class.
+    strays: tuple[Label, ...] = ()
 
     @classmethod
     def of(cls, values: set[Label] | None, schema: Schema, request: Request) -> "Judge":
@@ -65,13 +70,23 @@ class Judge:
             if (label := matcher.find(value if source is None else renames[source])) is not None:
                 places[value] = classes[label]
         strays = [value for value in answers if value not in places and not looks_missing(value)]
-        if strays and all(as_float(value) is not None for value in strays):
+        # Scores may have an "unsure" among them.
+        if 2 * sum(as_float(value) is not None for value in strays) > len(strays):
             return cls(None)
         other = len(schema.labels) + 1
         kinds = in_plain_order({folded(value) for value in strays})
         if len(kinds) <= _MOST_STRAYS:
             places |= {value: other + 1 + kinds.index(folded(value)) for value in strays}
-        return cls(places, other)
+        return cls(places, other, tuple(in_plain_order(set(strays))))
+
+    def findings(self) -> list[Finding]:
+        if not self.strays:
+            return []
+        message = (
+            f"Some of the judge's answers name no class: {all_quoted(self.strays)}. They still tell rows apart, but "
+            f"are left out of its agreement. If they mean a class, say which with {spelled('label_map=', '--map')}."
+        )
+        return [Finding("unmatched-judge", message)]
 
     def answers(self, batch: Batch) -> Array:
         """Places, or scores with NaN for none."""
@@ -101,6 +116,7 @@ def as_judged(schema: Schema, judge: Judge, name: str, batch: Batch) -> Batch:
     if judge.places is None:
         kept, scores, positive = kept & ~np.isnan(answers), answers, truth == 1
     else:
+        kept &= answers < len(schema.labels)
         scores, positive = (answers == truth).view(np.uint8), np.ones(batch.rows, bool)
     design = {key: own for key, own in batch.numbers.items() if key.role in _OF_DESIGN and key != GUESSED}
     labels = {TRUTH: Categorical(positive.view(np.uint8), [False, True])}

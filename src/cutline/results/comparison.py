@@ -162,7 +162,7 @@ class Comparison(Keyed[Member]):
     @property
     def _cheapest_models(self) -> CheapestModels:
         if self._analysis.cheapest is None:
-            raise InputError("A cost curve needs a binary problem, with rows of both classes in each test set.")
+            raise InputError("A cost curve needs a binary problem, with labelled rows of both classes and every kind.")
         return self._analysis.cheapest
 
     def cost_curve(self) -> pl.DataFrame:

@@ -117,7 +117,7 @@ class Draw(Result):
     def save(self, path: str | os.PathLike[str], truth: str = "label") -> str:
         """Write the rows as .csv, .tsv, .jsonl or .parquet, with an empty column `truth` unless they have one.
 
-        Gives the command that evaluates the file once it is filled in.
+        Gives the command that evaluates the file once it is filled in. A sheet that holds labels is never replaced.
 
         >>> import tempfile
         >>> import cutline as cl
@@ -131,6 +131,7 @@ class Draw(Result):
             raise InputError(f"The labels need a column of their own, and {quoted(truth)} is taken.")
         if not any(name.strip().casefold() == truth.strip().casefold() for name in rows.columns):
             rows = rows.with_columns(pl.lit(None, pl.String).alias(truth))
+        _check_unfilled(path, rows, truth)
         save_rows(rows, os.fspath(path), self.paths)
         words = ["cutline", "evaluate" if goal is None else "choose", os.fspath(path)]
         words += ["--truth", truth, "--score", draw.score]
@@ -140,6 +141,26 @@ class Draw(Result):
         words += ["--lower-is-positive"] if draw.lower_is_positive else []
         words += [] if (level := draw.scenario.confidence_level) == 0.95 else ["--confidence", str(level)]
         return printable(shlex.join(words), 4000)
+
+
+def _check_unfilled(path: str | os.PathLike[str], rows: pl.DataFrame, truth: str) -> None:
+    """A command that is run again must not lose a day's labelling."""
+    from cutline.files import Wanted, open_files
+    from cutline.files.wanted import folded
+    from cutline.files.whole import WholeTable
+
+    if not os.path.isfile(os.path.expanduser(path)):
+        return
+    try:
+        old = open_files([path], Wanted((WEIGHT,)))
+        columns = pl.concat(WholeTable(old.sources, old.wanted, None).stored(), how="vertical_relaxed")
+    except InputError:
+        return
+    given = {folded(own.name) for own in rows if folded(own.name) != folded(truth) or not own.has_nulls()}
+    for column in columns:
+        if folded(column.name) not in given and (column.cast(pl.String, strict=False).str.strip_chars() != "").any():
+            filled = f"{quoted(os.fspath(path), 200)} is a sheet whose column {quoted(column.name)} is filled in"
+            raise InputError(f"The output {filled}, which would be lost. Name another file.")
 
 
 def sample(y_score: object, size: int, **options: Unpack[_Drawing]) -> pl.DataFrame:

@@ -18,6 +18,10 @@ class DrawSummary(Summary):
         flagged, intervals = self.draw.allocation.forecast(self.draw.scenario)
         return flagged, {name: [own.high - own.low for own in both] for name, both in intervals.items()}
 
+    @lazy
+    def _provable(self) -> bool | None:
+        return self.draw.allocation.likely_proof(self.draw.scenario)
+
     @property
     def widths(self) -> dict[str, list[float]]:
         """For each metric, by this draw and by a uniform one."""
@@ -46,6 +50,8 @@ class DrawSummary(Summary):
             Table(["", "these rows", "as many at random"], rows),
             Text(f"This forecast {assumed}. If it is wrong, only the widths change.{guess}", "aside"),
         ]
+        if self._provable is False:
+            page.insert(2, Text("So many labels are unlikely to prove the goal at a useful threshold. Draw more."))
         if everything:
             strata = [[f"{own:,}" for own in row.values()] for row in self._strata]
             page.append(Table(list(self._strata[0]), strata, ">"))
@@ -66,6 +72,7 @@ class DrawSummary(Summary):
             "confidence_level": draw.scenario.confidence_level,
             "flag_rate": self._forecast[0],
             "widths": {name: {"drawn": own, "uniform": uniform} for name, (own, uniform) in self.widths.items()},
+            "likely_proof": self._provable,
             "strata": self._strata,
         }
 

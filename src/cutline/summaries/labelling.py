@@ -31,9 +31,12 @@ def described(model: Model) -> list[str]:
         (first, labels), *others = worth.items()
         each = [f"{counted(labels, 'label')} at random for {first}", *(f"{n:,} for {name}" for name, n in others)]
         said.append(f"That is as precise as {listed(each)}.")
+    if model.metadata.labelling and not model.metadata.stratified:
+        known = "the model's answer" + " and the judge's" * (model.metadata.judge is not None)
+        said.append(f"This assumes that only {known} decided which rows got a label.")
     if (judge := model.metadata.judge) is not None and not math.isnan(judge.value):
         if judge.metric == "agreement":
-            share = f"{percent(judge.value)} of the rows ({percent(judge.low)} to {percent(judge.high)})"
+            share = f"{percent(judge.value)} of its answers ({percent(judge.low)} to {percent(judge.high)})"
             said.append(f"The judge agrees with the labels on {share}.")
         else:
             auc = f"{figure(judge.value)} ({figure(judge.low)} to {figure(judge.high)})"
