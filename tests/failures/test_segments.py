@@ -106,6 +106,11 @@ def test_the_order_of_the_rows_and_the_source_change_nothing(tmp_path):
     assert cl.segments(ROWS["y"], ROWS["s"], features=ROWS.drop("y", "s")).to_dict() == expected
 
 
+def test_the_columns_of_a_matrix_go_by_their_places():
+    rows = synthetic(worse(pl.col("age") >= 70))
+    assert names(cl.segments(rows["y"], rows["s"], features=rows["income", "age"].to_numpy())) == ["x1 >= 70"]
+
+
 def test_a_frequency_is_a_repeated_row():
     pooled = ROWS.group_by("age", "region", "y", flag=pl.col("s") >= 0.5).len()
     repeated = pooled[np.repeat(np.arange(len(pooled)), pooled["len"])].drop("len")

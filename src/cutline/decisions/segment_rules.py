@@ -65,29 +65,25 @@ class Clause:
 
 
 class Clauses:
-    """All that one feature offers, as arrays with an entry for each."""
+    """All that a feature of `size` codes offers, as arrays with an entry for each."""
 
-    def __init__(self, feature: Feature) -> None:
-        self.feature, present = feature, feature.size - 1
-        ranged = isinstance(feature, RangedFeature)
+    def __init__(self, size: int, ranged: bool) -> None:
+        self.size, present = size, size - 1
         if ranged:
             spans = [(start, stop, False) for start, stop in combinations(range(present + 1), 2)]
         else:
             spans = [(code, code + 1, negated) for negated in (False, True) for code in range(present - 1)]
-        self._spans = [*spans, (present, present + 1, False)]
-        start, stop, negated = np.array(self._spans).T[:, :, None]
-        codes = np.arange(feature.size)
+        self.spans = [*spans, (present, present + 1, False)]
+        start, stop, negated = np.array(self.spans).T[:, :, None]
+        codes = np.arange(size)
         self.members = (((start <= codes) & (codes < stop)) ^ (negated & (codes < present))).astype(float)
         # The logarithm of the number of clauses as plain as each, which it must earn back.
         self.price = math.log(min(present, _DISTINCT_EDGES) if ranged else present) + 0.5 * negated[:, 0]
-        self.coarse = np.arange(len(self._spans))
+        self.coarse = np.arange(len(self.spans))
         if ranged:
             self.price *= np.where((start > 0) & (stop < present) & (stop - start > 1), 2, 1)[:, 0]
             cuts = [*range(0, present, -(-present // _COARSE)), 2, present - 2, present, present + 1]
             self.coarse = np.flatnonzero(np.isin(start, cuts) & np.isin(stop, cuts))
-
-    def __getitem__(self, place: int) -> Clause:
-        return Clause(self.feature, *self._spans[place])
 
 
 @dataclass(frozen=True)

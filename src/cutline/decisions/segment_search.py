@@ -7,6 +7,7 @@ been found raises what is expected of its rows, so that the next one must explai
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
 from cutline.basics.threads import in_parallel
-from cutline.decisions.segment_rules import Clauses, SegmentRule
-from cutline.inputs.features import Feature
+from cutline.decisions.segment_rules import Clause, Clauses, SegmentRule
+from cutline.inputs.features import Feature, RangedFeature
 
 MOST_PAIRED = 24
 _ROUNDS, _REFINED = 12, 6
@@ -78,7 +79,8 @@ class SegmentSearch:
     def __init__(self, features: Sequence[Feature], rows: Array, losses: Losses) -> None:
         """`losses` are those of the `rows` to search, which are given by their places."""
         self._rows, self._losses = rows, losses
-        self._clauses = [Clauses(feature) for feature in features]
+        kinds = [(feature.size, isinstance(feature, RangedFeature)) for feature in features]
+        self._features, self._clauses = features, list(map(cache(Clauses), *zip(*kinds, strict=True)))
         self._codes = [feature.codes.take(rows) for feature in features]
         self._price = math.log(len(features))
         self._tables = self._tabulated([(place,) for place in range(len(features))])
@@ -99,7 +101,7 @@ class SegmentSearch:
         terms, codes = terms.take(among), {place: self._codes[place].take(among) for key in keys for place in key}
 
         def summed(key: _Key) -> Array:
-            shape = [self._clauses[place].feature.size for place in key]
+            shape = [self._clauses[place].size for place in key]
             cell = codes[key[0]] if len(key) == 1 else codes[key[0]].astype(np.uint16) * shape[1] + codes[key[1]]
             return np.bincount(cell, terms, math.prod(shape)).reshape(shape)
 
@@ -144,7 +146,8 @@ class SegmentSearch:
             if lead.score <= (0 if turn else -math.inf):
                 return
             parts = zip(lead.features, lead.clauses, strict=True)
-            yield (rule := SegmentRule(tuple(self._clauses[feature][clause] for feature, clause in parts)))
+            rule = SegmentRule(tuple(Clause(self._features[at], *self._clauses[at].spans[own]) for at, own in parts))
+            yield rule
             inside = rule.holds.take(self._rows)
             before = self._summed(list(self._tables), self._losses.sums[3] * inside)
             within, outside = self._losses.explain(inside)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+import numpy as np
 import polars as pl
 
 from cutline.analysis.model import Threshold
@@ -94,7 +95,7 @@ def segments(
 
     Args:
         y_score: Scores or predicted labels; or for many classes, probabilities.
-        features: A frame or a dictionary of columns. With `data`, a list of names, and by default all the others.
+        features: A frame, a matrix or a dictionary of columns. With `data`, names, and by default all the others.
         metric: What "worse" goes by, such as "recall", "expected_cost" or "roc_auc".
         ignore: Columns of `data` that are no features, such as another model's scores.
         categorical: Features whose numbers are codes.
@@ -109,10 +110,16 @@ def segments(
     wanted = lookup(metric)
     if features is None and options.get("data") is None:
         raise InputError("Pass features=, a frame or a dictionary of columns; or data=, to search its other columns.")
-    named = None if features is None else by_name([features] if isinstance(features, str) else features, "feature")
+    named = None if features is None else _by_name(features)
     options, roles = following(threshold, options, {"predicted": predicted, "lower_is_positive": lower_is_positive})
     request, scenario = request_of(y_true, options, None, models={"": y_score}, named_pair_is_multiclass=True, **roles)
     if request.task == "multiclass" and options.get("costs") is not None:
         raise InputError(f"With many classes, segments go by the error rate, so leave {option('costs')} out.")
     ignored, codes = ([str(name) for name in as_labels(names)] for names in (ignore, categorical))
     return Segments(Segmentation.of(DescribedRows.of(request, named, ignored, codes), wanted, threshold, scenario))
+
+
+def _by_name(features: object) -> dict[str, object]:
+    if isinstance(features, np.ndarray) and features.ndim == 2:
+        return {f"x{place}": column for place, column in enumerate(features.T)}
+    return by_name([features] if isinstance(features, str) else features, "feature")
