@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 import cutline as cl
-from validity.sampling import Bands, ByClass, Clusters, Lognormal
+from validity.sampling import Bands, ByAmount, ByClass, Clusters, Lognormal
 from validity.standards import FALSE_ALARM_COST, MISS_COST, formulas
 
 _NOISE = np.linspace(-9, 9, 180_001)
@@ -33,7 +33,7 @@ class Population:
     yes_no: bool = False
     # Whether the test set has equal classes, and states the prevalence.
     stated: bool = False
-    weights: Bands | ByClass | Lognormal | None = None
+    weights: Bands | ByAmount | ByClass | Lognormal | None = None
     clusters: Clusters | None = None
     # The sigma of log-normal amounts, with mean MISS_COST, that a miss costs.
     amounts: float = 0.0
@@ -126,8 +126,10 @@ class Population:
             truth, noises, columns = self.clusters.draw(random, self.prevalence, self.positives, models + 1)
         else:
             sizes = np.array([self.positives, self.negatives])
-            sizes = self.weights.thinned(sizes) if isinstance(self.weights, ByClass) else sizes
-            truth = np.repeat([True, False], sizes if self.stated else random.poisson(sizes))
+            fixed = self.stated
+            if isinstance(self.weights, ByClass):
+                sizes, fixed = self.weights.thinned(sizes), fixed or self.weights.strata
+            truth = np.repeat([True, False], sizes.round().astype(int) if fixed else random.poisson(sizes))
             noises, columns = random.normal(size=(models + bool(correlation), len(truth))), {}
         noises = correlation**0.5 * noises[-1] + (1 - correlation) ** 0.5 * noises[:models]
         latents, kept = self.latent(truth, noises), slice(None)
@@ -135,8 +137,9 @@ class Population:
             kept, weighted = self.weights.draw(random, truth, latents[0])
             columns |= weighted
         truth, options = truth[kept], {name: column[kept] for name, column in columns.items()}
-        miss = MISS_COST * random.lognormal(-(self.amounts**2) / 2, self.amounts, len(truth))
-        options["costs"] = cl.Costs(fp=FALSE_ALARM_COST, fn=miss if self.amounts else MISS_COST)
+        if self.amounts:
+            options["amounts"] = random.lognormal(-(self.amounts**2) / 2, self.amounts, len(truth))
+        options["costs"] = cl.Costs(fp=FALSE_ALARM_COST, fn=MISS_COST * options.pop("amounts", 1))
         if self.stated:
             options["prevalence"] = self.prevalence
         return truth, self.score(latents[:, kept]), options
