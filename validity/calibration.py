@@ -136,7 +136,7 @@ def _prevalence(shares, setting, evaluation, random):
 
 def simulate(setting, runs, seed):
     random, shares = np.random.default_rng(seed), Shares(clustered=setting.sites > 0)
-    for _ in range(runs * 3 // 4):
+    for _ in shares.runs(runs * 3 // 4):
         truth, scores, options = sample = setting.draw(random)
         evaluation = cl.evaluate(truth, scores, **options)
         _calibration(shares, setting, evaluation.calibration(), sample)

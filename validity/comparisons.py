@@ -8,6 +8,7 @@ from scipy.special import ndtr, ndtri
 import cutline as cl
 from validity import held_out
 from validity.population import CLUSTERED, POPULATIONS, Population
+from validity.sampling import Bands
 from validity.tallying import Shares
 
 TESTED = ("roc_auc", "average_precision", "brier", "accuracy", "sensitivity", "precision", "f1", "expected_cost")
@@ -51,6 +52,8 @@ class RareDisaster:
     lift: float = 0.06
 
     def run(self, random, shares):
+        if not shares.wants("false met gate on roc_auc"):
+            return
         truth = np.repeat([True, False], [self.positives, 4 * self.positives])
         old = random.normal(size=len(truth)) + 1.5 * truth
         new = np.where(truth & (random.random(len(truth)) < 0.01), -10, old + self.lift * truth)
@@ -119,6 +122,9 @@ SETTINGS = {
     **{name: Twins(POPULATIONS[name], 0.5) for name in _TWINS},
     "200 positives, 30%, alike": Twins(POPULATIONS["200 positives, 30%"], 0.95),
     **{name: Twins(population, 0.5, choosing=False) for name, population in list(CLUSTERED.items())[:8]},
+    "an audit of the first model's alerts": Twins(
+        Population(300, 0.04, shift=2.4, cut=1.7, weights=Bands({1.7: 30})), 0.7, choosing=False
+    ),
     "better on 99% of 200 positives, badly wrong on 1%": RareDisaster(),
     "200 positives, against a yes/no model": AgainstYesNo(200),
     "agreeing on one huge amount": OneHugeAmount(),
@@ -127,13 +133,17 @@ SETTINGS = {
     # These were written after the methods were fixed. If one fails, mend the method and write new ones.
     **{
         f"held out: {name}": Twins(held_out.SETTINGS[name], 0.7, choosing=False)
-        for name in ("negatives kept 1:250", "10 schools of 90")
+        for name in (
+            "cases and controls as strata",
+            "an audit of last year's alerts",
+            "13 hospitals that differ in skill",
+        )
     },
 }
 
 
 def simulate(setting, runs, seed):
     random, shares = np.random.default_rng(seed), Shares()
-    for _ in range(runs):
+    for _ in shares.runs(runs):
         setting.run(random, shares)
     return shares.means()

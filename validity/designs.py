@@ -2,7 +2,7 @@
 
 from validity import guarantees, intervals
 from validity.population import Population, unchanged, with_strays
-from validity.sampling import Bands, ByClass, Clusters, Lognormal
+from validity.sampling import Bands, ByAmount, ByClass, Clusters, Lognormal
 
 SETTINGS = {
     "an audit, judged above its own threshold": Population(400, 0.02, shift=2.6, cut=2.4, weights=Bands({1.8: 60})),
@@ -11,6 +11,13 @@ SETTINGS = {
     "four strata by score": Population(800, 0.04, shift=2.2, weights=Bands({0: 80, 1: 20, 2: 5}, strata=True)),
     "negatives kept 1:20, with survey weights": Population(200, 0.02, shift=2, weights=ByClass(1, 20, 0.6)),
     "very uneven weights": Population(400, 0.15, shift=1.8, weights=Lognormal(1.4)),
+    "rows drawn in proportion to their amounts": Population(1200, 0.15, shift=2, weights=ByAmount(1.1, 5)),
+    "an audit within 40 clusters": Population(
+        400, 0.03, shift=2.6, cut=1.8, weights=Bands({1.8: 30}), clusters=Clusters(40, 0.15, 0.05)
+    ),
+    "30 clusters, the larger ones harder": Population(
+        450, 0.3, shift=2, clusters=Clusters(30, 0.2, of_skill=True, size_slope=0.6)
+    ),
     "15 clusters of very unequal size": Population(400, 0.25, shift=1.8, clusters=Clusters(15, 0.1, 0.05, sigma=0.9)),
     "150 patients with near copies of a scan": Population(240, 0.4, shift=2.2, clusters=Clusters(150, 0.95, 1)),
     "1% of the negatives on top": Population(150, 0.4, shift=2.5, shapes=(unchanged, with_strays(0.01, 3))),

@@ -74,11 +74,11 @@ def statuses(population, runs, seed, goals=GOALS):
     return shares.means()
 
 
-def _optimism_left(gaps):
+def _optimism_left(gaps, errors=8):
     """Its share of the sample's, and the standard error of that. None unless the sample's is measurable."""
     sample, corrected = np.transpose(gaps)
     mean, error = np.nanmean(sample), np.nanstd(sample) / np.sqrt(len(sample))
-    if not mean > 8 * error:
+    if not mean > errors * error:
         return None
     left = float(np.nanmean(corrected) / mean)
     return left, (1 - left) * error / mean
@@ -90,6 +90,9 @@ def expectations(population, runs, seed):
 
     def in_doubt(name):
         if shares.wants_coverage(f"expected {name}"):
+            return True
+        # Optimism that 200 runs would make measurable is half-way there at 100.
+        if len(gaps[name]) < 200 and _optimism_left(gaps[name], 4) and not _optimism_left(gaps[name]):
             return True
         left, error = _optimism_left(gaps[name]) or (0, 0)
         return abs(left) + error > limits_of("optimism left")[1]

@@ -4,7 +4,7 @@ import numpy as np
 
 from validity.designs import simulate as simulate
 from validity.population import Population, unchanged, with_strays
-from validity.sampling import Bands, ByClass, Clusters, Lognormal
+from validity.sampling import Bands, ByAmount, ByClass, Clusters
 
 
 def _long_lower_tail(noise):
@@ -16,31 +16,36 @@ def _flat_top(noise):
 
 
 SETTINGS = {
-    "an audit of the previous version's alerts": Population(280, 0.05, shift=2.7, weights=Bands({1.7: 45}, blur=0.35)),
-    "yes/no decisions, on a rival's audit": Population(
-        320, 0.08, shift=2.1, yes_no=True, weights=Bands({1.1: 18}, blur=0.4)
+    "an audit of last year's alerts": Population(240, 0.06, shift=2.5, weights=Bands({1.6: 28}, blur=0.45)),
+    "yes/no decisions, on another model's audit": Population(
+        360, 0.1, shift=1.9, yes_no=True, weights=Bands({1.2: 14}, blur=0.5)
     ),
-    "a rival's three bands, with amounts": Population(
-        450, 0.07, shift=2.4, weights=Bands({0.3: 35, 1.4: 6}, blur=0.6), amounts=0.9
+    "an audit of 1 in 45, judged just below": Population(310, 0.05, shift=2.4, cut=1.78, weights=Bands({1.85: 45})),
+    "an audit in three strata, with amounts": Population(
+        380, 0.045, shift=2.7, cut=1.9, weights=Bands({0.7: 60, 1.9: 12}, strata=True), amounts=0.8
     ),
-    "an audit of 1 in 35, judged just below": Population(260, 0.06, shift=2.2, cut=1.62, weights=Bands({1.7: 35})),
-    "an audit in three strata, judged lower": Population(
-        420, 0.025, shift=3.1, cut=2.1, weights=Bands({0.8: 120, 2.35: 55}, strata=True)
+    "a hard region, sampled thinly": Population(
+        330, 0.22, shift=2, weights=Bands({1.4: 1, np.inf: 9}, strata=True, blur=1.3, by_difficulty=True)
     ),
-    "three strata, none in full": Population(1800, 0.15, shift=1.9, weights=Bands({0.4: 24, 1.6: 9, np.inf: 3}, True)),
-    "negatives kept 1:250": Population(180, 0.004, shift=3.1, weights=ByClass(1, 250)),
-    "positives kept 1:3, with survey weights": Population(540, 0.6, shift=1.3, weights=ByClass(3, 1, 0.8)),
-    "90 of each, stated 8%, flat scores": Population(90, 0.08, shift=1.7, shapes=(_flat_top, _flat_top), stated=True),
-    "a long lower tail of positives": Population(140, 0.3, shift=2.8, shapes=(_long_lower_tail, unchanged), step=0.25),
-    "3% of the positives far too low": Population(70, 0.12, shift=2.4, shapes=(with_strays(0.03, -2.5), unchanged)),
-    "10 schools of 90": Population(315, 0.35, shift=1.5, clusters=Clusters(10, 0.06, 0.04, sigma=0.3)),
-    "35 speakers of 60, a good model": Population(1050, 0.5, shift=3.6, cut=1.8, clusters=Clusters(35, 0.35)),
-    "70 documents in 6 near copies": Population(190, 0.45, shift=1.9, clusters=Clusters(70, 0.98, 1, sigma=0.3)),
-    "45 shops in 5 strata, with amounts": Population(
-        270, 0.25, shift=2, clusters=Clusters(45, 0.2, 0.15, strata=5), amounts=0.7
+    "invoices drawn by their size": Population(900, 0.2, shift=1.7, weights=ByAmount(0.9, 3.5)),
+    "cases and controls as strata": Population(160, 0.025, shift=2.1, weights=ByClass(1, 26, strata=True)),
+    "75 of each, stated 6%, flat scores": Population(75, 0.06, shift=1.9, shapes=(_flat_top, _flat_top), stated=True),
+    "tied scores with a long lower tail": Population(
+        125, 0.35, shift=2.6, shapes=(_long_lower_tail, unchanged), step=0.3
     ),
-    "22 clinics, with survey weights": Population(
-        330, 0.3, shift=1.6, clusters=Clusters(22, 0.12, 0.05, sigma=0.6), weights=Lognormal(0.6)
+    "4% of the positives far too low": Population(85, 0.15, shift=2.6, shapes=(with_strays(0.04, -2.8), unchanged)),
+    "13 hospitals that differ in skill": Population(
+        260, 0.25, shift=1.8, clusters=Clusters(13, 0.09, 0.03, sigma=0.4, of_skill=True)
     ),
-    "300 households of 3": Population(180, 0.2, shift=2.6, clusters=Clusters(300, 0.55, 0.4)),
+    "50 customers, the busier ones harder": Population(
+        400, 0.35, shift=2.2, clusters=Clusters(50, 0.14, of_skill=True, size_slope=0.45)
+    ),
+    "24 districts, two in each stratum, weighted": Population(
+        290, 0.3, shift=1.7, clusters=Clusters(24, 0.1, 0.06, strata=12, weights=0.5)
+    ),
+    "an audit within 32 branches": Population(
+        340, 0.06, shift=2.3, cut=1.6, weights=Bands({1.6: 15}), clusters=Clusters(32, 0.1, 0.04, sigma=0.5)
+    ),
+    "90 documents in near copies": Population(200, 0.45, shift=1.7, clusters=Clusters(90, 0.9, 1, sigma=0.4)),
+    "250 families, stated prevalence": Population(170, 0.2, shift=2.4, stated=True, clusters=Clusters(250, 0.45, 0.3)),
 }

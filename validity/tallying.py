@@ -7,7 +7,7 @@ import numpy as np
 
 from validity.targets import limits_of
 
-_FEWEST_RUNS = 200
+_FEWEST_RUNS, _LOOK_EVERY = 100, 50
 
 
 class Shares:
@@ -16,10 +16,18 @@ class Shares:
         self._coverage = "clustered coverage" if clustered else "coverage"
         self._settled = set()
 
+    def runs(self, most):
+        """Up to that many, while each still adds to some measure."""
+        for run in range(most):
+            noted = sum(map(len, self._seen.values()))
+            yield run
+            if sum(map(len, self._seen.values())) == noted and self._settled:
+                return
+
     def note(self, measure, value):
         seen = self._seen[measure]
         seen.append(float(value))
-        if len(seen) >= _FEWEST_RUNS and len(seen) % 100 == 0:
+        if len(seen) >= _FEWEST_RUNS and len(seen) % _LOOK_EVERY == 0:
             low, high = limits_of(measure)
             limit = low or high
             room = min(np.mean(seen) - low if low else 1, high - np.mean(seen) if high < 1 else 1)

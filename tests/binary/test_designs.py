@@ -77,6 +77,28 @@ class TestAnAuditThatSawNoMiss:
         assert matrix.interval("recall").low < 0.53
 
 
+def test_an_audit_does_not_crown_the_model_whose_alerts_it_labelled():
+    # The other model passes 20 of the 200 positives seen. One heavy positive that only it flags would outweigh them.
+    truth, weights = np.arange(800) < 200, np.repeat([1.0, 30.0], [500, 300])
+    audited = np.linspace(1, 0, 800)
+    other = np.where(np.arange(800) < 20, 0.1, np.where(np.arange(800) >= 790, 0.5, audited))
+    for metric in ("recall", "roc_auc"):
+        plain, weighted = (
+            cl.compare(truth, {"a": audited, "b": other}, threshold=0.375, **options).difference(metric, "a", "b")
+            for options in ({}, {"sample_weight": weights})
+        )
+        assert plain.p_value < 0.001 and weighted.p_value > 0.05
+
+
+def test_rows_drawn_by_amount_hide_no_heavy_large_amount():
+    amounts = np.tile(np.geomspace(1, 100, 100), 8)
+    truth, missed = np.arange(800) < 400, np.arange(800) < 100
+    options = {"sample_weight": 100 / amounts, "costs": cl.Costs(fp=0, fn=amounts)}
+    cost = cl.confusion(truth, truth & ~missed, **options).interval("cost")
+    # Every miss stands for the same amount, so their number is all that varies: 100, or up to 122 by Poisson's limit.
+    assert 1.18 < cost.high / cost.value < 1.3
+
+
 def test_one_heavy_row_among_the_flagged_warns_of_more():
     truth, weights = np.arange(1000) < 400, np.where(np.arange(1000) < 799, 1, 20)
     matrix = cl.confusion(truth, np.arange(1000) < 800, sample_weight=weights)
@@ -170,6 +192,15 @@ def test_one_more_error_changes_little():
     assert np.abs(np.log(widths[:-1] / widths[1:])).max() < np.log(1.25)
     widths = np.array([width(cl.Confusion(tp=60, fp=20, fn=fn, tn=90).interval("youden_j")) for fn in range(12)])
     assert np.abs(np.diff(widths, 2)).max() < 0.01
+
+
+def test_large_clusters_that_are_harder_warn_of_larger_ones():
+    sizes = np.repeat([20, 40, 80, 160], [12, 8, 4, 1])
+    cluster, place = np.repeat(np.arange(25), sizes), np.concatenate([np.arange(size) for size in sizes])
+    missed, truth = place < (sizes**2 / 400)[cluster], np.ones(len(cluster), bool)
+    low = cl.confusion(truth, ~missed, cluster=cluster, pos_label=True).interval("recall").low
+    # Korn and Graubard's limit knows only the clusters seen.
+    assert low < Standard(truth, 1.0 - missed, 0.5, {"cluster": cluster}).limits("sensitivity")[0] - 0.05
 
 
 def test_without_an_error_each_cluster_is_one_case():

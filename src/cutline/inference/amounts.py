@@ -4,6 +4,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
 from cutline.counts.table import FN, TP, CountTable
+from cutline.inference.design import allowing_for
 from cutline.inference.distributions import fay_feuer
 from cutline.inference.scenario import Scenario
 
@@ -26,10 +27,31 @@ def cost_influence(table: CountTable, parts: CountTable, scenario: Scenario) -> 
         return shares * (ratio(parts["loss"] - parts["gain"], parts["weight"], 0) - mean)
 
 
+def _unevenness(table: CountTable, terms: str, squares: str) -> Array:
+    """The squared coefficient of variation in each cell."""
+    return np.maximum(ratio(ratio(table[squares], table[terms], 0) * table["cases"], table[terms], 0) - 1, 0)
+
+
+def _weight_of_largest(table: CountTable, kind: str, unseen: Array) -> Array:
+    """Where weighted amounts vary less than the weights do, rows were drawn by amount, and a large one is light."""
+    if not table.weighted:
+        return unseen
+    own = table.each(lambda cells: (cells * (table[kind] > 0)).reshape(2, 2, *cells.shape[1:]).sum(axis=0))
+    # The thousandth keeps rounding from deciding, where neither varies.
+    variation = (_unevenness(own, kind, kind + "2") + 1e-3) / (_unevenness(own, "weight", "square") + 1e-3)
+    lighter = np.minimum(ratio(table.weight_range(unseen.ndim)[0], unseen, 1), 1) ** np.maximum(1 - variation, 0)
+    return allowing_for(unseen, unseen * lighter, own["weight"] * ratio(own["weight"], own["square"], 0))
+
+
 def cost_variance(table: CountTable, scenario: Scenario) -> Value:
     """Of the mean cost, for independent rows."""
     mean = _mean_cost(table, scenario)
     cross = (table["loss"] - table["gain"]) * ratio(table["square"], table["weight"], 0)
+    if table.weighted:
+        # By Cauchy and Schwarz. It binds where rows were drawn in proportion to their amounts.
+        most = ratio(table["loss"] * table["weight"], table["cases"], 0)
+        most *= 1 + np.sqrt(_unevenness(table, "loss", "loss2") * _unevenness(table, "weight", "square"))
+        cross = np.minimum(cross, most)
     squares = table.by_class("loss2") + table.by_class("gain2")
     spread = squares - 2 * mean * (cross[:2] + cross[2:]) + mean**2 * table.by_class("square")
     return (_multipliers(table, scenario) ** 2 * np.maximum(spread, 0)).sum(axis=0)
@@ -49,7 +71,7 @@ def cost_limit(table: CountTable, scenario: Scenario, effect: Array, unseen: Arr
         reach = 0.0
         for kind, towards in (("loss", side), ("gain", -side)):
             variance = scale * (squares[kind] * effect).sum(axis=0)
-            largest = (shares * table.maximum(kind) * unseen).max(axis=0)
+            largest = (shares * table.maximum(kind) * _weight_of_largest(table, kind, unseen)).max(axis=0)
             reach += (fay_feuer(means[kind], variance, largest, alpha, towards) - means[kind]) ** 2
         return means["loss"] - means["gain"] + side * np.sqrt(reach)
 

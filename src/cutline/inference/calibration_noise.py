@@ -41,7 +41,7 @@ def stacked(effects: Sequence[DesignEffect]) -> DesignEffect:
         return np.tile([np.ravel(getattr(effect, name))[0] for effect in effects], (2, 1))
 
     cautious = any(effect.cautious for effect in effects)
-    return DesignEffect(column("measured"), cautious, *map(column, ("freedom", "worst", "errors", "witnesses")))
+    return DesignEffect(column("measured"), cautious, *map(column, DesignEffect._fields[2:]))
 
 
 def weight_ratios(scored: ModelScores, scenario: Scenario) -> Array:

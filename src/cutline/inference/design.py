@@ -11,13 +11,15 @@ import numpy as np
 from cutline.basics.arrays import Array, Value, ratio, steady_sum, sums_by
 from cutline.basics.lazy import lazy
 from cutline.counts.table import CountTable, cluster_codes, strata_of_clusters
-from cutline.inference.distributions import gamma_quantile, t_score, z_score
+from cutline.inference.distributions import special, t_score, z_score
 from cutline.inputs.rows import Rows
 
 # With fewer clusters, or fewer that hold an error, the reader is told that the design effect is poorly known.
 ENOUGH_CLUSTERS, ENOUGH_ERRORS = 30, 10
 # Each error leaves this much of the doubt whether whole clusters fail, so none narrows an interval by much more.
 _STILL_IN_DOUBT = 0.8
+# As in the rule of three: a sample lacks a kind of cluster once in twenty times where three are expected.
+_LACKING = 3
 
 
 def allowing_for(worst: Value, seen: Value, witnesses: Value) -> Value:
@@ -45,6 +47,8 @@ class DesignEffect(NamedTuple):
     # How many errors there are to show how far errors come together, and how many clusters hold one.
     errors: Value = math.inf
     witnesses: Value = math.inf
+    # Where errors go with a cluster's size: how many more an unseen large cluster may hold.
+    outsized: Value = 0.0
 
     def at(self, alpha: float, growth: float = 1) -> tuple[Array, Array]:
         """The factors on the variance, and on the weight of one unseen case, for a one-sided limit.
@@ -61,7 +65,10 @@ class DesignEffect(NamedTuple):
             # The size of clump that gives a negative binomial count of errors its skew. Only the clusters with an
             # error have measured it, and Student's quantile has allowed for no fewer than all.
             doubt = np.maximum(_least_seen(freedom) / _least_seen(self.witnesses * growth), 1)
-            clump = np.clip(factors + doubt * (self.measured - 1), factors, worst)
+            # Rates that differ by a large factor between clusters are more skewed than a gamma: like a lognormal.
+            spread = ratio((self.measured - 1) * np.minimum(self.freedom + 1, 1e9), self.errors, 0)
+            further = doubt * (self.measured - 1) * (1 + np.clip(spread, 0, 2) / 2)
+            clump = np.clip(factors + np.maximum(further, self.outsized), factors, worst)
             unseen = clump + (worst - clump) * _STILL_IN_DOUBT ** (self.errors * growth)
         return factors / growth, np.maximum(unseen, 1) / growth
 
@@ -79,6 +86,7 @@ class DesignEffect(NamedTuple):
             np.maximum(self.worst, other.worst),
             np.minimum(self.errors, other.errors),
             np.minimum(self.witnesses, other.witnesses),
+            np.maximum(self.outsized, other.outsized),
         )
 
 
@@ -121,7 +129,7 @@ class Design:
             independent = float(steady_sum(influence * influence * self.square))
             return Variance(max(independent - self._between_strata(influence), 0.0), math.inf)
         masses = self._masses(classes)
-        return Variance(float(self._squares(influence) @ self._corrections(masses)), self._freedom(masses))
+        return Variance(float(self._totals(influence) ** 2 @ self._corrections(masses)), self._freedom(masses))
 
     def effect(
         self,
@@ -146,18 +154,24 @@ class Design:
         masses = self._masses(classes)
         squares = [steady_sum(self.square.compress(mask)) for mask in classes]
         measured = worst = np.maximum(ratio((masses**2).sum(axis=1), np.array(squares), 1), 1)
-        freedom = self._freedom(masses)
+        freedom, outsized = self._freedom(masses), 0.0
         if measurable and freedom > 1e-9:
-            seen = self._squares(influence) / independent
+            totals = self._totals(influence) / math.sqrt(independent)
+            seen = totals**2 @ self._corrections(masses)
             # Corrections for few clusters need never go beyond counting each as one case.
-            measured = np.minimum(seen @ self._corrections(masses), np.maximum(worst, seen.sum()))
+            measured = np.minimum(seen, np.maximum(worst, totals @ totals))
+            if due := self._for_its_size(totals, masses.sum(axis=0)):
+                cubes = (influence / math.sqrt(independent)) ** 3 * self.square * ratio(self.square, self.weight, 0)
+                # In errors, which pull the way that the rows' influences are skewed.
+                outsized = max(_LACKING * due * np.sign(steady_sum(cubes)) / steady_sum(np.abs(cubes)), 0.0)
         if errors is None:
             wrong, witnesses = np.transpose([self._witnesses(influence, mask) for mask in classes])
         else:
             held = np.array([self._by_cluster(self.cases * mask) for mask in errors])
             wrong, witnesses = held.sum(axis=1), np.count_nonzero(held, axis=1)
         few = (np.count_nonzero(masses, axis=1) < ENOUGH_CLUSTERS) | (witnesses < ENOUGH_ERRORS)
-        return DesignEffect(measured, bool((few & (worst > 1 + 1e-9)).any()), freedom, worst, wrong, witnesses)
+        cautious = bool((few & (worst > 1 + 1e-9)).any())
+        return DesignEffect(measured, cautious, freedom, worst, wrong, witnesses, outsized)
 
     def rarer(self, masks: Sequence[Array]) -> Array:
         """The one with fewer rows."""
@@ -184,9 +198,24 @@ class Design:
         sizes = np.bincount(homes)
         return cluster_codes(np.where(sizes[homes] > 1, homes, sizes.argmax()))[0]
 
-    def _squares(self, influence: Array) -> Array:
+    def _totals(self, influence: Array) -> Array:
+        """Each cluster's, less the mean of its stratum."""
         totals, homes = self._by_cluster(influence * self.weight), self._homes
-        return (totals - (sums_by(homes, homes.max() + 1, totals) / np.bincount(homes))[homes]) ** 2
+        return totals - (np.bincount(homes, totals) / np.bincount(homes))[homes]
+
+    def _for_its_size(self, totals: Array, mass: Array) -> float:
+        """The largest part of a total that is due to a cluster's size, beyond two standard errors.
+
+        Where large clusters are harder, a sample that lacks the largest looks both better and surer than it is.
+        """
+        share, size = mass / mass.sum(), np.log(np.maximum(np.bincount(self._codes[0], self.cases), 1))
+        trend = share * (size - share @ size)
+        if len(totals) < 3 or not (spread := trend @ trend) > 1e-20:
+            return 0.0
+        slope = totals @ trend / spread
+        left = (totals - slope * trend) ** 2
+        noise = max(left @ trend**2 / spread, left.sum() / (len(left) - 2)) / spread
+        return float(np.sign(slope) * math.sqrt(max(slope**2 - 4 * noise, 0)) * trend.max())
 
     def _corrections(self, masses: Array) -> Array:
         """Bell and McCaffrey's CR2: a cluster draws the estimate, and its stratum's mean, towards itself."""
@@ -196,7 +225,7 @@ class Design:
 
     def _freedom(self, masses: Array) -> float:
         """Clusters less strata, where clusters of unequal size count as fewer."""
-        counts = [_kish(mass) for mass in masses if mass.any()]
+        counts = [1 / float(np.sum((mass / mass.sum()) ** 2)) for mass in masses if mass.any()]
         return (min(counts, default=1) - 1) * (1 - self._homes.max() / max(len(self._homes) - 1, 1))
 
     def _witnesses(self, influence: Array, mask: Array) -> tuple[float, float]:
@@ -233,4 +262,5 @@ def _kish(sizes: Array, parts: Value = 1) -> float:
 
 def _least_seen(freedom: Value) -> Value:
     """The share of a variance that its estimate exceeds 19 times in 20."""
-    return gamma_quantile(1.0, 2 / np.maximum(freedom, 1), 0.05)
+    shape = np.clip(freedom, 1, 1e9) / 2
+    return special().gammaincinv(shape, 0.05) / shape

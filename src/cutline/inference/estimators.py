@@ -11,7 +11,7 @@ from cutline.counts.grid import Grid
 from cutline.counts.model_scores import ModelScores
 from cutline.inference import bootstrap
 from cutline.inference.calibration_noise import TenthNoise
-from cutline.inference.design import INDEPENDENT, DesignEffect
+from cutline.inference.design import INDEPENDENT, DesignEffect, allowing_for
 from cutline.inference.distributions import HIGH, LOW, bounded_limit, fay_feuer
 from cutline.inference.linearised import Slopes
 from cutline.inference.matrix import MatrixInference
@@ -133,8 +133,20 @@ class _BetaEstimator(Estimator):
         alarms = (negative / positive - 1) / 2 * float(ratio(*(ranking.total(n)[0] for n in ("square", "weight"))))
         return self.value - with_alarms(ranking, self.multipliers, alarms) if negative > 1.000001 * positive else 0.0
 
+    def _under_design(self, alpha: float, growth: float) -> tuple[Array, Array]:
+        """As `DesignEffect.at`. One row of an unseen clump lies at the wrong end, and the rest err like those seen."""
+        if (effect := self.effect) is INDEPENDENT:
+            return effect.at(alpha, growth)
+        shortfall = self.metric.range[0] + self._span - self.value
+        # So many errors of one size would give this shortfall and this variance.
+        errors = ratio(shortfall**2, self.variances, 0)
+        factors, times = effect._replace(errors=np.maximum(effect.errors, errors)).at(alpha, growth)
+        # If their sizes are exponential, the one that gives their sum its skew is half as large again.
+        size = np.minimum(ratio(1.5 * shortfall, errors * self.steps(np.ones(2)), 1), 1)
+        return factors, 1 / growth + (times - 1 / growth) * allowing_for(1, size, errors)
+
     def limit(self, alpha: float, side: int, growth: float) -> float:
-        factors, times = self.effect.at(alpha, growth)
+        factors, times = self._under_design(alpha, growth)
         lowest, span = self.metric.range[0], self._span
         centre = self.value - self.flattery / math.sqrt(growth) if side == LOW else self.value
         variance, odds = self.variances @ factors / span**2, self.steps(times).max() / span

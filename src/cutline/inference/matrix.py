@@ -6,15 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from cutline.basics.arrays import Array, Value
+from cutline.basics.arrays import Array, Value, ratio
 from cutline.basics.lazy import lazy
 from cutline.counts.table import CountTable
 from cutline.inference.amounts import cost_influence, cost_limit, cost_variance, large_value, value_influence
 from cutline.inference.base import Inference
-from cutline.inference.design import INDEPENDENT, Design, DesignEffect
+from cutline.inference.design import INDEPENDENT, Design, DesignEffect, allowing_for
 from cutline.inference.distributions import LOW, share_limit
 from cutline.inference.guesses import METHOD, completions, middle
-from cutline.inference.rates import formula_limit, slopes
+from cutline.inference.rates import apportioned, formula_limit, slopes
 from cutline.inference.scenario import Scenario
 from cutline.inference.weights import unseen_weights
 from cutline.metrics.counts import Counts
@@ -126,12 +126,18 @@ class MatrixInference(Inference):
             self._effects[metric] = self._measure_effect(metric)
         return self._effects[metric]
 
+    @lazy
+    def _design(self) -> Design:
+        table = self._sample
+        parts = table.clusters or table.strata
+        assert parts is not None
+        return Design.of_cells(parts, table.clusters is not None, table.cluster_strata)
+
     def _measure_effect(self, metric: Metric) -> DesignEffect:
         table, scenario = self._sample, self._population
         if (parts := table.clusters or table.strata) is None:
             return INDEPENDENT
-        design = Design.of_cells(parts, table.clusters is not None, table.cluster_strata)
-        cell, independent = np.arange(4).repeat(parts["cases"].shape[1]), None
+        design, cell, independent = self._design, np.arange(4).repeat(parts["cases"].shape[1]), None
         if metric.priced and scenario.costs_vary:
             influence = cost_influence(table, parts, scenario).ravel()
             independent = float(cost_variance(table, scenario))
@@ -156,17 +162,37 @@ class MatrixInference(Inference):
         if self._completions:
             return self._bound_of_any(metric, alpha, side, proof, growth)
         table = self._sample
-        factors, unseen = (
+        factors, times = (
             np.concatenate([own, own]).reshape(4, *own.shape[1:], *[1] * (table["cases"].ndim - own.ndim))
             for own in self.effect(metric).at(alpha, growth)
         )
-        sums, variances, unseen = table["weight"], table["square"] * factors, self._unseen * unseen
+        sums, squares, unseen = table["weight"], table["square"], self._unseen * times
         if metric.valued:
-            sums, variances, unseen = table["value"], table["value2"] * factors, unseen * large_value(table)
+            sums, squares, unseen = table["value"], table["value2"], unseen * large_value(table)
+        variances, independent = squares * factors, squares / growth
+        # One design effect serves all cells, though it may have been measured on light rows and not on heavy ones.
+        uneven = table.weighted and bool(np.isfinite(self.effect(metric).freedom).any())
         if self._is_proportion(metric):
-            hits, others = outcomes(metric) == 1, outcomes(metric) == 0
-            first, second = ((sums[cells].sum(axis=0), variances[cells].sum(axis=0)) for cells in (hits, others))
-            return share_limit(first, second, unseen[others if side == LOW else hits].max(axis=0), alpha, side)
+            sides = outcomes(metric) == 1, outcomes(metric) == 0
+            totals, spread = (np.array([own[cells].sum(axis=0) for cells in sides]) for own in (sums, variances))
+            lacking = int(side == LOW)
+            heaviest = unseen[sides[lacking]].max(axis=0)
+            if uneven:
+                before, plain = spread, np.array([independent[cells].sum(axis=0) for cells in sides])
+                spread, one = apportioned(totals, before, plain), (unseen / times)[sides[lacking]].max(axis=0)
+                # One row of an unseen clump is heavy, and the rest weigh like those seen.
+                lighter = np.minimum(ratio(plain[lacking] * growth, totals[lacking] * one, 1), 1)
+                lighter = allowing_for(1, lighter, table["cases"][sides[lacking]].sum(axis=0))
+                heaviest = one / growth + (heaviest - one / growth) * lighter
+                heaviest = heaviest * np.maximum(ratio(spread, before, 1)[lacking], 1)
+            return share_limit((totals[0], spread[0]), (totals[1], spread[1]), heaviest, alpha, side)
         if metric.priced and self.scenario.costs_vary:
             return cost_limit(table, self._population, factors[:2], np.maximum(unseen[:2], unseen[2:]), alpha, side)
-        return formula_limit(partial(self._formula, metric), sums, variances, unseen, alpha, side)
+        formula = partial(self._formula, metric)
+        limit = formula_limit(formula, sums, variances, unseen, alpha, side)
+        if not uneven:
+            return limit
+        # What clusters add need not have the skew of a few heavy rows.
+        plain, value = formula_limit(formula, sums, independent, 0 * unseen, alpha, side), formula(sums)
+        with np.errstate(invalid="ignore"):
+            return side * np.fmax(side * limit, side * value + np.abs(plain - value) * np.sqrt(factors.max(0) * growth))

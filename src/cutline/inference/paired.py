@@ -60,7 +60,8 @@ class PairedScores(Difference):
     def p_value(self) -> float:
         if math.isfinite(self._freedom) or np.isfinite(self.effect.freedom).any() or abs(self.value) < 1e-14:
             return super().p_value()
-        return normal_p(float(ratio(self.value, math.sqrt(self.variances @ self.effect.factors), math.inf)))
+        error = math.sqrt(self.variances @ self.effect.factors + self.bias**2)
+        return normal_p(float(ratio(self.value, error, math.inf)))
 
 
 def paired_decisions(
@@ -96,9 +97,10 @@ class PairedDecisions(Difference):
             return False
         counted = ~np.isnan(outcomes(metric)[_FIRST])
         cases, weight, square = (joint[name][counted].sum() for name in ("cases", "weight", "square"))
-        return math.isclose(weight * ratio(weight, square, 0), cases, rel_tol=1e-12) and np.allclose(
-            self._effect.factors, 1
-        )
+        # An audit may have drawn only light positives, and still hide heavy ones.
+        alike = self._unseen[counted].max() * cases <= weight * (1 + 1e-9)
+        alike &= math.isclose(weight * ratio(weight, square, 0), cases, rel_tol=1e-12)
+        return bool(alike) and np.allclose(self._effect.factors, 1)
 
     def _difference(self, scenario: Scenario, cells: Array) -> Array:
         joint = cells.reshape(2, 2, 2, *cells.shape[1:]) / self._joint["weight"].sum()

@@ -25,6 +25,16 @@ def slopes(formula: Formula, sums: Array) -> Array:
     return ratio(np.where(np.abs(moves) > 1e-15, moves, 0), 2e-5 * sums, 0)
 
 
+def apportioned(sums: Array, variances: Array, independent: Array) -> Array:
+    """The variances of the two parts of a share, with what clusters add going mostly to the smaller part.
+
+    The share's variance stays the same, and so does each part's where all weights are equal.
+    """
+    added = ratio(ratio(variances - independent, sums, 0), sums, 0).sum(axis=0)
+    shared = independent + np.maximum(added, 0) * ratio(sums[::-1], sums.sum(axis=0), 0) * sums**2
+    return np.where(sums.all(axis=0), shared, variances)
+
+
 def formula_limit(formula: Formula, sums: Array, variances: Array, unseen: Array, alpha: float, side: int) -> Value:
     """With one more case, of weight `unseen`, shared between the sums that push the formula towards `side`."""
     z, count = z_score(alpha), len(sums)

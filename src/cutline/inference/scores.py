@@ -20,7 +20,7 @@ from cutline.inference.matrix import EMPTY
 from cutline.inference.operating_point import LevelEstimator, TopEstimator
 from cutline.inference.paired import PairedScores
 from cutline.inference.scenario import Scenario
-from cutline.inference.variance import row_effect, row_variances
+from cutline.inference.variance import heavy_case, row_effect, row_variances
 from cutline.inputs.rows import Rows
 from cutline.metrics.influence import Pair
 from cutline.metrics.intervals import AtLevel, AtTop, Line
@@ -136,5 +136,7 @@ class ScoreInference(Inference):
             self.sizes,
             np.maximum(first.steps(np.ones(2)), second.steps(np.ones(2))),
             # The quarter is empirical: it brings the false alarms of the test down to its level.
-            max(first.flattery, second.flattery) / 4,
+            math.hypot(
+                max(first.flattery, second.flattery) / 4, heavy_case(influences, rows, self.ranking, first.unseen)
+            ),
         )

@@ -1,5 +1,7 @@
 """Variances of the metrics of scores, from each row's influence."""
 
+import math
+
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio, steady_sum
@@ -99,6 +101,20 @@ def row_variances(influences: list[Array], rows: Rows, scenario: Scenario, sizes
     classes = zip(_centred(influences, rows, scenario), class_terms(rows, "square"), strict=True)
     squares = np.array([steady_sum(own * own * square) for own, square in classes])
     return squares * np.where(sizes > 1.5, ratio(sizes, sizes - 1), 1)
+
+
+def heavy_case(influences: list[Array], rows: Rows, ranking: SortedScores, unseen: Array) -> float:
+    """What one more case adds to a difference, as far as it is heavier than those seen, at a large influence.
+
+    An audit of one model's alerts often lacks the heavy positives that only the other ranks well.
+    """
+    heavier = unseen - ratio(np.array(ranking.total("square")), np.array(ranking.total("weight")), 0)
+    pulls = [0.0]
+    for own, cases, excess, whole in zip(influences, class_terms(rows, "cases"), heavier, unseen, strict=True):
+        if excess > 1e-9 * whole:
+            squares = (own * excess) ** 2
+            pulls.append(float(ratio(steady_sum(squares**2 * cases), steady_sum(squares * cases), 0)))
+    return math.sqrt(max(pulls))
 
 
 def row_effect(influences: list[Array], rows: Rows, scenario: Scenario) -> DesignEffect:
