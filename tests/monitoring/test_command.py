@@ -33,3 +33,10 @@ def test_ambiguous_dates_name_the_option(cutline, folder):
     assert (run := cutline(*command)).code == 2 and "--date-order dmy" in run.err
     periods = cutline(*command, "--date-order", "dmy", "--json").json["periods"]
     assert [own["period"] for own in periods] == ["2025-01-27", "2025-02-03"]
+
+
+def test_the_help_offers_only_what_a_monitor_can_do(cutline, capsys):
+    with pytest.raises(SystemExit):
+        cutline("monitor", "--help")
+    shown = capsys.readouterr().out
+    assert "timeline=FILE" in shown and "roc=" not in shown and "baseline" not in shown

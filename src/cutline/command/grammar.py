@@ -68,7 +68,7 @@ OPTIONS = {
         "CHART=FILE...",
         "also draw a chart as .svg, .png or .pdf, such as roc=roc.svg; may be repeated. Charts: confusion, roc, "
         "roc_log, precision_recall, thresholds, cost, scores, prevalence, cost_curve, net_benefit, lift, gain, "
-        "calibration, review, intervals; for monitor, timeline. Settings follow a colon: roc:hull, "
+        "calibration, review, intervals. Settings follow a colon: roc:hull, "
         "net_benefit:5%,40%, intervals:recall,precision",
     ),
     "threshold": Option("T...", "flag the scores from T up; for several models also a=T,b=T"),
@@ -86,9 +86,7 @@ OPTIONS = {
     "date-order": Option("ORDER", "dmy, mdy or ymd, where the dates leave it open"),
     "baseline": Option("MODEL", "the model that --require measures the others against"),
     "no-guarantee": Option("", "let this sample's values decide, and prove nothing"),
-    "output": Option(
-        "FILE", "to write: .html for a report; .csv, .tsv or .parquet for rows, and for apply also .jsonl"
-    ),
+    "output": Option("FILE", "to write: .html for a report; .csv, .tsv or .parquet for rows"),
     "title": Option("TEXT", "the report's heading"),
     "expected": Option("X...", "the value that you believe to be true; one for each condition"),
     "disagreement": Option("SHARE", "to compare two models on a proportion: the share that they decide differently"),
@@ -120,6 +118,8 @@ class Command(NamedTuple):
     # The names of its options, under each heading of its help.
     options: Mapping[str, str]
     required: Sequence[str] = ()
+    # For options that mean something narrower here.
+    helps: Mapping[str, str] = {}
 
 
 _FILES = Argument(
@@ -181,6 +181,10 @@ COMMANDS = {
             "output": "output all json markdown table",
         },
         ["output"],
+        {
+            "by": "the column of the policy's groups; may be repeated",
+            "output": "to write: .csv, .tsv or .jsonl, each also .gz, or .parquet",
+        },
     ),
     "monitor": Command(
         "Watch a policy over time, and say since when a condition is broken. Exits with 0 if all is well, 1 on an "
@@ -195,6 +199,12 @@ COMMANDS = {
             "output": "all json markdown table plot output title",
         },
         ["score", "time"],
+        {
+            "require": "to watch in place of the policy's conditions, such as 'recall >= 80%'; or 'psi <= 0.25'",
+            "by": "a column of groups, each of which is watched too; may be repeated",
+            "plot": "also draw timeline=FILE, as .svg, .png or .pdf",
+            "output": "also write a report, as .html",
+        },
     ),
     "plan": Command(
         "Say how many cases to label to prove a requirement.",

@@ -90,7 +90,7 @@ def _parser_of(name: str) -> _Parser:
                 type=_reader(flag, option.value),
                 choices=option.choices,
                 required=flag in command.required,
-                help=option.help.replace("%", "%%"),
+                help=command.helps.get(flag, option.help).replace("%", "%%"),
             )
     return parser
 
