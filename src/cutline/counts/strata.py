@@ -22,7 +22,7 @@ Kind = Literal["given", "answer", "range", "group"]
 
 
 @dataclass(frozen=True)
-class Feature:
+class Stratifier:
     """A code for each entry. Those of a `range` are in order."""
 
     kind: Kind
@@ -63,14 +63,14 @@ def even_cuts(labelled: Array) -> Array:
     return running.searchsorted(running[-1] * np.arange(1, ranges) / ranges, "right")
 
 
-def stratify(features: Sequence[Feature], rows: Array, labelled: Array) -> Array:
+def stratify(features: Sequence[Stratifier], rows: Array, labelled: Array) -> Array:
     """The stratum of each entry, which holds so many `rows`, and so many of them `labelled`."""
     strata, count = np.zeros(len(rows), np.intp), 0
     fewest = max(_FEWEST_IN_A_RANGE, labelled.sum() / _MOST_RANGES)
     waiting = [(np.arange(len(rows)), 0)]
     while waiting:
         entries, turn = waiting.pop()
-        own = [Feature(feature.kind, feature.codes[entries], feature.customary) for feature in features]
+        own = [Stratifier(feature.kind, feature.codes[entries], feature.customary) for feature in features]
         parts = next(_splits(own, rows[entries], labelled[entries], fewest, turn), None)
         if parts is None:
             strata[entries], count = count, count + 1
@@ -82,7 +82,7 @@ def stratify(features: Sequence[Feature], rows: Array, labelled: Array) -> Array
     return strata
 
 
-def _splits(features: Sequence[Feature], rows: Array, labelled: Array, fewest: float, turn: int) -> Iterator[Array]:
+def _splits(features: Sequence[Stratifier], rows: Array, labelled: Array, fewest: float, turn: int) -> Iterator[Array]:
     """Ways to part the entries, the most needed first."""
     features = [feature for feature in features if feature.codes.min() < feature.codes.max()]
     yield from (feature.codes for feature in features if feature.kind == "given")
@@ -90,11 +90,11 @@ def _splits(features: Sequence[Feature], rows: Array, labelled: Array, fewest: f
     if not features or not total:
         return
 
-    def up_to(feature: Feature, terms: Array) -> Array:
+    def up_to(feature: Stratifier, terms: Array) -> Array:
         sums = np.bincount(feature.codes, terms)
         return sums.cumsum() if feature.kind == "range" else sums
 
-    def parted(feature: Feature, code: int) -> Array:
+    def parted(feature: Stratifier, code: int) -> Array:
         return feature.codes > code if feature.kind == "range" else feature.codes == code
 
     hits = [up_to(feature, labelled) for feature in features]

@@ -13,7 +13,7 @@ from cutline.basics.arrays import Array, ratio, sums_by
 from cutline.basics.finding import Finding
 from cutline.basics.wording import counted, listed, quoted
 from cutline.counts.contingency import ContingencyTable, count_cells, joined
-from cutline.counts.strata import Feature, stratify
+from cutline.counts.strata import Stratifier, stratify
 from cutline.engines import sizes
 from cutline.engines.store import Batches, MemoryBatches, StoredBatches
 from cutline.engines.traits import Trait, cases_of, traits_of
@@ -48,7 +48,7 @@ class Strata:
         *codes, has_label = counts.keys.values()
         cells, cell = np.unique(np.stack(codes, axis=1), axis=0, return_inverse=True)
         rows, labelled = (sums_by(cell.ravel(), len(cells), counts["cases"] * share) for share in (1, has_label))
-        features = [Feature(own.kind, codes, own.customary) for own, codes in zip(traits, cells.T, strict=True)]
+        features = [Stratifier(own.kind, codes, own.customary) for own, codes in zip(traits, cells.T, strict=True)]
         of_cell = stratify(features, rows, labelled)
         return cls(traits, cells, of_cell, np.bincount(of_cell, rows), np.bincount(of_cell, labelled))
 
