@@ -31,15 +31,18 @@ if TYPE_CHECKING:
     from cutline.results.entry import confusion as confusion
     from cutline.results.entry import evaluate as evaluate
     from cutline.results.entry import multiclass as multiclass
+    from cutline.results.entry import multilabel as multilabel
     from cutline.results.entry import slices as slices
     from cutline.results.errors import Errors as Errors
     from cutline.results.errors import errors as errors
     from cutline.results.evaluation import Evaluation as Evaluation
     from cutline.results.explanation import explain as explain
     from cutline.results.group_choice import ChoiceByGroup as ChoiceByGroup
+    from cutline.results.label_choice import ChoiceByLabel as ChoiceByLabel
     from cutline.results.monitor import Monitor as Monitor
     from cutline.results.monitor import monitor as monitor
     from cutline.results.multiclass import Multiclass as Multiclass
+    from cutline.results.multilabel import Multilabel as Multilabel
     from cutline.results.outputs import Outputs as Outputs
     from cutline.results.plan import Plan as Plan
     from cutline.results.plan import plan as plan
@@ -76,6 +79,9 @@ _HOMES = {
     "Monitor": "results.monitor",
     "monitor": "results.monitor",
     "Multiclass": "results.multiclass",
+    "multilabel": "results.entry",
+    "Multilabel": "results.multilabel",
+    "ChoiceByLabel": "results.label_choice",
     "Plan": "results.plan",
     "plan": "results.plan",
     "Policy": "results.policy",

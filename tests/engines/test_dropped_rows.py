@@ -66,7 +66,7 @@ def test_the_worst_of_many_classes(logits):
     table[:] = 0
     missing = pickle.loads(pickle.dumps(missing))
     sample = missing.worst_case("table").sample
-    assert sample.probabilities["table"][:, 1].tolist() == [0.5, 0, 0.5]
+    assert sample.rows.scores["table"][:, 1].tolist() == [0.5, 0, 0.5]
     assert sample.cells.keys[Key("prediction", "table")].tolist() == [0, 0, 2, 1]
     keys = missing.worst_case("said").sample.cells.keys
     assert (keys[TRUTH].tolist(), keys[Key("prediction", "said")].tolist()) == ([0, 1, 2], [0, 1, 3])

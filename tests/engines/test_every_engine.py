@@ -172,9 +172,39 @@ def test_many_classes(engine):
     assert_same(found.to_dict(), expected.to_dict())
 
 
-def test_probabilities_of_many_classes_are_refused(engine):
-    with pytest.raises(cl.InputError, match="probabilities need all rows in memory"):
-        cl.multiclass("label", ["score", "other"], data=engine.data(ROWS))
+def _columns_of_scores():
+    random = np.random.default_rng(5)
+    truth, labels = random.integers(3, size=700), random.random((700, 3)) < 0.3
+    odds = np.exp(np.eye(3)[truth] + labels + random.normal(size=(700, 3)))
+    columns = {f"p_{place}": own for place, own in enumerate((odds / odds.sum(axis=1, keepdims=True)).T)}
+    columns |= {f"y_{place}": own for place, own in enumerate(labels.T)}
+    return pl.DataFrame(columns | {"truth": truth, "weight": random.uniform(1, 2, 700)})
+
+
+def _assert_alike(found, expected, *names):
+    """Limits rest on influences that are pooled beyond memory, which keeps three digits."""
+    for name in names:
+        ours, theirs = found.interval(name), expected.interval(name)
+        assert ours.value == pytest.approx(theirs.value, abs=1e-12)
+        assert (ours.low, ours.high) == pytest.approx((theirs.low, theirs.high), abs=2e-4)
+
+
+def test_probabilities_of_many_classes(engine):
+    frame, options = _columns_of_scores(), {"sample_weight": "weight", "costs": 1 - np.eye(3) + np.tri(3, k=-1)}
+    found, expected = twice(engine, frame, cl.multiclass, "truth", "p_*", **options)
+    oracle = metrics.log_loss(frame["truth"], frame.select("^p_.*$").to_numpy(), sample_weight=frame["weight"])
+    assert found.log_loss == pytest.approx(oracle, abs=1e-12)
+    _assert_alike(found, expected, "macro_roc_auc", "log_loss", "top_2_accuracy", "top_label_ece")
+    if engine.name == "parquet":
+        restated = [own.at_priors([0.6, 0.3, 0.1]).cheapest() for own in (found, expected)]
+        _assert_alike(*restated, "expected_cost", "weighted_roc_auc")
+        goal = "maximize accuracy where review_rate <= 0.3"
+        assert found.choose(goal).threshold == expected.choose(goal).threshold
+
+
+def test_many_labels(engine):
+    found, expected = twice(engine, _columns_of_scores(), cl.multilabel, "y_*", "p_*", threshold=0.4)
+    _assert_alike(found, expected, "macro_f1", "samples_recall", "macro_average_precision")
 
 
 def test_a_report_is_that_in_memory(engine, tmp_path):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from cutline.analysis.binary import DecidedModel, ScoredModel
 from cutline.analysis.model import Model
 from cutline.analysis.multiclass import MulticlassModel
-from cutline.engines.dataset import BinaryDataset, Dataset, MulticlassDataset
+from cutline.analysis.multilabel import MultilabelModel
+from cutline.engines.dataset import BinaryDataset, Dataset, MulticlassDataset, MultilabelDataset
 from cutline.inference.scenario import Scenario
 from cutline.inputs.population import Population
 
@@ -21,5 +22,7 @@ class Assumptions:
         if isinstance(dataset, BinaryDataset):
             kind = ScoredModel if dataset.schema.kinds[name] == "scores" else DecidedModel
             return kind.of(dataset, name, self.scenario)
+        if isinstance(dataset, MultilabelDataset):
+            return MultilabelModel.of(dataset, name, self.scenario)
         assert isinstance(dataset, MulticlassDataset) and self.population is not None
         return MulticlassModel.of(dataset, name, self.scenario, self.population)

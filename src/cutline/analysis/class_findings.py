@@ -60,8 +60,7 @@ def of_baseline(matrix: ClassInference, asked: Collection[Metric]) -> Iterator[F
             yield findings.accuracy_no_better(quoted(baseline.commonest), baseline.accuracy)
 
 
-def of_ties(probabilities: Array, cases: Array) -> Iterator[Finding]:
-    tied = (probabilities == probabilities.max(axis=0)).sum(axis=0) > 1
-    if rows := float(cases[tied].sum()):
+def of_ties(rows: float) -> Iterator[Finding]:
+    if rows:
         message = f"In {counted(rows, 'row')} several classes are the likeliest, and the first of them is predicted."
         yield Finding("tied-probabilities", message)

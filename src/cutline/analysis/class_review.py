@@ -20,15 +20,10 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import quoted
-from cutline.counts.contingency import PREDICTED
-from cutline.counts.model_scores import ModelScores
-from cutline.counts.sample import MemorySample
 from cutline.decisions.gate import ConditionResult
 from cutline.decisions.goals import Goal, goal_of
 from cutline.inference.estimate import Estimate
-from cutline.inference.scores import ScoreInference
 from cutline.inputs.binary import Classes
-from cutline.inputs.request import TRUTH
 from cutline.metrics import multiclass, names
 from cutline.metrics import threshold as of
 from cutline.metrics.record import Metric
@@ -57,13 +52,11 @@ def sureness(model: Model) -> ScoredModel:
     scores = model.scores_for("Reviewing the least sure rows")
     if model.unknown_scale:
         raise InputError(f"The rows cannot be ranked by their top probability, as {model.unknown_scale}.")
-    right = scores.rows.keys[TRUTH] == scores.rows.keys[PREDICTED]
-    rows = replace(scores.rows.as_rows(right), scores={"": scores.probabilities.max(axis=0)})
     return ScoredModel(
         scenario=model.scenario,
         metadata=replace(model.metadata, classes=Classes("right", "wrong"), findings=()),
         source=(model, sureness) if model.missing else None,
-        scores=ScoreInference(ModelScores.of(MemorySample(rows), "", False), model.scenario),
+        scores=scores.top_label,
     )
 
 

@@ -13,7 +13,7 @@ from cutline.basics.wording import listed, quoted
 from cutline.engines.dataset import MulticlassDataset
 from cutline.inputs.labels import understood
 from cutline.inputs.multiclass import doubtful_code
-from cutline.inputs.request import TRUTH, Request
+from cutline.inputs.request import TRUTH, Key, Request
 
 
 def with_checked_order(dataset: MulticlassDataset, request: Request) -> MulticlassDataset:
@@ -22,12 +22,12 @@ def with_checked_order(dataset: MulticlassDataset, request: Request) -> Multicla
     unnamed = [name for name, table in request.tables.items() if not table.names_all(labels)]
     if not unnamed or request.labels is not None:
         return dataset
-    truth, places = sample.cells.keys[TRUTH], np.arange(len(labels))
+    truth, cases, places = sample.cells.keys[TRUTH], sample.cells["cases"], np.arange(len(labels))
 
     def fit_better(order: Array) -> bool:
         """If each column stood for the class at that place. Rows of a class without a column are left aside."""
-        tops, among = (sample.probabilities[name].argmax(axis=0) for name in unnamed), np.isin(truth, order)
-        return any((order[top] == truth).sum() > (top == truth)[among].sum() for top in tops)
+        tops, among = (sample.cells.keys[Key("prediction", name)] for name in unnamed), np.isin(truth, order)
+        return any(cases[order[top] == truth].sum() > cases[(top == truth) & among].sum() for top in tops)
 
     if [understood(label) for label in labels] == (places - 1).tolist():
         if fit_better(places + 1):

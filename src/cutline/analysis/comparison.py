@@ -15,11 +15,12 @@ from cutline.analysis.choice import ThresholdChoice
 from cutline.analysis.derived import Lead, Undefined
 from cutline.analysis.groups import group_names, restated_together
 from cutline.analysis.model import Claim, Model, Threshold
+from cutline.analysis.multilabel import MultilabelModel
 from cutline.analysis.pairing import Pairing, pairing_of
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
-from cutline.basics.options import option
+from cutline.basics.options import option, spelled
 from cutline.basics.typed import number
 from cutline.basics.wording import listed, nearest, printable, quoted
 from cutline.decisions.choosing import check_metrics
@@ -44,6 +45,10 @@ Thresholds = Threshold | Mapping[str, Threshold] | None
 
 def one_threshold(given: Thresholds) -> Threshold:
     return given if isinstance(given, Decider) else number(given, "The threshold")
+
+
+def takes_threshold(model: Model) -> bool:
+    return isinstance(model, ScoredModel) or (isinstance(model, MultilabelModel) and model.scored)
 
 
 class PairTest(NamedTuple):
@@ -101,7 +106,7 @@ class ModelComparison:
         given = threshold if isinstance(threshold, Mapping) else dict.fromkeys(self.models, threshold)
         named = {str(name): value for name, value in given.items()}
         # Beside scores, predicted labels are left as they are.
-        scored = {name: value for name, value in named.items() if isinstance(self[name], ScoredModel)}
+        scored = {name: value for name, value in named.items() if takes_threshold(self[name])}
         moved = {name: self[name].at(value) for name, value in (scored or named).items()}
         return replace(self, models={**self.models, **moved}, choices={})
 
@@ -109,6 +114,11 @@ class ModelComparison:
         """Each is proven at a stricter level, so the guarantee holds for whichever model is then picked."""
         alpha, choices = self.scenario.alpha / len(self.models) if guarantee else None, {}
         for name, model in self.models.items():
+            if isinstance(model, MultilabelModel):
+                raise InputError(
+                    "With many labels, choose each model's thresholds on rows of their own, and compare the models at "
+                    f"those: {spelled('threshold={name: policy}', '--policy NAME=FILE')}."
+                )
             if not isinstance(model, ScoredModel):
                 raise InputError(
                     f"A goal picks a threshold, which needs scores, but {quoted(name)} has only decisions."

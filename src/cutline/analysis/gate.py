@@ -18,6 +18,7 @@ from cutline.inputs.binary import Classes
 from cutline.inputs.metadata import Metadata
 from cutline.metrics.record import Metric
 
+Each = Literal["class", "label", "group", "model"]
 STATUSES: tuple[Status, ...] = ("failed", "unproven", "met")
 
 
@@ -46,7 +47,7 @@ class Gate:
     confidence_level: float
     classes: Classes
     # What a condition's subject names.
-    each: Literal["class", "group", "model"]
+    each: Each
     # In a comparison: the model that the others were measured against, and how each fared on its own goal.
     baseline: str | None = None
     goals: Mapping[str, Status] = field(default_factory=dict)
@@ -56,7 +57,7 @@ class Gate:
         return overall([*(result.status for result in self.conditions), *self.goals.values()])
 
 
-def check(subject: Gated, requirement: str, guarantee: bool, each: Literal["class", "group", "model"]) -> Gate:
+def check(subject: Gated, requirement: str, guarantee: bool, each: Each) -> Gate:
     conditions = subject.parse(requirement)
     asked = [condition.metric.measured for condition in conditions]
     check_metrics(asked, subject.scenario)

@@ -142,7 +142,7 @@ class Model(ABC):
 
     @property
     def threshold(self) -> float | None:
-        return None if self.rule is None or self.rule.origin == "groups" else self.rule.threshold
+        return None if self.rule is None or self.rule.origin in ("groups", "labels") else self.rule.threshold
 
     def under(self, scenario: Scenario) -> Self:
         return replace(self, scenario=scenario, source=self.source and self.derivation("under", scenario))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -17,9 +18,9 @@ from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import distinct_names
+from cutline.counts.columns import ColumnRows, ColumnSample
 from cutline.counts.contingency import PREDICTED, ContingencyTable
 from cutline.counts.model_scores import ModelScores
-from cutline.counts.sample import MemorySample
 from cutline.decisions.cheapest import cheapest_decisions
 from cutline.decisions.goals import Condition
 from cutline.decisions.rule import Origin
@@ -47,10 +48,11 @@ class MulticlassModel(Model):
     mix_option = "priors"
     lookup = staticmethod(multiclass.lookup)
 
-    # With probabilities, which have a row for each class, it has an entry for each case.
+    # With probabilities in memory, it has an entry for each case.
     cells: ContingencyTable
     population: Population
-    probabilities: Array | None = None
+    # The rows that have its probabilities, and its name there.
+    probabilities: tuple[ColumnSample, str] | None = None
     # Whether the columns were logits, if the user said.
     logits: bool | None = None
     # In one group of many, what the priors of all groups together make of each class's weights.
@@ -60,16 +62,17 @@ class MulticlassModel(Model):
 
     @classmethod
     def of(cls, dataset: MulticlassDataset, name: str, scenario: Scenario, population: Population) -> Self:
-        keys = dataset.sample.cells.keys
-        own = {key: keys[key] for key in (TRUTH, CLUSTER, STRATUM) if key in keys}
+        sample = dataset.sample
         return cls(
             name=name,
             scenario=scenario,
             metadata=dataset.metadata,
             missing=dataset.missing,
-            cells=replace(dataset.sample.cells, keys=own | {PREDICTED: keys[Key("prediction", name)]}),
+            cells=_own_cells(sample.cells, name),
             population=population,
-            probabilities=dataset.sample.probabilities.get(name),
+            probabilities=(sample, name)
+            if isinstance(sample, ColumnSample) and name in dataset.schema.tables
+            else None,
             logits=dataset.schema.logits,
         )
 
@@ -102,8 +105,9 @@ class MulticlassModel(Model):
         scores = self.scores_for("The cheapest decision")
         if scores.improper:
             raise InputError(f"The cheapest decision needs probabilities, but {scores.improper}.")
-        decided = {PREDICTED: cheapest_decisions(scores.probabilities, *costing)}
-        return replace(self, cells=replace(self.cells, keys=self.cells.keys | decided), costing=costing)
+        assert self.probabilities is not None
+        sample, name = self.probabilities[0].mapped(partial(_cheapest, costing)), scores.model
+        return replace(self, cells=_own_cells(sample.cells, name), probabilities=(sample, name), costing=costing)
 
     @property
     def labels(self) -> tuple[object, ...]:
@@ -131,7 +135,9 @@ class MulticlassModel(Model):
     def scores(self) -> ClassScoreInference | None:
         if self.probabilities is None:
             return None
-        return ClassScoreInference(self._restated(self.cells), self.probabilities, self.population, self.scenario)
+        sample, name = self.probabilities
+        sample = sample if self.factors is None else sample.reweighted(self.factors)
+        return ClassScoreInference(sample, name, self.population, self.scenario)
 
     @lazy
     def each_class(self) -> OneVsRest:
@@ -140,8 +146,7 @@ class MulticlassModel(Model):
     @lazy
     def unknown_scale(self) -> str:
         """Why the columns cannot be ranked across rows, if they cannot. Each row's logits have their own offset."""
-        scores = self.probabilities
-        if scores is None or self.logits is not None or (scores.min() >= 0 and scores.max() <= 1):
+        if self.scores is None or self.logits is not None or self.scores.within_unit_range:
             return ""
         say = spelled("logits=True for a softmax, or logits=False", "--logits for a softmax, or --no-logits")
         return f"some scores lie outside [0, 1] and may be logits: say {say} if each column stands alone"
@@ -173,7 +178,7 @@ class MulticlassModel(Model):
         # A top-k accuracy only orders the classes within a row.
         if self.unknown_scale and metric.among is None:
             return Undefined(self.unknown_scale, self.scenario, (self.rows, "rows"))
-        return scores
+        return scores.top_label if metric is multiclass.top_label_ece else scores
 
     def _class_metadata(self, place: int) -> Metadata:
         return replace(self.metadata, classes=Classes(self.labels[place], None), findings=())
@@ -194,10 +199,11 @@ class MulticlassModel(Model):
 
     def scored_class(self, place: int) -> ScoredModel:
         """One class's column against the rest."""
-        rows = self.scores_for("A class's evaluation").class_rows(place)
+        columns = self.scores_for("A class's evaluation")
         if self.unknown_scale:
             raise InputError(f"A class's column cannot be ranked, as {self.unknown_scale}.")
-        scores = ScoreInference(ModelScores.of(MemorySample(rows), "", False), self.each_class.scenario_of(place))
+        scored = ModelScores.of(columns.sample.column(place), columns.model, False)
+        scores = ScoreInference(scored, self.each_class.scenario_of(place))
         metadata, source = self._class_metadata(place), self.derivation("scored_class", place)
         return ScoredModel(scenario=scores.scenario, metadata=metadata, source=source, scores=scores)
 
@@ -224,7 +230,7 @@ class MulticlassModel(Model):
         if not self.has_guesses:
             yield from class_findings.of_baseline(self.matrix, asked)
         if self.scores is not None and any(metric.kind == "threshold" for metric in asked):
-            yield from class_findings.of_ties(self.scores.probabilities, self.cells["cases"])
+            yield from class_findings.of_ties(self.scores.tied_rows)
 
     @lazy
     def class_rows(self) -> Array:
@@ -259,7 +265,7 @@ class MulticlassModel(Model):
             shown.append("expected_cost")
         if self.probabilities is not None:
             shown += [f"top_{k}_accuracy" for k in (2, 3, 5) if k < len(self.labels)]
-            shown += ["log_loss", "macro_roc_auc", "weighted_roc_auc"]
+            shown += ["log_loss", "macro_roc_auc", "weighted_roc_auc", "top_label_ece"]
         return [self.lookup(name) for name in shown]
 
     def available(self, *names: str) -> list[Metric]:
@@ -284,3 +290,14 @@ def _of_all_or_each(name: str) -> Metric:
     if binary is not None and binary.kind == "threshold" and multiclass.find(name) is None:
         return binary
     return multiclass.lookup(name)
+
+
+def _own_cells(cells: ContingencyTable, model: str) -> ContingencyTable:
+    own = {key: cells.keys[key] for key in (TRUTH, CLUSTER, STRATUM) if key in cells.keys}
+    return replace(cells, keys=own | {PREDICTED: cells.keys[Key("prediction", model)]})
+
+
+def _cheapest(costing: tuple[Array, Population], rows: ColumnRows) -> ColumnRows:
+    """For every model at once, so that their entries still line up where rows are pooled by their decisions."""
+    decided = {Key("prediction", name): cheapest_decisions(own, *costing) for name, own in rows.scores.items()}
+    return replace(rows, cells=replace(rows.cells, keys=rows.cells.keys | decided))

@@ -8,19 +8,20 @@ import numpy as np
 from cutline.analysis.binary import BinaryModel, ScoredModel
 from cutline.analysis.model import Model
 from cutline.analysis.multiclass import MulticlassModel
+from cutline.analysis.multilabel import MultilabelModel
 from cutline.basics.arrays import Array
 from cutline.counts.contingency import PREDICTED
 from cutline.counts.model_scores import flagged_rows
 from cutline.counts.sample import Sample
 from cutline.decisions.selection import SelectedDifference, Selection
-from cutline.engines.dataset import BinaryDataset, Dataset
+from cutline.engines.dataset import BinaryDataset, Dataset, MultilabelDataset
 from cutline.inference.class_matrix import PairedClasses
 from cutline.inference.differences import Difference, Unpaired
 from cutline.inference.paired import paired_decisions
 from cutline.inputs.request import Key
 from cutline.inputs.rows import Rows
 from cutline.metrics.intervals import BinBounds, WidestGap
-from cutline.metrics.multiclass import ClassMetric
+from cutline.metrics.multiclass import ClassMetric, top_label_ece
 from cutline.metrics.record import Metric
 
 _SECOND = Key("prediction", "second")
@@ -33,6 +34,8 @@ class Pairing(ABC):
 
 
 def pairing_of(dataset: Dataset) -> Pairing:
+    if isinstance(dataset, MultilabelDataset):
+        return LabelPairing()
     return BinaryPairing(dataset.sample) if isinstance(dataset, BinaryDataset) else ClassPairing()
 
 
@@ -89,6 +92,8 @@ class ClassPairing(Pairing):
         if unpaired.rests_on_guesses:
             return unpaired
         assert isinstance(metric, ClassMetric) and isinstance(a, MulticlassModel) and isinstance(b, MulticlassModel)
+        if metric is top_label_ece:
+            return unpaired
         if metric.kind != "threshold":
             return a.scores_for(metric.name).minus(b.scores_for(metric.name), metric)
         latest = self._latest
@@ -96,3 +101,10 @@ class ClassPairing(Pairing):
             joint = replace(a.cells, keys=a.cells.keys | {_SECOND: b.cells.keys[PREDICTED]})
             latest = self._latest = a, b, PairedClasses(joint, (PREDICTED, _SECOND), a.population, a.scenario)
         return latest[2].difference(metric, unpaired.value, b.matrix.as_share(metric) and a.matrix.as_share(metric))
+
+
+class LabelPairing(Pairing):
+    def difference(self, unpaired: Unpaired, a: Model, b: Model, chosen: tuple[Selection, ...]) -> Difference:
+        assert isinstance(a, MultilabelModel) and isinstance(b, MultilabelModel)
+        metric = unpaired.metric
+        return a.inference(metric).minus(b.inference(metric), metric) or unpaired

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import add
 from typing import TypeVar
@@ -28,6 +28,7 @@ class ColumnRows:
     scores: dict[str, Array]
     # Which labels each case has. Of many classes it has one, whose place is its truth among the `cells`.
     indicators: Array | None = None
+    _ranks: dict[str, Array] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -41,6 +42,19 @@ class ColumnRows:
     def positive(self, place: int) -> Array:
         return self.cells.keys[TRUTH] == place if self.indicators is None else self.indicators[place]
 
+    def of_truth(self, model: str) -> Array:
+        """The score of each case's own class."""
+        return self.scores[model][self.cells.keys[TRUTH], np.arange(len(self))]
+
+    def ranks_of_truth(self, model: str) -> Array:
+        """How many classes rank before the true one. Of equal scores the later class does, as in scikit-learn."""
+        if model not in self._ranks:
+            before, own, truth = np.zeros(len(self), np.int32), self.of_truth(model), self.cells.keys[TRUTH]
+            for place, scores in enumerate(self.scores[model]):
+                before += (scores > own) | ((scores == own) & (truth < place))
+            self._ranks[model] = before
+        return self._ranks[model]
+
     @lazy
     def _design(self) -> Rows:
         rows = self.cells.as_rows()
@@ -52,14 +66,14 @@ class ColumnRows:
         scores = {name: own[place] for name, own in self.scores.items()}
         return replace(self._design, positive=self.positive(place), scores=scores)
 
-    def stacked(self, grouped: bool) -> Rows:
+    def stacked(self, grouped: bool = False) -> Rows:
         """All columns end to end, each as a group if so asked. Clusters and strata are left behind."""
         count = len(next(iter(self.scores.values())))
         return Rows(
             np.concatenate([self.positive(place) for place in range(count)]),
             {name: own.ravel() for name, own in self.scores.items()},
             {name: np.tile(terms, count) for name, terms in self.cells.sums.items() if self._design.sums},
-            group=np.arange(count).repeat(len(self)) if grouped else None,
+            group=np.arange(count, dtype=np.int16).repeat(len(self)) if grouped else None,
         )
 
 
@@ -80,8 +94,12 @@ class ColumnSample(ABC):
         """One class or label against the rest."""
 
     @abstractmethod
-    def pooled(self) -> Sample:
-        """All columns as one, in which a row counts once for each."""
+    def of_two_classes(self, rows_of: Callable[[ColumnRows], Rows]) -> Sample:
+        """The sample that `rows_of` makes of it."""
+
+    @abstractmethod
+    def mapped(self, change: Callable[[ColumnRows], ColumnRows]) -> "ColumnSample":
+        """With other weights or decisions."""
 
     @abstractmethod
     def evaluated(self, values: RowValues) -> tuple[ContingencyTable, Array]:
@@ -91,11 +109,19 @@ class ColumnSample(ABC):
     def groups(self) -> dict[int, "ColumnSample"]:
         """A sample for each group code that occurs, in ascending order."""
 
+    def reweighted(self, factors: Array) -> "ColumnSample":
+        """With the weights of each true class multiplied by its factor."""
+        return self.mapped(partial(_reweighted, factors))
+
     @lazy
     def companions(self) -> Array:
         """For each label, the share of its rows that has each other one too."""
         both = self.fold(_shared_rows, add)
         return np.maximum(both / np.maximum(both.diagonal(), 1)[:, None], np.eye(len(both)))
+
+
+def _reweighted(factors: Array, rows: ColumnRows) -> ColumnRows:
+    return replace(rows, cells=rows.cells.reweighted(factors))
 
 
 def _shared_rows(rows: ColumnRows) -> Array:
@@ -118,8 +144,11 @@ class MemoryColumns(ColumnSample):
     def column(self, place: int) -> Sample:
         return MemorySample(self.rows.column(place))
 
-    def pooled(self) -> Sample:
-        return MemorySample(self.rows.stacked(False))
+    def of_two_classes(self, rows_of: Callable[[ColumnRows], Rows]) -> Sample:
+        return MemorySample(rows_of(self.rows))
+
+    def mapped(self, change: Callable[[ColumnRows], ColumnRows]) -> ColumnSample:
+        return MemoryColumns(change(self.rows))
 
     def evaluated(self, values: RowValues) -> tuple[ContingencyTable, Array]:
         return self.cells, values(self.rows)
@@ -129,9 +158,10 @@ class MemoryColumns(ColumnSample):
         return {code: MemoryColumns(self.rows.take(np.sort(order[own]))) for code, own in members.items()}
 
 
-def difference_of(first: RowValues, second: RowValues) -> RowValues:
-    return partial(_less, first, second)
+def combined(first: RowValues, second: RowValues, factor: float) -> RowValues:
+    """The first, plus `factor` times the second."""
+    return partial(_combined, first, second, factor)
 
 
-def _less(first: RowValues, second: RowValues, rows: ColumnRows) -> Array:
-    return first(rows) - second(rows)
+def _combined(first: RowValues, second: RowValues, factor: float, rows: ColumnRows) -> Array:
+    return first(rows) + factor * second(rows)

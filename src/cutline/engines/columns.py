@@ -15,6 +15,7 @@ from cutline.engines.store import Batches, MemoryBatches, StoredBatches
 from cutline.inputs.batch import Batch
 from cutline.inputs.groups import check_groups
 from cutline.inputs.request import TRUTH, Key
+from cutline.inputs.rows import Rows
 from cutline.inputs.schema import Schema
 
 # The rows of a batch that count, and how many it dropped.
@@ -54,21 +55,24 @@ class StoredColumns(ColumnSample):
         rows_of = self._rows_of
         return self._batches.fold(lambda batch: count(rows_of(batch)), add)
 
-    def _stacked(self, grouped: bool) -> Sample:
+    def of_two_classes(self, rows_of: Callable[[ColumnRows], Rows]) -> Sample:
         from cutline.engines.stored import StoredSample
 
-        rows_of = self._rows_of
-        return StoredSample(self._batches, self._schema, lambda batch: (rows_of(batch).stacked(grouped), 0))
+        own = self._rows_of
+        # Every model that it holds has a column of numbers.
+        schema = replace(self._schema, kinds=dict.fromkeys(self._schema.tables, "scores"))
+        return StoredSample(self._batches, schema, lambda batch: (rows_of(own(batch)), 0))
 
     @lazy
     def _columns(self) -> dict[int, Sample]:
-        return self._stacked(True).groups()
+        return self.of_two_classes(partial(ColumnRows.stacked, grouped=True)).groups()
 
     def column(self, place: int) -> Sample:
         return self._columns[place]
 
-    def pooled(self) -> Sample:
-        return self._stacked(False)
+    def mapped(self, change: Callable[[ColumnRows], ColumnRows]) -> ColumnSample:
+        own, cells = self._rows_of, self.fold(lambda rows: change(rows).cells.pooled(), joined)
+        return StoredColumns(self._batches, self._schema, lambda batch: change(own(batch)), cells)
 
     def evaluated(self, values: RowValues) -> tuple[ContingencyTable, Array]:
         cells = self.fold(partial(_by_value, values), joined)

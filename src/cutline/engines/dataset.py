@@ -13,8 +13,11 @@ import polars as pl
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
+from cutline.counts.columns import ColumnSample
 from cutline.counts.sample import MemorySample, Sample
+from cutline.engines.columns import column_sample
 from cutline.engines.multiclass import ClassSample, class_sample
+from cutline.engines.multilabel import label_rows, resolve_multilabel
 from cutline.engines.partly_labelled import one_class_labelled, with_unlabelled
 from cutline.engines.ranges import stacked
 from cutline.engines.scan import Scan, in_memory, scan
@@ -27,8 +30,9 @@ from cutline.inputs.judge import Judge, all_values, as_judged, judge_values
 from cutline.inputs.kinds import decide_kinds
 from cutline.inputs.labels import Label
 from cutline.inputs.metadata import Metadata
+from cutline.inputs.multilabel import MultilabelRequest
 from cutline.inputs.profile import ColumnProfile, Locate, Origin, count_labels, counted_rows
-from cutline.inputs.request import TRUTH, Key, Request
+from cutline.inputs.request import TRUTH, Key, Request, Task
 from cutline.inputs.rows import Rows
 from cutline.inputs.schema import Schema, resolve_schema
 
@@ -39,7 +43,7 @@ Own = TypeVar("Own", bound="Dataset", covariant=True)
 class Dataset(ABC):
     schema: Schema
     metadata: Metadata
-    sample: Sample | ClassSample
+    sample: Sample | ClassSample | ColumnSample
     # None unless rows were dropped for a missing value.
     missing: "MissingRows[Self] | None" = None
     # The labelled rows with their judge as the model, named for what it measures: see `as_judged`.
@@ -54,7 +58,7 @@ class Dataset(ABC):
 
     @staticmethod
     @abstractmethod
-    def count(batches: Batches, schema: Schema) -> tuple[Sample | ClassSample, int, int]:
+    def count(batches: Batches, schema: Schema) -> tuple[Sample | ClassSample | ColumnSample, int, int]:
         """The sample, its size, and how many rows were dropped."""
 
     def owned(self) -> Self:
@@ -81,12 +85,26 @@ class BinaryDataset(Dataset):
 
 
 class MulticlassDataset(Dataset):
-    sample: ClassSample
+    sample: ClassSample | ColumnSample
 
     @staticmethod
-    def count(batches: Batches, schema: Schema) -> tuple[ClassSample, int, int]:
+    def count(batches: Batches, schema: Schema) -> tuple[ClassSample | ColumnSample, int, int]:
         sample, dropped = class_sample(batches, schema)
         return sample, len(sample.cells), dropped
+
+
+class MultilabelDataset(Dataset):
+    sample: ColumnSample
+
+    @staticmethod
+    def count(batches: Batches, schema: Schema) -> tuple[ColumnSample, int, int]:
+        sample, dropped = column_sample(batches, schema, partial(label_rows, schema))
+        return sample, len(sample.cells), dropped
+
+    def of_two_classes(self, sample: Sample) -> BinaryDataset:
+        """One label's rows, or all labels' as one. What was found is told of the whole alone."""
+        schema = replace(self.schema, task="binary", labels=(False, True), tables={})
+        return BinaryDataset(schema, replace(self.metadata, findings=()), sample)
 
 
 class MissingRows(Generic[Own]):
@@ -138,7 +156,14 @@ class MissingRows(Generic[Own]):
         return BinaryDataset.of(batches, schema, Metadata(paths=self._metadata.paths))
 
 
-def read(request: Request) -> BinaryDataset | MulticlassDataset:
+_DATASETS: dict[Task, type[Dataset]] = {
+    "binary": BinaryDataset,
+    "multiclass": MulticlassDataset,
+    "multilabel": MultilabelDataset,
+}
+
+
+def read(request: Request) -> Dataset:
     """A dataset in memory may still share the caller's arrays."""
     scanned = scan(request)
     try:
@@ -148,11 +173,11 @@ def read(request: Request) -> BinaryDataset | MulticlassDataset:
             metadata = replace(metadata, findings=(*metadata.findings, *judge.findings()))
         if request.strata is not None:
             metadata = replace(metadata, stratified=True)
-        if request.keeps_unlabelled and _lacks_labels(scanned.profile, schema):
+        if request.keeps_unlabelled and schema.task != "multilabel" and _lacks_labels(scanned.profile, schema):
             locate = scanned.profile.origin.locate
             metadata = replace(metadata, findings=(*metadata.findings, *one_class_labelled(scanned.profile, schema)))
             batches, schema, metadata = with_unlabelled(batches, schema, metadata, judge, locate)
-        dataset = (BinaryDataset if schema.task == "binary" else MulticlassDataset).of(batches, schema, metadata)
+        dataset = _DATASETS[schema.task].of(batches, schema, metadata)
         if judge is not None:
             dataset = replace(dataset, judged=_judged(batches, schema, judge))
         if dataset.metadata.dropped:
@@ -160,7 +185,7 @@ def read(request: Request) -> BinaryDataset | MulticlassDataset:
     except BaseException:
         scanned.batches.close()
         raise
-    if schema.task == "multiclass":
+    if schema.task == "multiclass" and not schema.tables:
         batches.close()
     return dataset
 
@@ -196,6 +221,8 @@ def read_classes(request: Request, frame: pl.DataFrame, locate: Locate) -> tuple
 
 def resolve_scan(scanned: Scan) -> tuple[Batches, Schema, Metadata]:
     request, found, batches = scanned
+    if isinstance(request, MultilabelRequest):
+        return resolve_multilabel(request, found, batches)
     kinds = decide_kinds(found, request)
     if request.undecided:
         unused = {Key("prediction" if kind == "scores" else "score", name) for name, kind in kinds.items()}

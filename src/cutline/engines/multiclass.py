@@ -7,9 +7,11 @@ from functools import partial
 import numpy as np
 
 from cutline.basics.arrays import Array
+from cutline.counts.columns import ColumnRows, ColumnSample
 from cutline.counts.contingency import GROUP, ContingencyTable, count_cells, joined
 from cutline.counts.sample import group_members
-from cutline.engines.store import Batches, MemoryBatches
+from cutline.engines.columns import column_sample
+from cutline.engines.store import Batches
 from cutline.inputs.batch import Batch
 from cutline.inputs.encoding import class_places, identities, select_rows, value_places, weigh
 from cutline.inputs.probabilities import softmax
@@ -19,26 +21,21 @@ from cutline.inputs.schema import Schema
 
 @dataclass(frozen=True)
 class ClassSample:
-    """With probabilities, which have a row for each class, there is an entry for each case. Otherwise for each cell."""
+    """Of models that give only predicted labels."""
 
     cells: ContingencyTable
-    probabilities: dict[str, Array]
-
-    def take(self, which: Array) -> "ClassSample":
-        return ClassSample(self.cells.take(which), {name: p[:, which] for name, p in self.probabilities.items()})
 
     def groups(self) -> dict[int, "ClassSample"]:
         order, members = group_members(self.cells.keys[GROUP])
-        return {code: self.take(np.sort(order[own])) for code, own in members.items()}
+        return {code: ClassSample(self.cells.take(np.sort(order[own]))) for code, own in members.items()}
 
 
-def class_sample(batches: Batches, schema: Schema) -> tuple[ClassSample, int]:
+def class_sample(batches: Batches, schema: Schema) -> tuple[ClassSample | ColumnSample, int]:
     """And how many rows were dropped for a missing value."""
     if schema.tables:
-        assert isinstance(batches, MemoryBatches)
-        return _with_probabilities(batches.batch, schema)
+        return column_sample(batches, schema, partial(_with_probabilities, schema))
     cells, dropped = batches.fold(partial(_count, schema), lambda a, b: (joined(a[0], b[0]), a[1] + b[1]))
-    return ClassSample(cells, {}), dropped
+    return ClassSample(cells), dropped
 
 
 def _rows(batch: Batch, schema: Schema, codes: Callable[[Key], Array]) -> tuple[ContingencyTable, Array | None, int]:
@@ -70,7 +67,7 @@ def case_cells(batch: Batch, schema: Schema) -> tuple[ContingencyTable, Array | 
     return ContingencyTable(rows.keys, sums, rows.heaviest), kept, dropped
 
 
-def _with_probabilities(batch: Batch, schema: Schema) -> tuple[ClassSample, int]:
+def _with_probabilities(schema: Schema, batch: Batch) -> tuple[ColumnRows, int]:
     rows, kept, dropped = case_cells(batch, schema)
     probabilities, likeliest = {}, {}
     for name, columns in schema.tables.items():
@@ -78,4 +75,4 @@ def _with_probabilities(batch: Batch, schema: Schema) -> tuple[ClassSample, int]
         table = table if kept is None else table.compress(kept, axis=1)
         likeliest[Key("prediction", name)] = table.argmax(axis=0)
         probabilities[name] = softmax(table) if schema.logits else table
-    return ClassSample(replace(rows, keys=rows.keys | likeliest), probabilities), dropped
+    return ColumnRows(replace(rows, keys=rows.keys | likeliest), probabilities), dropped

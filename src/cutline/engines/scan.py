@@ -95,7 +95,7 @@ def scan_with_others(
     elif data is None or request.sheet is not None or request.encoding is not None:
         return scan(request), {name: own for name, own in (others or {}).items() if name not in ignore}
     elif (lazy := as_lazy(data)) is not None:
-        wanted = column_names(lazy) if others is None or _patterns(request) else [*_named(request), *named, *ignore]
+        wanted = column_names(lazy) if others is None or request.patterns else [*_named(request), *named, *ignore]
         data = pl.concat(lazy_frames(lazy, list(dict.fromkeys(map(str, wanted)))), rechunk=False)
     present = column_names(data)
     request = _with_patterns_matched(request, lambda: present)
@@ -117,17 +117,11 @@ def _check_weighted(request: Request, names: Iterable[Hashable]) -> None:
         raise InputError(f"These rows were drawn by their scores, and stand for all only with {design}. Add those.")
 
 
-def _patterns(request: Request) -> list[str]:
-    return [table.pattern for table in request.tables.values() if table.pattern is not None]
-
-
 def _with_patterns_matched(request: Request, names: Callable[[], Iterable[Hashable]]) -> Request:
-    if not _patterns(request):
+    if not request.patterns:
         return request
     taken = _named(request)
-    free = [name for name in names() if name not in taken]
-    tables = {model: table.matched(free, model) for model, table in request.tables.items()}
-    return replace(request, models={**request.models, **tables})
+    return request.matched([name for name in names() if name not in taken])
 
 
 def _named(request: Request, wanted: Callable[[Key], bool] = lambda key: True) -> tuple[str, ...]:
@@ -144,8 +138,8 @@ def _open(request: Request, files: Files, more: "Wanted | None" = None) -> "File
     labels = _named(request, lambda key: key.role in texts and not undecided(key))
     numbers = _named(request, lambda key: key.role not in texts and not undecided(key))
     either = tuple(name for name in _named(request, undecided) if name not in labels + numbers)
-    patterns = _patterns(request)
-    wanted = Wanted(labels, numbers, either=either, pattern=patterns[0] if patterns else None, rest=len(patterns) > 1)
+    lists = _named(request, lambda key: key.role == "labels")
+    wanted = Wanted(labels, numbers, either=either, outputs=lists, more_patterns=tuple(request.patterns))
     if more is not None:
         more = more.without(wanted.names)
         wanted = replace(wanted, labels=labels + more.labels, either=either + more.either, rest=more.rest)
@@ -167,12 +161,11 @@ def _scan_files(request: Request, files: Files) -> Scan:
     table = _open(request, files)
     _check_weighted(request, table.columns)
     origin = _origin(table)
-    streamed = files.engine == "stream"
-    if files.engine == "auto" and not _patterns(request):
+    request, streamed = _with_patterns_matched(request, lambda: table.columns), files.engine == "stream"
+    if files.engine == "auto":
         streamed = table.estimated_rows() > sizes.rows_in_memory(request)
     if streamed:
         return _with_rows(_streamed(request, table.batches(), origin), table)
-    request = _with_patterns_matched(request, lambda: table.columns)
     announce("Reading")
     frame = table.read()
     announce("Counting")
@@ -215,6 +208,7 @@ def _streamed(request: Request, frames: Iterable[pl.DataFrame], origin: Origin) 
 
 
 def _scan_spark(request: Request, frame: object, origin: Origin) -> Scan:
+    request = _with_patterns_matched(request, lambda: column_names(frame))
     _check_supported(request, "on Spark")
     return _stored(request, partial(_spark().keep_frame, frame, _named(request), sizes.batch_rows(request)), origin)
 
@@ -227,6 +221,7 @@ def _scan_files_on_spark(request: Request, files: Files) -> Scan:
     table = _open(request, files)
     if table.from_pipe:
         raise InputError("Spark's executors cannot read a pipe. Name a file, or use --engine stream.")
+    request = _with_patterns_matched(request, lambda: table.columns)
     keep = partial(spark.keep_files, spark.start_session(files.master), table, sizes.batch_rows(request))
     return _with_rows(_stored(request, keep, _origin(table)), table)
 
@@ -243,11 +238,6 @@ def _spark() -> ModuleType:
 
 def _check_supported(request: Request, where: str) -> None:
     fix = spelled("pass data= a frame in memory", "add --engine memory")
-    if request.tables:
-        raise InputError(
-            "Many classes with probabilities need all rows in memory, and these are streamed or on Spark. "
-            f"Evaluate the predicted labels alone, or {fix}."
-        )
     if request.cluster is not None or request.strata is not None:
         name = "strata" if request.cluster is None else "cluster"
         raise InputError(f"{option(name)} is not available {where}. Leave it out, or {fix}.")

@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import replace
+from functools import partial
+from operator import add, and_
 from typing import Self
 
 import numpy as np
 
-from cutline.basics.arrays import Array
+from cutline.basics.arrays import Array, ratio
 from cutline.basics.lazy import lazy
-from cutline.counts.contingency import PREDICTED, ContingencyTable
+from cutline.counts.columns import ColumnRows, ColumnSample, RowValues, combined
+from cutline.counts.model_scores import ModelScores
 from cutline.inference.base import Inference
 from cutline.inference.class_limits import Cumulants, Limits, UnseenWeights, cumulants_of, hidden_bias
 from cutline.inference.class_matrix import absent_class, method_under, share_of, size_of
@@ -16,8 +19,9 @@ from cutline.inference.differences import Difference
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.paired import PairedDecisions
 from cutline.inference.scenario import Scenario
+from cutline.inference.scores import ScoreInference
 from cutline.inputs.population import Population
-from cutline.inputs.request import TRUTH
+from cutline.inputs.request import TRUTH, Key
 from cutline.inputs.rows import Rows
 from cutline.metrics.class_probabilities import ClassProbabilities, RowMean
 from cutline.metrics.record import Metric
@@ -28,33 +32,49 @@ _SUM_TOLERANCE = 0.02
 
 
 class ClassScoreInference(Inference):
-    def __init__(
-        self, rows: ContingencyTable, probabilities: Array, population: Population, scenario: Scenario
-    ) -> None:
-        """`rows` has an entry for each row, and `probabilities` a row for each class."""
-        self.given, self.probabilities, self.population, self.scenario = rows, probabilities, population, scenario
+    def __init__(self, sample: ColumnSample, model: str, population: Population, scenario: Scenario) -> None:
+        self._unstated, self.model, self.population, self.scenario = sample, model, population, scenario
+        self.given = sample.cells
         self._means: dict[Metric, RowMean] = {}
         self._limits: dict[Metric, Limits | MatrixInference] = {}
 
     def under(self, scenario: Scenario) -> Self:
-        return type(self)(self.given, self.probabilities, self.population, scenario)
+        return type(self)(self._unstated, self.model, self.population, scenario)
 
     @lazy
-    def rows(self) -> ContingencyTable:
+    def sample(self) -> ColumnSample:
         """Priors count as sampling weights here."""
-        return self.given.restated(self.population.priors)
+        if (priors := self.population.priors) is None:
+            return self._unstated
+        mass = self.given.by_class("weight", len(priors))
+        return self._unstated.reweighted(ratio(priors * mass.sum(), mass, 0))
 
     @lazy
     def columns(self) -> ClassProbabilities:
-        return ClassProbabilities(self.rows, self.probabilities)
+        return ClassProbabilities(self.sample, self.model, len(self.population))
+
+    @lazy
+    def top_label(self) -> ScoreInference:
+        """Right answers against wrong ones, scored by the top probability."""
+        sample = self.sample.of_two_classes(partial(_by_top_label, self.model))
+        return ScoreInference(ModelScores.of(sample, self.model, False), self.scenario)
+
+    @lazy
+    def within_unit_range(self) -> bool:
+        return self._unstated.fold(partial(_within_unit_range, self.model), and_)
 
     @lazy
     def improper(self) -> str:
         """Why the columns are not probabilities, if they are not."""
-        if self.probabilities.min() < 0 or self.probabilities.max() > 1:
+        if not self.within_unit_range:
             return "some scores lie outside [0, 1], so they are not probabilities"
-        off = np.abs(self.probabilities.sum(axis=0, dtype=float) - 1).max()
+        off = self._unstated.fold(partial(_furthest_from_one, self.model), max)
         return "the scores of some rows do not add up to 1" if off > _SUM_TOLERANCE + 1e-9 else ""
+
+    @lazy
+    def tied_rows(self) -> float:
+        """Those in which several classes are the likeliest."""
+        return self._unstated.fold(partial(_tied_rows, self.model), add)
 
     @lazy
     def _absent(self) -> str:
@@ -75,7 +95,7 @@ class ClassScoreInference(Inference):
             return self.improper
         return "there is only one class" if np.count_nonzero(self.columns.mass) < 2 else ""
 
-    def _binomial(self, metric: Metric) -> Array | None:
+    def _binomial(self, metric: Metric) -> RowValues | None:
         """The rows that count, if the metric is their share of equal cases."""
         return self.mean(metric).marked if self.population.priors is None and self.given.equally_weighted else None
 
@@ -88,15 +108,16 @@ class ClassScoreInference(Inference):
     @lazy
     def unseen(self) -> Array:
         """The weight of one unseen case of each class, over how much of that is beyond the usual weight."""
-        weights = UnseenWeights(self.given, PREDICTED, self.population)
+        weights = UnseenWeights(self.given, Key("prediction", self.model), self.population)
         return np.array([weights.by_class, weights.beyond_usual(np.arange(len(self.population)), weights.by_class)])
 
-    def _cumulants(self, influence: Array, cases: float) -> Cumulants:
-        return cumulants_of(self.rows, influence, self.population)._replace(freedom=cases - 1)
+    def _cumulants(self, influence: RowValues, cases: float) -> Cumulants:
+        return cumulants_of(*self.sample.evaluated(influence), self.population)._replace(freedom=cases - 1)
 
     def _limits_of(self, metric: Metric) -> Limits | MatrixInference:
         if (marked := self._binomial(metric)) is not None:
-            return share_of(self.rows, marked, self.scenario)
+            cells, marks = self.sample.evaluated(marked)
+            return share_of(cells, marks > 0.5, self.scenario)
         mean = self.mean(metric)
         weights, excess = self.unseen
         biases = list(map(hidden_bias, mean.pulls(excess / 2), mean.pulls(excess)))
@@ -116,8 +137,9 @@ class ClassScoreInference(Inference):
         """Paired with another model's probabilities for the same rows."""
         first, second = self.mean(metric), other.mean(metric)
         if (marked := self._binomial(metric)) is not None and second.marked is not None:
-            right = [marked, second.marked]
-            return PairedDecisions(sensitivity, self.rows.as_rows(), right, self.scenario, self.rows.maxima)
+            cells, both = self.sample.evaluated(combined(marked, second.marked, 2))
+            right = [both.round() % 2 == 1, both > 1.5]
+            return PairedDecisions(sensitivity, cells.as_rows(), right, self.scenario, cells.maxima)
 
         def pulls(weights: Array) -> Array:
             return first.pulls(weights) + second.pulls(weights)[::-1]
@@ -126,13 +148,27 @@ class ClassScoreInference(Inference):
         value, biases = first.value - second.value, list(map(hidden_bias, pulls(excess / 2), pulls(excess)))
         centres = first.centres[0] - second.centres[1], first.centres[1] - second.centres[0]
         unseen = pulls(weights).max(axis=1).tolist()
-        cumulants = self._cumulants(first.influence - second.influence, first.cases)
+        cumulants = self._cumulants(combined(first.influence, second.influence, -1), first.cases)
         limits = Limits(value, "paired-jackknife", centres, unseen, cumulants, biases, span=metric.span)
         if first.marked is not None or not cumulants.variance:
             return limits
         # A paired t-test, which allows for an unseen case only as far as it could outweigh the usual ones.
         return replace(limits, unseen_in_test=pulls(excess).max(axis=1).tolist())
 
-    def class_rows(self, label: int) -> Rows:
-        """One class against the rest, with its column as the scores."""
-        return replace(self.rows.as_rows(self.rows.keys[TRUTH] == label), scores={"": self.probabilities[label]})
+
+def _within_unit_range(model: str, rows: ColumnRows) -> bool:
+    return bool(rows.scores[model].min(initial=0) >= 0 and rows.scores[model].max(initial=1) <= 1)
+
+
+def _furthest_from_one(model: str, rows: ColumnRows) -> float:
+    return float(np.abs(rows.scores[model].sum(axis=0, dtype=float) - 1).max(initial=0))
+
+
+def _tied_rows(model: str, rows: ColumnRows) -> float:
+    scores = rows.scores[model]
+    return float(rows.cells["cases"][(scores == scores.max(axis=0)).sum(axis=0) > 1].sum())
+
+
+def _by_top_label(model: str, rows: ColumnRows) -> Rows:
+    right = rows.cells.keys[TRUTH] == rows.cells.keys[Key("prediction", model)]
+    return replace(rows.cells.as_rows(right), scores={model: rows.scores[model].max(axis=0)})

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio, steady_sum
-from cutline.counts.columns import ColumnRows, ColumnSample, RowValues, difference_of
+from cutline.counts.columns import ColumnRows, ColumnSample, RowValues, combined
 from cutline.counts.contingency import ContingencyTable
 from cutline.inference.base import Inference
 from cutline.inference.class_limits import Limits, cumulants_of
@@ -134,7 +134,7 @@ class LabelAverages(Inference):
         first, second = self.linearized(metric), other.linearized(metric)
         both = Linearized(
             (first.centres[0] - second.centres[1], first.centres[1] - second.centres[0]),
-            difference_of(first.influence, second.influence),
+            combined(first.influence, second.influence, -1),
             first.pulls + second.pulls[::-1],
             first.bias - second.bias,
         )

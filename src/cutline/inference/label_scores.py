@@ -124,7 +124,7 @@ def _curves(metric: LabelMetric, own: ScoreInference, share: float, mean: float)
     # A label's own distance from the mean counts where its weight varies, or where one row shows no other spread.
     if metric.average == "weighted" or (metric.kind == "ranking" and size < 1.5):
         values = values + ratio(estimator.value - mean, estimator.totals.mass[0], 0)
-    return positives._replace(values=share * values), negatives._replace(values=share * negatives.values)
+    return positives._replace(values=share * values), negatives.scaled(share)
 
 
 def _pulls(metric: Metric, own: ScoreInference) -> Array:

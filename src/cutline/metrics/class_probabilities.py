@@ -2,26 +2,27 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from cutline.basics.arrays import Array, ratio, steady
 from cutline.basics.lazy import lazy
-from cutline.counts.class_scores import ClassScores
-from cutline.counts.contingency import ContingencyTable
-from cutline.counts.in_memory import MemoryScores
-from cutline.counts.partition import ScorePartition
+from cutline.counts.columns import ColumnRows, ColumnSample, RowValues
 from cutline.inputs.request import TRUTH
-from cutline.inputs.rows import where
 from cutline.metrics.influence import Totals
+from cutline.metrics.influence_curves import Curves, influence_curves, summed_influence
 from cutline.metrics.ranking import roc_auc
+
+# A class with no more rows than this has each one's own placement.
+_STEPS = 2048
 
 
 class RowMean(NamedTuple):
     value: float
     # How a unit of weight in each row moves the value.
-    influence: Array
+    influence: RowValues
     # How far endlessly heavy cases of each class could lower the value, and raise it; and the weight that they join.
     room: tuple[Array | float, Array | float]
     base: Array | float
@@ -29,8 +30,8 @@ class RowMean(NamedTuple):
     centres: tuple[float, float]
     # How many cases its variance rests on.
     cases: float
-    # For a share of the rows, which ones count.
-    marked: Array | None = None
+    # For a share of the rows: 1 for those that count, and 0 for the others.
+    marked: RowValues | None = None
 
     def pulls(self, weights: Array) -> Array:
         """How far one more case of each class could lower the value, over how far it could raise it."""
@@ -39,83 +40,76 @@ class RowMean(NamedTuple):
 
 @dataclass
 class ClassProbabilities:
-    # With an entry for each case.
-    rows: ContingencyTable
-    # With a row for each class.
-    columns: Array
-
-    @lazy
-    def of_truth(self) -> Array:
-        return self.columns[self.rows.keys[TRUTH], np.arange(len(self.rows))]
-
-    @lazy
-    def ranks(self) -> Array:
-        """How many classes rank before the true one. Of equal scores the later class does, as in scikit-learn."""
-        before, truth = np.zeros(len(self.rows), np.int32), self.rows.keys[TRUTH]
-        for label, scores in enumerate(self.columns):
-            before += (scores > self.of_truth) | ((scores == self.of_truth) & (truth < label))
-        return before
+    sample: ColumnSample
+    model: str
+    classes: int
 
     @lazy
     def mass(self) -> Array:
-        return self.rows.by_class("weight", len(self.columns))
+        return self.sample.cells.by_class("weight", self.classes)
 
     @lazy
     def sizes(self) -> Array:
         """How many equally weighted cases each class is worth."""
-        return self.mass * ratio(self.mass, self.rows.by_class("square", len(self.columns)), 0)
+        return self.mass * ratio(self.mass, self.sample.cells.by_class("square", self.classes), 0)
+
+    def mean(self, values: RowValues) -> tuple[float, float, RowValues]:
+        """Their mean, the largest of them, and each row's influence on the mean."""
+        (cells, each), total = self.sample.evaluated(values), float(self.mass.sum())
+        with np.errstate(invalid="ignore"):
+            mean = float(steady(np.sum, each * cells["weight"])) / total
+        return mean, float(each.max()), partial(_deviations, values, mean, total)
+
+
+def _deviations(values: RowValues, mean: float, total: float, rows: ColumnRows) -> Array:
+    return (values(rows) - mean) / total
+
+
+def _among_top(model: str, k: int, rows: ColumnRows) -> Array:
+    return 1.0 * (rows.ranks_of_truth(model) < k)
 
 
 def top_k_share(k: int, given: ClassProbabilities) -> RowMean:
-    marked, total = given.ranks < k, float(given.mass.sum())
-    value = min(1.0, float(steady(np.sum, given.rows["weight"] * marked)) / total)
-    return RowMean(value, (marked - value) / total, (value, 1 - value), total, (value, value), math.inf, marked)
+    marked = partial(_among_top, given.model, k)
+    value, _, influence = given.mean(marked)
+    value = min(1.0, value)
+    return RowMean(value, influence, (value, 1 - value), float(given.mass.sum()), (value, value), math.inf, marked)
+
+
+def _losses(model: str, rows: ColumnRows) -> Array:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return 0.0 - np.log(rows.of_truth(model).astype(float))
 
 
 def mean_log_loss(given: ClassProbabilities) -> RowMean:
     total = float(given.mass.sum())
-    with np.errstate(divide="ignore", invalid="ignore"):
-        losses = 0.0 - np.log(given.of_truth.astype(float))
-        value = float(steady(np.sum, losses * given.rows["weight"]) / total)
-        influence = (losses - value) / total
+    value, worst, influence = given.mean(partial(_losses, given.model))
+    cases = total * (total / steady(np.sum, given.sample.cells["square"]))
     # One more confident mistake is as bad as the worst seen, and never less than a loss of 1.
-    room = (value, max(1.0, float(losses.max())))
-    cases = total * (total / steady(np.sum, given.rows["square"]))
-    return RowMean(value, influence, room, total, (value, value), cases)
+    return RowMean(value, influence, (value, max(1.0, worst)), total, (value, value), cases)
 
 
 def mean_auc(how: Literal["macro", "weighted"], given: ClassProbabilities) -> RowMean:
-    mass, truth, seen = given.mass, given.rows.keys[TRUTH], given.mass > 0
+    mass, seen = given.mass, given.mass > 0
     shares = seen / np.count_nonzero(seen) if how == "macro" else mass / mass.sum()
-    values, influence = np.zeros(len(mass)), np.zeros(len(truth))
+    known, values = float(seen.mean()) if how == "macro" else 1.0, np.zeros(len(mass))
+    curves: list[Curves | None] = [None] * len(mass)
     for label in np.flatnonzero(seen).tolist():
-        values[label], own = _class_auc(given, label)
-        influence += shares[label] * own
+        ranking = given.sample.column(label).ranking(given.model)
+        values[label] = roc_auc.formula(ranking, (1.0, 1.0))
+        whole = Totals(values[label], ranking.total("weight"), (1.0, 1.0), (0.0, 0.0))
+        positives, negatives = influence_curves(roc_auc, ranking, whole, _STEPS)
+        # A small class's placements lie closer to their own mean than to the true one.
+        spread = math.sqrt(given.sizes[label] / max(given.sizes[label] - 1, 0.5))
+        curves[label] = positives.scaled(known * shares[label] * spread), negatives.scaled(known * shares[label])
     value = min(1.0, math.fsum(shares * values))
     # A class's own distance from the mean counts where its weight varies, or where one row shows no other spread.
-    apart = (how == "weighted") | (given.sizes < 1.5)
-    influence += ratio(apart * shares * (values - value), mass, 0)[truth]
-    known = float(seen.mean()) if how == "macro" else 1.0
+    apart = known * ratio(((how == "weighted") | (given.sizes < 1.5)) * shares * (values - value), mass, 0)
     room = (known * shares * values, known * shares * (1 - values))
     cases = 1 / float(ratio(shares**2, given.sizes, 0).sum())
     centres = (known * value, known * value + 1 - known)
-    return RowMean(value, known * influence, room, mass, centres, cases)
+    return RowMean(value, partial(_placements, given.model, curves, apart), room, mass, centres, cases)
 
 
-def _class_auc(given: ClassProbabilities, label: int) -> tuple[float, Array]:
-    """One class's column against the rest, and each row's influence on it."""
-    rows, scores = given.rows, given.columns[label]
-    positive = rows.keys[TRUTH] == label
-    sums = rows.sums if rows.weighted or rows["cases"].max() > 1 else {}
-    classes = [(mask, where(mask, scores)) for mask in (positive, ~positive)]
-    sides = [ClassScores.of(own, {name: where(mask, terms) for name, terms in sums.items()}) for mask, own in classes]
-    ranking = MemoryScores(sides[0], sides[1], rows.maxima)
-    value, influence = roc_auc.formula(ranking, (1.0, 1.0)), np.empty(len(scores))
-    assert roc_auc.influence is not None
-    whole = Totals(value, ranking.total("weight"), (1.0, 1.0), (0.0, 0.0))
-    placements = roc_auc.influence(ScorePartition(sides[0], sides[1]), whole)
-    for (mask, own), side, placed in zip(classes, sides, placements[:2], strict=True):
-        influence[mask] = placed[side.scores.searchsorted(own)]
-    # A small class's placements lie closer to their own mean than to the true one.
-    influence[positive] *= math.sqrt(given.sizes[label] / max(given.sizes[label] - 1, 0.5))
-    return value, influence
+def _placements(model: str, curves: list[Curves | None], by_class: Array, rows: ColumnRows) -> Array:
+    return summed_influence(model, curves, rows) + by_class[rows.cells.keys[TRUTH]]

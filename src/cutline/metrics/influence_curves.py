@@ -13,8 +13,8 @@ from cutline.counts.sorted_scores import SortedScores
 from cutline.metrics.influence import Totals
 from cutline.metrics.record import Metric
 
-# In each range of scores: this many even steps, and as many that narrow towards both ends.
-_STEPS = 128
+# Beside the even steps, this many narrow towards either end of each range of scores.
+_TAIL_STEPS = 64
 
 
 class InfluenceCurve(NamedTuple):
@@ -26,18 +26,23 @@ class InfluenceCurve(NamedTuple):
     def at(self, scores: Array) -> Array:
         return self.values.take(self.edges.searchsorted(scores, "right") - 1)
 
+    def scaled(self, factor: float) -> "InfluenceCurve":
+        return self._replace(values=self.values * factor)
+
 
 # For the positives, and for the negatives.
 Curves = tuple[InfluenceCurve, InfluenceCurve]
 
 
-def influence_curves(metric: Metric, ranking: SortedScores, whole: Totals) -> Curves:
+def influence_curves(metric: Metric, ranking: SortedScores, whole: Totals, steps: int = 128) -> Curves:
     influence = metric.influence
     assert influence is not None
 
     def kernel(part: ScorePartition) -> list[tuple[InfluenceCurve, float]]:
         *values, carried = influence(part, whole)
-        return [(_steps(*side), carry) for *side, carry in zip(part.sides, values, carried, strict=True)]
+        return [
+            (_stepwise(side, own, steps), carry) for side, own, carry in zip(part.sides, values, carried, strict=True)
+        ]
 
     curves = []
     for parts in zip(*ranking.map(kernel), strict=True):
@@ -47,11 +52,11 @@ def influence_curves(metric: Metric, ranking: SortedScores, whole: Totals) -> Cu
     return curves[0], curves[1]
 
 
-def _steps(side: ClassScores, values: Array) -> InfluenceCurve:
+def _stepwise(side: ClassScores, values: Array, steps: int) -> InfluenceCurve:
     if (count := len(side.scores)) == 0:
         return InfluenceCurve(side.scores, np.empty(0))
-    tail = np.geomspace(1, count, _STEPS // 2).astype(np.intp)
-    ranks = np.concatenate([np.arange(_STEPS) * count // _STEPS, tail - 1, count - tail])
+    tail = np.geomspace(1, count, _TAIL_STEPS).astype(np.intp)
+    ranks = np.concatenate([np.arange(steps) * count // steps, tail - 1, count - tail])
     edges = np.unique(side.scores[ranks])
     starts, weights = side.scores.searchsorted(edges), np.broadcast_to(side.terms("weight"), count)
     return InfluenceCurve(edges, np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts))

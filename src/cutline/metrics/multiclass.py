@@ -94,6 +94,8 @@ def expected_cost(m: Margins) -> Value:
 
 
 log_loss = _extending(probability.log_loss, formula=mean_log_loss)
+# Of the top probability as the chance of being right, so its formula is that of two classes.
+top_label_ece = _extending(probability.ece, name="top_label_ece")
 OF_A_SCALE = (linear_kappa, quadratic_kappa)
 
 
@@ -152,8 +154,9 @@ def top_k(k: int) -> ClassMetric:
 AS_ACCURACY = (accuracy, averaged(threshold.sensitivity, "weighted"), averaged(threshold.sensitivity, "micro"))
 AS_ACCURACY_IF_MATCHED = (averaged(threshold.precision, "micro"), averaged(threshold.f1, "micro"))
 macro_roc_auc = averaged(ranking.roc_auc, "macro")
-_WHOLE = (accuracy, error_rate, balanced_accuracy, kappa, *OF_A_SCALE, mcc, expected_cost, log_loss)
+_WHOLE = (accuracy, error_rate, balanced_accuracy, kappa, *OF_A_SCALE, mcc, expected_cost, log_loss, top_label_ece)
 _BY_NAME = {m.name: m for m in _WHOLE} | {"cost": expected_cost, "roc_auc": macro_roc_auc, "auc": macro_roc_auc}
+_BY_NAME["ece"] = top_label_ece
 
 
 def find(name: str) -> ClassMetric | None:
@@ -169,7 +172,9 @@ def lookup(name: object) -> ClassMetric:
         return known
     if isinstance(name, str) and (binary := names.find(name)):
         if binary.kind != "threshold":
-            raise InputError(f"{binary.name} is for two classes. For many, there are log_loss and macro_roc_auc.")
+            raise InputError(
+                f"{binary.name} is for two classes. For many, there are log_loss, macro_roc_auc and top_label_ece."
+            )
         raise InputError(
             f"Each class has its own {name}. Name an average: macro_{name}, weighted_{name} or micro_{name}."
         )

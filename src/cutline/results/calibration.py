@@ -7,10 +7,12 @@ from typing import Literal
 import polars as pl
 
 from cutline.analysis.calibration import Reliability
+from cutline.analysis.class_calibration import ClassReliability
 from cutline.basics.lazy import lazy
 from cutline.inference.estimate import Estimate
 from cutline.results.base import Measured, Result, estimates_table
 from cutline.summaries.calibration import CalibrationReport, CalibrationSummary
+from cutline.summaries.class_calibration import ClassCalibrationSummary
 
 
 class Calibration(Measured):
@@ -90,3 +92,18 @@ class Calibration(Measured):
 
     def table(self) -> pl.DataFrame:
         return estimates_table(self._reliability.estimates())
+
+
+class ClassCalibration(Calibration):
+    """Of the top probability, as the chance that the answer is right. `classes` has each class's against the rest."""
+
+    _reliability: ClassReliability
+
+    @lazy
+    def overview(self) -> CalibrationSummary:
+        return ClassCalibrationSummary(self._reliability)
+
+    @property
+    def classes(self) -> pl.DataFrame:
+        """A row for each: its `verdict`, and its `ece`, `slope` and `intercept` with their intervals."""
+        return self._reliability.classes.clone()

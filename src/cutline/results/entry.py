@@ -19,6 +19,7 @@ from cutline.results.evaluation import Evaluation
 from cutline.results.following import following
 from cutline.results.keyed import Member, Single, result_of
 from cutline.results.multiclass import Multiclass
+from cutline.results.multilabel import LabelThresholds, Multilabel
 from cutline.results.options import OF_POPULATION, Options, by_name, groupings, read_rows, scenario_of
 from cutline.results.slices import Slices
 
@@ -106,6 +107,27 @@ def multiclass(y_true: object, y_pred: object, **options: Unpack[Options]) -> Mu
     return Multiclass.of(stated.model(dataset))
 
 
+def multilabel(
+    y_true: object, y_score: object, *, threshold: LabelThresholds | None = None, **options: Unpack[Options]
+) -> Multilabel:
+    """Evaluate a classifier that gives each row any number of labels. It takes the options of `evaluate` on rows.
+
+    Args:
+        y_true: A matrix of 0 and 1, which may be sparse; a frame or a dictionary with a column for each label; or
+            a list of each row's labels. With `data`: a pattern such as "y_*", column names, or a column of lists.
+        y_score: Scores in any of those forms. Lists of labels, and columns of nothing but 0 and 1, are decisions.
+        labels: The names of a matrix's columns; or of named columns and lists, the labels to evaluate.
+        threshold: One for all labels, one for each, or a `Policy`.
+
+    >>> import cutline as cl
+    >>> ml = cl.multilabel([[1, 0], [1, 1], [0, 1]], [[0.9, 0.6], [0.8, 0.7], [0.1, 0.4]], labels=["spam", "abuse"])
+    >>> ml.macro_roc_auc, ml["abuse"].roc_auc
+    (0.75, 0.5)
+    """
+    dataset, stated = read_rows(y_true, options, "multilabel", models={"": y_score})
+    return Multilabel.of(stated.model(dataset)).with_threshold(threshold)
+
+
 class _Comparing(Options, total=False):
     lower_is_positive: Reversed
     threshold: Thresholds
@@ -141,6 +163,7 @@ def compare(
     Args:
         models: Each model's scores or predicted labels by name. With `data`, a list of columns will do.
             Labels of more than two classes without a `pos_label`, and tables of probabilities, are as in `multiclass`.
+        multilabel: Whether the truth and the models are as in `multilabel`. A row with no label, or several, says so.
         lower_is_positive: True for all models, or the names of some.
         threshold: One for all, or one for each by name. Or give a `goal`, and each model gets its own.
         by: Groups to compare them in as well, as in `slices`.

@@ -9,6 +9,7 @@ from typing import Generic, Self, TypeVar, cast
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.model import Model
 from cutline.analysis.multiclass import MulticlassModel
+from cutline.analysis.multilabel import MultilabelModel
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
 from cutline.inference.estimate import Estimate
@@ -17,14 +18,17 @@ from cutline.results.classifier import Methods, methods_of
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
 from cutline.results.multiclass import Multiclass
+from cutline.results.multilabel import Multilabel
 
-Single = Evaluation | Confusion | Multiclass
+Single = Evaluation | Confusion | Multiclass | Multilabel
 Member = TypeVar("Member", bound=Single, covariant=True)
 
 
 def result_of(model: Model) -> Single:
     if isinstance(model, MulticlassModel):
         return Multiclass.of(model)
+    if isinstance(model, MultilabelModel):
+        return Multilabel.of(model)
     return Evaluation.of(model) if isinstance(model, ScoredModel) else Confusion.of(model)
 
 
@@ -54,7 +58,7 @@ class Keyed(Result, Generic[Member]):
         return self._changed(methodcaller("showing", metrics, methods_of(method)))
 
     def _restated(self, mix_option: str, mix: object) -> Self:
-        if mix_option != self._whole.mix_option:
+        if mix_option != self._whole.mix_option and not isinstance(self._whole, MultilabelModel):
             task = "two classes" if mix_option == "priors" else "many classes"
             raise InputError(f"These are models of {task}, so give {option(self._whole.mix_option)} instead.")
         return self._changed(methodcaller("restated", mix))

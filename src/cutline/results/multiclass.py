@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 import polars as pl
 
 from cutline.analysis import class_tables
+from cutline.analysis.class_calibration import ClassReliability
 from cutline.analysis.class_review import ReviewChoice
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.basics.wording import listed, nearest, quoted
+from cutline.counts.columns import MemoryColumns
 from cutline.counts.contingency import PREDICTED, ContingencyTable
 from cutline.inference.scenario import Scenario
 from cutline.inputs.labels import Matcher
@@ -22,6 +24,7 @@ from cutline.inputs.request import TRUTH
 from cutline.metrics import multiclass as metrics
 from cutline.metrics import names
 from cutline.results.base import estimates_table
+from cutline.results.calibration import Calibration, ClassCalibration
 from cutline.results.classifier import Classifier
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
@@ -143,6 +146,23 @@ class Multiclass(Classifier[MulticlassModel]):
         """
         return Evaluation.of(self.analysis.scored_class(self._place(label)))
 
+    @overload
+    def calibration(self) -> ClassCalibration: ...
+    @overload
+    def calibration(self, label: object) -> Calibration: ...
+
+    def calibration(self, label: object = None) -> Calibration:
+        """Whether the top probability is the chance of being right; with a `label`, the same of that class's column.
+
+        >>> import cutline as cl
+        >>> calibration = cl.multiclass([0, 1, 2], [[0.6, 0.3, 0.1], [0.6, 0.3, 0.1], [0.2, 0.2, 0.6]]).calibration()
+        >>> round(calibration.ece, 3), calibration.classes["verdict"].to_list()
+        (0.067, ['unproven', 'unproven', 'unproven'])
+        """
+        if label is not None:
+            return self.evaluation(label).calibration()
+        return ClassCalibration(ClassReliability.of(self.analysis), self)
+
     def at_priors(self, priors: object) -> Self:
         """The same classifier in a population with another mix of classes, given by label or in the labels' order.
 
@@ -187,7 +207,8 @@ class Multiclass(Classifier[MulticlassModel]):
     @property
     def decisions(self) -> pl.Series:
         """The class that its probabilities give each row, leaving out rows that were dropped or weigh nothing."""
-        self.analysis.scores_for("Each row's decision")
+        if not isinstance(self.analysis.scores_for("Each row's decision").sample, MemoryColumns):
+            raise InputError("Each row's decision needs the rows in memory, and these are streamed or on Spark.")
         return class_tables.labelled(self.analysis, self.analysis.cells.keys[PREDICTED]).alias("decision")
 
     def most_confused(self, pairs: int = 10) -> pl.DataFrame:

@@ -12,11 +12,13 @@ from cutline.analysis.labelling import with_agreement
 from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import nearest, quoted
-from cutline.engines.dataset import BinaryDataset, Dataset, read
+from cutline.engines.dataset import Dataset, MulticlassDataset, read
 from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
 from cutline.inputs.costs import are_binary
 from cutline.inputs.frames import columns_of, is_frame
+from cutline.inputs.label_tables import holds_many_labels
+from cutline.inputs.multilabel import MultilabelRequest
 from cutline.inputs.population import Population
 from cutline.inputs.probabilities import holds_probabilities
 from cutline.inputs.request import Request, Task
@@ -36,6 +38,7 @@ class Options(TypedDict, total=False):
     drop_missing: bool
     missing: object
     logits: bool | None
+    multilabel: bool
     sample_weight: object
     frequency: object
     value: object
@@ -60,12 +63,18 @@ def request_of(truth: object, options: Options, task: Task | None, **roles: Any)
     if not options.keys() <= _KNOWN:
         unknown = min(options.keys() - _KNOWN)
         raise TypeError(f"There is no option {quoted(unknown)}.{nearest(unknown, _KNOWN)}")
+    options = options.copy()
+    if options.pop("multilabel", task is None and holds_many_labels(truth)):
+        if task not in (None, "multilabel"):
+            raise InputError("For many labels, call cl.multilabel.")
+        task = "multilabel"
     task = task or _task_of(options, roles["models"].values(), roles.get("predicted"))
     scenario = scenario_of(options, task)
     if options.get("value") is not None:
         scenario = replace(scenario, valued=True)
     of_rows: dict[str, Any] = {name: given for name, given in options.items() if name not in OF_POPULATION}
-    return Request(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows), scenario
+    kind = MultilabelRequest if task == "multilabel" else Request
+    return kind(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows), scenario
 
 
 def refuse(options: Options, names: Iterable[str], call: str) -> None:
@@ -77,7 +86,7 @@ def refuse(options: Options, names: Iterable[str], call: str) -> None:
 def read_rows(truth: object, options: Options, task: Task | None = None, **roles: Any) -> tuple[Dataset, Assumptions]:
     request, scenario = request_of(truth, options, task, **roles)
     dataset = with_agreement(read(request), scenario)
-    if isinstance(dataset, BinaryDataset):
+    if not isinstance(dataset, MulticlassDataset):
         return dataset, Assumptions(scenario)
     dataset = with_checked_order(dataset, request)
     population = Population(dataset.schema.labels, dataset.schema.ordered)
@@ -103,6 +112,8 @@ def scenario_of(options: Options, task: Task | None) -> Scenario:
     if options.keys().isdisjoint(OF_POPULATION):
         return _AS_SAMPLED
     level, seed = options.get("confidence_level", 0.95), options.get("random_state", 0)
+    if task == "multilabel":
+        refuse(options, ("prevalence", "priors"), "many labels, which each have their own")
     if task != "multiclass":
         if options.get("priors") is not None:
             raise InputError(f"Priors are for many classes. With a positive class, state its {option('prevalence')}.")

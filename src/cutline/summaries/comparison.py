@@ -7,8 +7,7 @@ from itertools import groupby
 from typing import NoReturn
 
 from cutline.analysis import comparison_tables, defaults
-from cutline.analysis.binary import ScoredModel
-from cutline.analysis.comparison import ModelComparison, PairTest
+from cutline.analysis.comparison import ModelComparison, PairTest, takes_threshold
 from cutline.analysis.missing import BIASED
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.basics.errors import InputError
@@ -147,7 +146,7 @@ class ComparisonSummary(ChartedSummary):
     def _thresholds_line(self) -> str:
         if any(not choice.guarantee for choice in self.comparison.choices.values()):
             return "Only this sample's values were used, so nothing is proven."
-        rules = {name: model.rule for name, model in self.comparison.models.items() if isinstance(model, ScoredModel)}
+        rules = {name: model.rule for name, model in self.comparison.models.items() if takes_threshold(model)}
         if None in rules.values():
             return f"Only the rankings are compared: give {option('threshold')} or {option('goal')} for more."
         assumed = [name for name, rule in rules.items() if rule and rule.origin == "assumed"]

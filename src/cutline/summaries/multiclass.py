@@ -7,6 +7,7 @@ import polars as pl
 
 from cutline.analysis import class_tables
 from cutline.analysis.binary import DecidedModel, ScoredModel
+from cutline.analysis.class_calibration import ClassReliability
 from cutline.analysis.class_review import sureness
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.basics.arrays import Array
@@ -29,6 +30,7 @@ from cutline.summaries.charts import intervals, matrices, tradeoffs
 from cutline.summaries.charts.matrices import NO_CLASS
 from cutline.summaries.charts.review import review
 from cutline.summaries.charts.subject import Subject
+from cutline.summaries.class_calibration import ClassCalibrationSummary
 from cutline.summaries.phrases import per_thousand
 from cutline.summaries.report import cards
 
@@ -87,7 +89,16 @@ class MulticlassSummary(ModelSummary):
         page += self._cost_lines()
         if everything and not math.isnan(p_value := model.matrix.accuracy_p()):
             page.append(Text(f"Accuracy against always saying the commonest class: {p_text(p_value)}, one-sided."))
+        if everything and self._calibration:
+            page += [Text(self._calibration.lead, "lead"), *self._calibration.details(True)]
         return page + phrases.undefined_notes(estimates)
+
+    @lazy
+    def _calibration(self) -> ClassCalibrationSummary | None:
+        model = self.model
+        if model.scores is None or not model.scores.within_unit_range or model.has_guesses:
+            return None
+        return ClassCalibrationSummary(ClassReliability.of(model))
 
     def _matrix_table(self) -> Page:
         """If it fits a terminal. Long names are numbered, so that they need not head the columns."""
@@ -216,12 +227,13 @@ class MulticlassSummary(ModelSummary):
         used = listed([f"{estimate.method} for {name}" for name, estimate in estimates.items()])
         together = intervals.of_one(estimates, _TOGETHER, model.scenario)
         perfect = "Each metric is 1 for a perfect classifier."
+        sections = [self._classes_section(), Section("together", "All classes together", perfect, [together])]
         return Report(
             subject=f"Telling {len(model.labels):,} classes apart",
             cases=model.rows,
             cards=[] if math.isnan(model.value(accuracy)) else self._cards(),
             controls=None,
-            sections=[self._classes_section(), Section("together", "All classes together", perfect, [together])],
+            sections=sections + ([self._calibration.section()] if self._calibration else []),
             methods=[
                 self.rows_line,
                 f"Intervals are two-sided, at {percent(model.scenario.confidence_level)} confidence: {used}.",

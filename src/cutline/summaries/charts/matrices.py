@@ -7,8 +7,10 @@ import polars as pl
 
 from cutline.analysis.class_tables import with_unmatched
 from cutline.analysis.multiclass import MulticlassModel
+from cutline.analysis.multilabel import MultilabelModel
 from cutline.basics.wording import distinct_names, printable
 from cutline.counts.band import BandTable
+from cutline.metrics.multilabel import hamming_loss
 from cutline.render.figures import Matrix
 from cutline.summaries.charts.subject import Subject
 
@@ -40,6 +42,13 @@ def of_many_classes(model: MulticlassModel, rates: bool, most: int) -> Matrix:
         cells = np.column_stack([cells, rest])
     notes = [f"Shown: the {most} of {classes:,} classes with the most mistakes."] if most < classes else []
     return _matrix(names, cells, rates, model.cells.weighted, notes)
+
+
+def of_many_labels(model: MultilabelModel, rates: bool) -> Matrix:
+    cells = model.inference(hamming_loss).sample.cells
+    tp, fp, fn, tn = model.counts.sums("weight").sum(axis=1)
+    notes = ["Each row counts once for each label."]
+    return _matrix(["has the label", "lacks it"], [[tp, fn], [fp, tn]], rates, cells.weighted, notes, ("flag", "pass"))
 
 
 def _matrix(

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import polars as pl
 
 from cutline.analysis.binary import BinaryModel, ScoredModel
+from cutline.analysis.gate import Each
 from cutline.analysis.model import Model
 from cutline.analysis.multiclass import MulticlassModel
+from cutline.analysis.multilabel import MultilabelModel
 from cutline.analysis.sweep import Sweep
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
@@ -38,7 +40,7 @@ class Series:
 class Subject:
     series: Sequence[Series]
     # What each series is, where there may be several, and how many there are in all.
-    kind: Literal["model", "group", "class"] | None = None
+    kind: Each | None = None
     total: int = 1
 
     @classmethod
@@ -46,13 +48,13 @@ class Subject:
         return cls([Series("", COLOURS[0], model, also)])
 
     @classmethod
-    def of_many(cls, kind: Literal["model", "group", "class"], models: Mapping[str, Model], total: int = 0) -> Self:
+    def of_many(cls, kind: Each, models: Mapping[str, Model], total: int = 0) -> Self:
         """As many of the first as there are colours."""
         series = []
         for (name, model), colour in zip(models.items(), COLOURS, strict=False):
             if not isinstance(model, BinaryModel):
                 raise InputError(
-                    "Models or groups of many classes can share only the chart intervals. Draw each alone."
+                    "Models or groups of many classes or labels can share only the chart intervals. Draw each alone."
                 )
             series.append(Series(printable(name), colour, model))
         return cls(series, kind, total or len(models))
@@ -63,6 +65,13 @@ class Subject:
         largest = sorted((-model.class_weights).argsort(kind="stable")[: len(COLOURS)].tolist())
         classes = {model.class_names[place]: model.one_class(place) for place in largest}
         return cls.of_many("class", classes, len(model.labels))
+
+    @classmethod
+    def of_labels(cls, model: MultilabelModel) -> Self:
+        """The commonest, in their order."""
+        commonest = sorted((-model.positives).argsort(kind="stable")[: len(COLOURS)].tolist())
+        labels = {model.label_names[place]: model.label(place) for place in commonest}
+        return cls.of_many("label", labels, len(model.labels))
 
     @property
     def alone(self) -> bool:
