@@ -10,9 +10,9 @@ def report():
     from benchmarks.report import measure
 
     measured = measure()
-    yield Row("Report of 10M rows: size", 3, measured["megabytes"], True, " MB")
+    yield Row("Report of 10M rows: size", 1, measured["megabytes"], True, " MB")
     yield Row("Report of 10M rows: time over `cutline evaluate`", 3, measured["time over evaluate"], True)
-    yield Row("Report of 10M rows: answer to a control", 100, measured["control milliseconds"], True, " ms")
+    yield Row("Report of 10M rows: answer to a control", 50, measured["control milliseconds"], True, " ms")
 
 
 SUITES = {

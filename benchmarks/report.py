@@ -20,7 +20,7 @@ _ANSWER = """async ([id, value]) => {
   const control = document.getElementById(id);
   const start = performance.now();
   control.value = value;
-  control.dispatchEvent(new Event("input"));
+  control.dispatchEvent(new Event("input", { bubbles: true }));
   await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
   return performance.now() - start;
 }"""

@@ -40,7 +40,7 @@ def hostile_names():
     return ["</script><b>$x$", "a.b[0]\\\"q'&amp;{{7}}", "שלום עולם"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def tab(unavailable):
     """One page for many tests, as a new one takes longer than most of them."""
     if (chromium := shutil.which("chromium")) is None:
@@ -58,14 +58,16 @@ def opened(tab, tmp_path):
     listeners = {
         "console": lambda message: troubles.append(message.text),
         "pageerror": lambda error: troubles.append(error.stack),
-        "request": lambda request: request.url == path.as_uri() or troubles.append(request.url),
+        "request": lambda request: request.url.startswith((path.as_uri(), "blob:")) or troubles.append(request.url),
     }
     for event, listener in listeners.items():
         tab.on(event, listener)
 
-    def open_report(result, width=1280, **options):
+    def open_report(result, width=1280, scheme="light", **options):
+        """Without a result, the report that is there already."""
         tab.set_viewport_size({"width": width, "height": 900})
-        tab.goto(result.report(path, **options).as_uri())
+        tab.emulate_media(color_scheme=scheme)
+        tab.goto((path if result is None else result.report(path, **options)).as_uri())
         return tab
 
     yield open_report

@@ -5,8 +5,10 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 
 import cutline as cl
+from cutline.render.html import html_text
 
 ROWS = {"pos_label": "ill"}
 COSTS = cl.Costs(fp=1, fn=4)
@@ -64,8 +66,8 @@ def test_the_verdict_says_where_its_threshold_comes_from(opened, rows, make, bad
 
 def test_groups_are_judged_at_the_recommended_threshold(opened, rows):
     page = opened(cl.slices("truth", "risk", by="ward", data=rows, costs=COSTS, **ROWS))
-    assert sections(page) == ["explorer", "groups", "calibration"]
-    threshold = float(page.inner_text("#threshold-shown"))
+    assert sections(page) == ["groups", "explorer", "calibration"]
+    threshold = float(page.input_value("#threshold-field"))
     recalls = rows.filter(truth="ill").group_by("ward").agg((pl.col("risk") >= threshold).mean()).sort("ward")
     shown = page.locator("#groups .panel").nth(1).locator(".number b").all_inner_texts()
     assert shown == [f"{recall:.3f}" for recall in recalls["risk"]]
@@ -74,10 +76,10 @@ def test_groups_are_judged_at_the_recommended_threshold(opened, rows):
 def test_a_comparison_explores_its_leader(opened, rows):
     models = cl.compare("truth", ["older", "risk"], data=rows, costs=COSTS, **ROWS)
     page = opened(models.check("roc_auc >= 0", baseline="older"))
-    assert sections(page) == ["explorer", "requirement", "comparison", "calibration"]
+    assert sections(page) == ["requirement", "comparison", "explorer", "calibration"]
     threshold = models["risk"].choose("minimize cost").threshold
     assert page.inner_text("h1") == "'risk' met the requirement against 'older'."
-    assert float(page.inner_text("#threshold-shown")) == threshold
+    assert float(page.input_value("#threshold-field")) == threshold
 
 
 def test_many_classes(opened, hostile_names):
@@ -116,6 +118,76 @@ def test_names_are_text_and_nothing_overflows_a_phone(opened, rows, hostile_name
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_a_right_to_left_label_is_isolated_as_a_whole():
+    assert html_text("worse in 'תל-אביב 2 (b)' than in תל-אביב, 5%") == (
+        "worse in &#x27;<bdi>תל-אביב 2 (b)</bdi>&#x27; than in <bdi>תל-אביב</bdi>, 5%"
+    )
+
+
+def test_sixty_groups_with_long_names_are_told_apart_and_the_worst_gap_comes_first(opened, rows):
+    names = [f"{'north ' * 10}{number:02} {'south ' * 10}" for number in range(60)]
+    data = pl.concat([rows] * 8).with_row_index().with_columns(site=pl.Series(names).gather(np.arange(12_000) // 200))
+    data = data.with_columns(risk=pl.when(pl.col("index") // 200 == 41).then(1 - pl.col("risk")).otherwise("risk"))
+    groups = cl.slices("truth", "risk", by="site", data=data, threshold=0.3, **ROWS)
+    page = opened(groups)
+    shown = page.locator("#groups .details tbody td:first-child").all_text_contents()
+    assert sorted(re.search(r"\d\d", name)[0] for name in shown) == [f"{number:02}" for number in range(60)]
+    assert "41" in shown[0]
+    gap = groups.gaps().filter(metric="specificity").sort("gap").row(0, named=True)
+    cells = page.locator("#groups .details tbody tr").first.locator("td").all_inner_texts()
+    assert cells[-3:] == [f"{gap['gap']:.3f}", f"{gap['low']:.3f} to {gap['high']:.3f}", "worse"]
+
+
+def test_twelve_classes_fit_or_keep_their_headings(opened):
+    labels = [f"a rather long class name {number}" for number in range(12)]
+    page = opened(cl.Multiclass(np.eye(12, dtype=int) * 1000 + 15, labels=labels), width=700)
+    assert page.evaluate("(box => box.scrollWidth - box.clientWidth)(document.querySelector('.scrolls'))") == 0
+    page.set_viewport_size({"width": 360, "height": 700})
+    before = page.locator(".heat th[scope=row]").first.bounding_box()
+    assert page.evaluate("(box => (box.scrollLeft = 99) && box.scrollLeft)(document.querySelector('.scrolls'))") == 99
+    assert page.locator(".heat th[scope=row]").first.bounding_box() == before
+
+
+def test_an_unproven_condition_names_the_next_step(opened, rows):
+    choice = evaluated(rows).choose("fpr <= 0.01%")
+    assert f"about {choice.conditions[0].needed:,} negatives would prove it" in opened(choice).inner_text("#goal")
+
+
+def test_few_labels_lead_with_what_they_are_worth(opened, rows):
+    some = rows.with_columns(truth=pl.when(pl.int_range(pl.len()) % 3 == 0).then("truth"), judge="truth")
+    page = opened(evaluated(some, partly_labelled=True, judge="judge"))
+    assert " ".join(page.locator(".card").first.inner_text().split()[5:9]) == "500 labelled, of 1,500"
+    assert "The judge agrees with the labels on 100%" in page.inner_text(".reasons")
+    alerts = rows.with_columns(truth=pl.when(pl.col("risk") > 0.5).then("truth"))
+    page = opened(evaluated(alerts, partly_labelled=True))
+    assert (page.inner_text(".badge"), sections(page)) == ("Some kind of row has no label", ["metrics"])
+
+
+def test_what_calibration_lacks_is_explained(opened, rows):
+    assert "No: " in opened(evaluated(rows.with_columns(pl.col("risk") * 100))).inner_text("#calibration")
+    rounded = evaluated(rows.with_columns(pl.col("risk").round(1)))
+    assert "log loss is infinite" in opened(rounded).inner_text("#calibration")
+
+
+KINDS = {
+    "goal": lambda rows: evaluated(rows, costs=COSTS).choose("minimize cost where fpr <= 10%"),
+    "band": lambda rows: evaluated(rows).choose("minimize review_rate where tpr >= 0.9 and fpr <= 0.1", review=True),
+    "models": lambda rows: cl.compare("truth", ["older", "risk"], data=rows, **ROWS),
+    "groups": lambda rows: cl.slices("truth", "risk", by="ward", data=rows, **ROWS).choose("fpr <= 0.1%"),
+    "classes": lambda rows: cl.Multiclass(np.eye(12, dtype=int) * np.arange(12) ** 3 + 5),
+}
+
+
+@pytest.mark.parametrize("make", KINDS.values(), ids=KINDS)
+def test_axe_finds_nothing_serious(opened, rows, make):
+    opened(make(rows))
+    for width, scheme in ((1280, "light"), (360, "dark")):
+        page = opened(None, width, scheme)
+        found = Axe().run(page).response["violations"]
+        assert not [(own["id"], own["nodes"][0]["html"]) for own in found if own["impact"] in ("serious", "critical")]
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
 def test_it_prints(opened, rows):
     assert 2 <= opened(evaluated(rows)).pdf(format="A4").count(b"/Type /Page\n") <= 3
 
@@ -128,7 +200,7 @@ def test_the_command_writes_aggregates_and_no_folder(cutline, file, tmp_path):
     assert "The goal is not proven" in outcome.out
     text = page.read_text()
     assert all(word in text for word in ("<title>Screening<", "rows.csv", "--output=report.html", "t.md"))
-    assert not any(word in text for word in (file.parent.name, tmp_path.name, "patient-", "family", "http"))
+    assert not any(word in text for word in (file.parent.name, tmp_path.name, "patient-", "north", "http"))
 
 
 def test_a_report_that_is_also_a_gate_exits_with_its_status(cutline, tmp_path):

@@ -2,7 +2,9 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 # Control characters, and the marks that reorder the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -95,3 +97,20 @@ def distinct_names(labels: Iterable[object]) -> list[str]:
             name += "*"
         names[name] = None
     return list(names)
+
+
+def told_apart(labels: Iterable[object]) -> list[str]:
+    """Each `printable`. Long names that would be cut to the same text keep the part where they differ."""
+    names, alike = list(map(str, labels)), dict[str, list[str]]()
+    for name in sorted(set(names)):
+        alike.setdefault(printable(name), []).append(name)
+
+    def shown(name: str) -> str:
+        # In order, the names that begin most like it stand next to it.
+        same = alike[printable(name)]
+        place = bisect_left(same, name)
+        neighbours = [other for other in same[max(place - 1, 0) : place + 2] if other != name]
+        shared = max((sum(takewhile(bool, map(str.__eq__, name, other))) for other in neighbours), default=0)
+        return printable(f"{name[:20]}...{name[shared - 14 : shared + 20]}..." if shared else name)
+
+    return distinct_names(map(shown, names))

@@ -35,10 +35,10 @@ class BandTable:
         table = self._throughout(lambda upper, lower: _priced(upper, lower, prices, review))
         maxima = table.maxima.copy()
         if prices is None:
-            maxima[1:3] += np.maximum([[review], [-review]], 0)
+            maxima[1:3] += np.maximum(review * np.array([[1], [-1]]), 0)
         else:
-            outcomes = np.array([prices[:2], prices[2:], prices[[TP, TN]] + review])
-            maxima[1:3] = np.maximum([outcomes.max(axis=0), -outcomes.min(axis=0)], 0)
+            outcomes = np.stack([prices[:2], prices[2:], prices[[TP, TN]] + review])
+            maxima[1:3] = np.maximum(np.stack([outcomes.max(axis=0), -outcomes.min(axis=0)]), 0)
         return replace(table, maxima=maxima)
 
     def _throughout(self, join: Callable[[CountTable, CountTable], Sums]) -> CountTable:
@@ -52,7 +52,7 @@ class BandTable:
 
 def _between(upper: CountTable, lower: CountTable, name: str) -> Array:
     """Each class's sum over its reviewed rows. Of a cost, that of the right decision."""
-    sums = np.array([lower[name][TP] - upper[name][TP], upper[name][TN] - lower[name][TN]])
+    sums = np.stack([lower[name][TP] - upper[name][TP], upper[name][TN] - lower[name][TN]])
     return np.where(lower["cases"][:2] > upper["cases"][:2], np.maximum(sums, 0), 0)
 
 
@@ -67,7 +67,7 @@ def _priced(upper: CountTable, lower: CountTable, prices: Array | None, review: 
 
     def joined(of_decided: Array, of_reviewed: Array) -> Array:
         positives, negatives = of_reviewed
-        return np.array([of_decided[TP] + positives, of_decided[FP], of_decided[FN], of_decided[TN] + negatives])
+        return np.stack([of_decided[TP] + positives, of_decided[FP], of_decided[FN], of_decided[TN] + negatives])
 
     weight, square = (_between(upper, lower, name) for name in ("weight", "square"))
     if prices is None:

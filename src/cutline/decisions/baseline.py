@@ -118,7 +118,7 @@ class TrivialInference(MatrixInference):
     def _own_amounts(self) -> MatrixInference:
         """No unseen case costs what only the other decision can: none exceeds the root of its class's squares."""
         maxima, lightest = self.table.maxima.copy(), self.table.weight_range(1)[0]
-        roots = np.sqrt([self.table.by_class(name) for name in ("loss2", "gain2")])
+        roots = np.sqrt(np.stack([self.table.by_class(name) for name in ("loss2", "gain2")]))
         maxima[1:3] = np.minimum(maxima[1:3], ratio(roots, np.abs(lightest), 0))
         return MatrixInference(replace(self.table, maxima=maxima), self.scenario)
 

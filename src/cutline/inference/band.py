@@ -55,7 +55,8 @@ class BandInference(Inference):
         costs = self.scenario.costs
         if costs is None:
             return self.upper
-        table = self.table.priced(None if costs.vary_by_row else np.array(costs.cells, float), costs.review)
+        prices = None if costs.vary_by_row else np.stack([1.0 * cost for cost in costs.cells])
+        table = self.table.priced(prices, costs.review)
         return MatrixInference(table, replace(self.scenario, costs=_IN_THE_TABLE), self._effects)
 
     def of(self, metric: Metric) -> Inference:

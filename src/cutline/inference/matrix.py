@@ -8,7 +8,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
 from cutline.basics.lazy import lazy
-from cutline.counts.table import CountTable
+from cutline.counts.table import UNIT_MAXIMA, CountTable
 from cutline.inference.amounts import cost_influence, cost_limit, cost_variance, large_value, value_influence
 from cutline.inference.base import Inference
 from cutline.inference.design import INDEPENDENT, Design, DesignEffect, allowing_for
@@ -119,7 +119,8 @@ class MatrixInference(Inference):
 
     def _formula(self, metric: Metric, cells: Array) -> Value:
         # Products of four sums of weights must not overflow.
-        return self._population.value(metric, CountTable.of_cases(cells / self._sample["weight"].sum(axis=0)))
+        shares = cells / self._sample["weight"].sum(axis=0)
+        return self._population.value(metric, CountTable({"cases": shares}, UNIT_MAXIMA))
 
     def effect(self, metric: Metric) -> DesignEffect:
         if metric not in self._effects:

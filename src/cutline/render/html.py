@@ -17,7 +17,12 @@ _STYLES = {
 # Greys that are partly transparent suit light and dark themes alike.
 _CELL = "padding:.25em .7em;white-space:nowrap;border-bottom:1px solid #8883"
 _LETTER = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
-_RIGHT_TO_LEFT = re.compile(f"[{_LETTER}](?:[{_LETTER} \u200c\u200d]*[{_LETTER}])?")
+_HAS_RIGHT_TO_LEFT = re.compile(f"[{_LETTER}]")
+# A label in quotes, or else a run of such words with whatever joins them.
+_RIGHT_TO_LEFT = re.compile(
+    f"((?<=(?<!\\w)')(?=[^']{{0,200}}[{_LETTER}])[^']{{1,200}}(?='(?!\\w))"
+    f"|[{_LETTER}]++(?:[-/_.:+&0-9 \u200c\u200d]{{1,8}}+[{_LETTER}]++)*+(?:[-_][0-9]+)?)"
+)
 
 
 def for_notebook(page: Page) -> str:
@@ -31,7 +36,19 @@ def html_blocks(page: Sequence[Block]) -> str:
 
 def html_text(text: object) -> str:
     """Right-to-left words are isolated, or they would pull the numbers beside them out of order."""
-    return _RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", escape(printable(text, 10_000)))
+    pieces = map(escape, _RIGHT_TO_LEFT.split(printable(text, 10_000)))
+    return "".join(f"<bdi>{piece}</bdi>" if place % 2 else piece for place, piece in enumerate(pieces))
+
+
+def html_label(label: object) -> str:
+    """For a name that stands alone, which is isolated as a whole."""
+    shown = escape(printable(label, 10_000))
+    return f"<bdi>{shown}</bdi>" if _HAS_RIGHT_TO_LEFT.search(shown) else shown
+
+
+def _html_cell(cell: str) -> str:
+    """Without a Latin letter, it can hold none of cutline's own words."""
+    return html_text(cell) if re.search("[a-z]", cell) else html_label(cell)
 
 
 def _block(block: Block) -> str:
@@ -43,7 +60,7 @@ def _block(block: Block) -> str:
 
     def row(cells: Sequence[str], tag: str) -> str:
         pairs = zip(cells, aligns, strict=True)
-        inner = "".join(f'<{tag} style="text-align:{a};{_CELL}">{html_text(cell)}</{tag}>' for cell, a in pairs)
+        inner = "".join(f'<{tag} style="text-align:{a};{_CELL}">{_html_cell(cell)}</{tag}>' for cell, a in pairs)
         return f"<tr>{inner}</tr>"
 
     body = "".join(row(cells, "td") for cells in block.rows)

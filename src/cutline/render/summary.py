@@ -47,6 +47,8 @@ class Section:
     lead: str
     figures: Sequence[Figure] = ()
     details: Page = field(default_factory=list)
+    # Whether it is beside the result's own question, and so comes after the controls.
+    aside: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,17 +69,21 @@ class Controls:
     positives: str
     outcomes: Mapping[str, str]
     metrics: Mapping[str, str]
+    conditions: Sequence[str]
     interval_title: str
     prices: Sequence[Price]
     scored: bool
+    reviews: bool
     lower_is_positive: bool
     both_classes: bool
     weighted: bool
     costs_given: bool
+    # Whether there is a rule to save as a policy.
+    saves: bool
     figures: Sequence[Curves]
     # For the page's script: the counts at each stop, and the library's formulas.
     data: Facts
-    formulas: str
+    formulas: Mapping[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +93,8 @@ class Report:
     cases: float
     cards: Sequence[Card]
     controls: Controls | None
+    # Those of the other models that the reader can switch to.
+    alternatives: Sequence[Controls] = ()
     sections: Sequence[Section]
     methods: Sequence[str]
     settings: Mapping[str, str]

@@ -86,26 +86,21 @@ class BandSummary(BinarySummary):
         return Verdict("Band as given", "plain", self.instruction, [self.lead])
 
     def report(self, asked: Sequence[Metric] = ()) -> Report:
-        model = self.model
-        charts = ["confusion"] if model is self._decided else ["scores", "confusion"]
+        model, controls = self.model, self.controls(asked)
         meaning = "A zone's likelihood ratio is the factor by which landing in it changes the odds of a positive."
         names = [metric.name for metric in dict.fromkeys([*self.main_metrics, *asked])]
         return Report(
             subject=f"Finding {model.classes.plurals[0]}",
             cases=model.rows,
             cards=self._cards(),
-            controls=None,
+            controls=controls,
             sections=[
                 Section(
-                    "zones",
-                    "Who lands in each zone?",
-                    meaning,
-                    list(map(self._drawn.figure, charts)),
-                    [self.counts_table],
+                    "zones", "Who lands in each zone?", meaning, [self._drawn.confusion(False)], [self.counts_table]
                 ),
-                Section("metrics", "How good is the band?", _READ_AT, [self._drawn.intervals(names)]),
+                Section("metrics", "How good is the band?", _READ_AT, [self._drawn.intervals(names)], aside=True),
             ],
-            methods=[self.rows_line, methods.intervals_of(model, names)],
+            methods=[self.rows_line, *(methods.methods_of(model, controls) if controls else ())],
             settings=methods.settings_of(model) | self.common_settings(),
         )
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -29,13 +30,14 @@ from cutline.metrics.threshold import (
 )
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import Intervals, Matrix
-from cutline.render.summary import Facts, Report, Section, Verdict
+from cutline.render.summary import Controls, Facts, Report, Section, Verdict
 from cutline.summaries import labelling, phrases
 from cutline.summaries.base import ModelSummary
 from cutline.summaries.calibration import CalibrationSummary
 from cutline.summaries.charts import intervals, matrices
 from cutline.summaries.charts.subject import Subject
-from cutline.summaries.report import cards, explorer, methods
+from cutline.summaries.report import cards, methods
+from cutline.summaries.report.explorer import Explorer, Standing
 
 _START = "No goal, threshold or costs were given, so this is a starting point and not a recommendation"
 STARTING_POINTS = {
@@ -164,40 +166,39 @@ class BinarySummary(ModelSummary):
         model, rule = self.model, self.model.rule
         assert model.decided is not None
         effect = phrases.effect(model.decided) or "has no cases to be judged on"
-        if not isinstance(model, ScoredModel) or rule is None:
-            return Verdict("Decisions as given", "plain", f"This classifier {effect}.")
-        headline = f"Flagging scores of {cards.reach(rule)} {effect}."
-        if rule.origin in STARTING_POINTS:
-            return Verdict("Starting point", "plain", headline, [STARTING_POINTS[rule.origin]])
-        return Verdict("Threshold as given", "plain", headline)
+        badge, headline = "Decisions as given", f"This classifier {effect}."
+        reasons = [self.rows_line] if model.metadata.labelling or model.metadata.stratified else []
+        if isinstance(model, ScoredModel) and rule is not None:
+            badge, headline = "Threshold as given", f"Flagging scores of {cards.reach(rule)} {effect}."
+            if rule.origin in STARTING_POINTS:
+                badge, reasons = "Starting point", [STARTING_POINTS[rule.origin], *reasons]
+        if model.has_guesses:
+            return Verdict("Some kind of row has no label", "unproven", headline, reasons)
+        return Verdict(badge, "plain", headline, reasons)
+
+    @property
+    def standing(self) -> Standing:
+        return Standing()
+
+    def controls(self, asked: Sequence[Metric]) -> Controls | None:
+        """There are none where they would take guesses for the truth."""
+        return None if self.model.has_guesses else Explorer(self.model, asked, self.standing).controls()
 
     def report(self, asked: Sequence[Metric] = ()) -> Report:
-        model = self.model
+        model, controls = self.model, self.controls(asked)
         assert model.decided is not None
-        settings = methods.settings_of(model) | self.common_settings()
-        subject = f"Finding {model.classes.plurals[0]}"
-        if model.has_guesses:
-            # Cards and controls would take the guesses for the truth.
-            figures = [self.intervals()]
-            sections = [Section("metrics", "What the labels show", "", figures, self.details(False))]
-            return Report(
-                subject=subject,
-                cases=model.rows,
-                cards=[],
-                controls=None,
-                sections=sections,
-                methods=[],
-                settings=settings,
-            )
-        controls = explorer.controls_of(model, asked)
+        sections = [CalibrationSummary(Reliability(model)).section()] if isinstance(model, ScoredModel) else []
+        sections = [replace(section, aside=True) for section in sections]
+        if controls is None:
+            sections = [Section("metrics", "What the labels show", "", [self.intervals()], self.details(False)[1:])]
         return Report(
-            subject=subject,
+            subject=f"Finding {model.classes.plurals[0]}",
             cases=model.rows,
-            cards=cards.of_two_classes(model.decided, self.expected, self.rival),
+            cards=[*cards.of_labels(model), *cards.of_two_classes(model.decided, self.expected, self.rival)],
             controls=controls,
-            sections=[CalibrationSummary(Reliability(model)).section()] if isinstance(model, ScoredModel) else [],
-            methods=[self.rows_line, *methods.methods_of(model, controls)],
-            settings=settings,
+            sections=sections,
+            methods=[self.rows_line, *(methods.methods_of(model, controls) if controls else ())],
+            settings=methods.settings_of(model) | self.common_settings(),
         )
 
 

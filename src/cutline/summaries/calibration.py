@@ -1,6 +1,8 @@
 """Whether a model's probabilities can be taken at face value."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from cutline.analysis.calibration import Reliability
 from cutline.analysis.missing import unanswered_rows
@@ -94,8 +96,10 @@ class CalibrationSummary(Summary):
             "depend on that."
         )
         estimates = {metric.name: self.model.interval(metric) for metric in of_kind("probability")}
+        certain = "The log loss is infinite, as a score of exactly 0 or 1 was wrong for at least one case."
+        endless = [Text(certain)] if math.isinf(estimates["log_loss"].value) else []
         figures = [scores.calibration(Subject.of_one(self.model))]
-        return Section("calibration", title, self.lead, figures, [self._table(estimates), Text(how_to_read)])
+        return Section("calibration", title, self.lead, figures, [self._table(estimates), *endless, Text(how_to_read)])
 
 
 class CalibrationReport(CalibrationSummary):
@@ -112,4 +116,5 @@ class CalibrationReport(CalibrationSummary):
         return Verdict(_ANSWERS[status].rstrip("."), tone, headline, [self.lead, self._of_model.verdict.headline])
 
     def report(self) -> Report:
-        return self._of_model.report()
+        report = self._of_model.report()
+        return replace(report, sections=[replace(section, aside=False) for section in report.sections])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from cutline.analysis import policies
 from cutline.analysis.choice import RuleChoice
 from cutline.analysis.missing import BIASED
 from cutline.basics.finding import Finding
@@ -23,6 +24,7 @@ from cutline.summaries.charts.subject import Subject
 from cutline.summaries.labelling import way_to_fewer
 from cutline.summaries.phrases import between, sentences, times
 from cutline.summaries.report import cards
+from cutline.summaries.report.explorer import Standing
 
 
 class ChoiceSummary(BinarySummary):
@@ -184,6 +186,20 @@ class ChoiceSummary(BinarySummary):
                 f"Flag {'every case' if choice.decided.table.flagged_cases else 'nothing'}: no threshold does better."
             )
         return f"Flag a case as {self.model.classes.names[0]} when its score is {cards.reach(choice.rule)}."
+
+    @property
+    def standing(self) -> Standing:
+        choice = self.choice
+        if choice.rule.origin == "balanced":
+            return Standing()
+        return Standing(
+            metrics=choice.goal.metrics,
+            conditions=choice.conditions,
+            guarantee=choice.guarantee,
+            policy=None if self.status == "failed" else policies.chosen(choice),
+            cheapest=self.status == "met" and choice.goal.objective is expected_cost and choice.goal.sign < 0,
+            unprofitable=choice.unprofitable,
+        )
 
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         choice = self.choice

@@ -21,6 +21,7 @@ from cutline.render.figures import COLOURS, Figure, Intervals, Matrix
 from cutline.render.summary import Facts, Report, Section, Verdict
 from cutline.summaries import phrases
 from cutline.summaries.base import ChartedSummary, ModelSummary
+from cutline.summaries.binary import BinarySummary
 from cutline.summaries.charts import intervals, populations, tradeoffs
 from cutline.summaries.charts.subject import Subject
 from cutline.summaries.dispatch import summary_of
@@ -28,6 +29,8 @@ from cutline.summaries.phrases import names_of, sentences
 
 _MOST_RANGES, _MOST_GROUPS = 8, 12
 _BESIDE = ("sensitivity", "specificity", "average_precision", "accuracy", "macro_f1", "kappa")
+# The models that a report's reader can switch between.
+_MOST_EXPLORED = 5
 
 
 class ComparisonSummary(ChartedSummary):
@@ -261,12 +264,17 @@ class ComparisonSummary(ChartedSummary):
             notes.insert(0, f"Shown: the best {len(table)} of {len(comparison.models)} models.")
         return intervals.of_many("Models", table, named, comparison.scenario, notes)
 
+    def _decided(self, name: str) -> ModelSummary:
+        """At the threshold that a report is about."""
+        return summary_of(self.comparison.choices.get(name) or defaults.for_model(self.comparison[name]))
+
+    @lazy
+    def _leading(self) -> str:
+        return next(name for name in self.comparison.ranking if name in (self._explored or self.comparison.models))
+
     @lazy
     def _leader(self) -> ModelSummary:
-        ranking = self.comparison.ranking
-        explored = (name for name in ranking for own in self._explored if own == name or own.startswith(f"{name} / "))
-        best = next(explored, ranking[0])
-        return summary_of(self.comparison.choices.get(best) or defaults.for_model(self.comparison[best]))
+        return self._decided(self._leading)
 
     @property
     def caption(self) -> str:
@@ -298,7 +306,9 @@ class ComparisonSummary(ChartedSummary):
             figures += [tradeoffs.roc(subject), tradeoffs.precision_recall(subject), populations.cost_curve(subject)]
         section = Section("comparison", "Which model is better?", self.lead, figures, self.details(False)[1:])
         settings = {"Models": listed(list(self.comparison.models), 20), **report.settings}
-        return replace(report, sections=[section, *report.sections], settings=settings)
+        others = [self._decided(name) for name in self.comparison.ranking[:_MOST_EXPLORED] if name != self._leading]
+        alternatives = [own for other in others if isinstance(other, BinarySummary) and (own := other.controls(asked))]
+        return replace(report, sections=[section, *report.sections], settings=settings, alternatives=alternatives)
 
 
 def _numbers(test: PairTest) -> list[str]:

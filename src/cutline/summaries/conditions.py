@@ -81,25 +81,43 @@ def _unproven(result: ConditionResult, classes: Classes, baseline: str | None) -
     )
 
 
-def table(results: Sequence[ConditionResult], guarantee: bool, everything: bool) -> Page:
+def table(results: Sequence[ConditionResult], guarantee: bool, everything: bool, steps: bool = False) -> Page:
     if everything or len(results) <= _MOST_ROWS:
-        return [_table(results, guarantee)] if results else []
+        return [_table(results, guarantee, steps)] if results else []
     ordered = worst_first(results)
     note = f"And {len(results) - _MOST_ROWS:,} more, none of them worse."
-    return [_table(ordered[:_MOST_ROWS], guarantee), More(note, [_table(ordered[_MOST_ROWS:], guarantee)])]
+    return [
+        _table(ordered[:_MOST_ROWS], guarantee, steps),
+        More(note, [_table(ordered[_MOST_ROWS:], guarantee, steps)]),
+    ]
 
 
-def _table(results: Sequence[ConditionResult], guarantee: bool) -> Table:
+def _table(results: Sequence[ConditionResult], guarantee: bool, steps: bool) -> Table:
     columns = {
         "": [printable(result.subject or "") for result in results],
         "condition": [str(result.condition) for result in results],
         "value": [beside(result.value, result.condition.target) for result in results],
         "bound": [beside(own.bound, own.condition.target) if guarantee or own.reason else "" for own in results],
         "status": [str(result.status) for result in results],
+        "next step": [_next_step(result, guarantee) if steps else "" for result in results],
     }
     filled = {title: cells for title, cells in columns.items() if any(cells)}
     align = "".join(">" if title in ("value", "bound") else "<" for title in filled)
     return Table(list(filled), list(zip(*filled.values(), strict=True)), align)
+
+
+def _next_step(result: ConditionResult, guarantee: bool) -> str:
+    if result.status == "met":
+        return "" if guarantee else "Prove it on new data."
+    if result.reason:
+        return f"Check the rows: {result.reason}."
+    if result.status == "failed":
+        return "Relax it, or improve the model."
+    if result.needed is None:
+        return "Relax it, or improve the model: more rows alone may not settle it."
+    aim = "prove" if result.holds_in_sample else "rule out"
+    rows = {"flagged": "flagged rows", "passed": "unflagged rows"}.get(result.of, result.of)
+    return f"Label more: about {result.needed:,} {rows} would {aim} it, and there are {result.cases:,.0f}."
 
 
 def sample_only(guarantee: bool) -> Page:
@@ -108,4 +126,4 @@ def sample_only(guarantee: bool) -> Page:
 
 def section(title: str, results: Sequence[ConditionResult], guarantee: bool) -> Section:
     how = "Each condition is judged by its one-sided bound." if guarantee else "Only this sample's values decide."
-    return Section("requirement", title, how, [], table(worst_first(results), guarantee, False))
+    return Section("requirement", title, how, [], table(worst_first(results), guarantee, False, steps=True))

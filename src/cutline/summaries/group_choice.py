@@ -17,6 +17,7 @@ from cutline.summaries.dispatch import summary_of
 from cutline.summaries.groups import GroupsSummary
 from cutline.summaries.joint_choice import JointChoiceSummary
 from cutline.summaries.report import cards
+from cutline.summaries.report.explorer import Standing
 
 _MOST_IN_WORDS = 3
 
@@ -30,6 +31,10 @@ class _Pooled(BinarySummary):
 
     def expected(self, metric: Metric) -> Estimate:
         return super().expected(metric) if self.chosen.status == "failed" else self.chosen.expected(metric)
+
+    @property
+    def standing(self) -> Standing:
+        return Standing(policy=None if self.chosen.status == "failed" else self.chosen.spec)
 
 
 class _PooledBand(_Pooled, BandSummary):

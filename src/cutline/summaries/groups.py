@@ -10,9 +10,9 @@ from cutline.analysis.groups import Groups
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import cell, counted, figure, listed, printable, quoted, span
+from cutline.basics.wording import cell, counted, figure, printable, quoted, span, told_apart
 from cutline.metrics.record import Metric
-from cutline.render.blocks import Page, Table, Text
+from cutline.render.blocks import More, Page, Table, Text
 from cutline.render.figures import COLOURS, Intervals, Matrix
 from cutline.render.summary import Facts, Report, Section, Verdict
 from cutline.summaries import phrases
@@ -21,7 +21,7 @@ from cutline.summaries.charts import intervals
 from cutline.summaries.charts.subject import Subject
 from cutline.summaries.dispatch import summary_of
 
-_MOST_GROUPS, _MOST_IN_FULL = 12, 4
+_MOST_GROUPS, _MOST_IN_FULL, _MOST_IN_A_REPORT = 12, 4, 300
 
 
 class GroupsSummary(ChartedSummary):
@@ -158,11 +158,34 @@ class GroupsSummary(ChartedSummary):
         headline = phrases.sentences(overall.headline, worse and f"The model does worse in {worse}.")
         return replace(overall, headline=headline, reasons=[*overall.reasons, self.lead])
 
+    def _gaps(self) -> Page:
+        """Each group's widest gap to all other rows, or the widest that is beyond chance."""
+        groups = self.groups
+        gaps = groups.watched_gaps.drop_nans("gap").sort(["worse", "gap"], descending=[True, False])
+        widest = {row["group"]: row for row in reversed(gaps.to_dicts())}
+        ordered, small = [widest[name] for name in groups.worst_first if name in widest], set(groups.unjudged)
+        rows = [
+            [
+                name,
+                f"{groups.members[groups.names[own['group']]].rows:,.0f}",
+                own["metric"],
+                *(cell(own[column]) for column in ("value", "rest", "gap")),
+                span(own["low"], own["high"]),
+                "worse" if own["worse"] else "too small to judge" if own["group"] in small else "not shown to be worse",
+            ]
+            for name, own in zip(told_apart(own["group"] for own in ordered), ordered, strict=True)
+        ]
+        level = phrases.interval_title(groups.scenario.confidence_level)
+        header = [groups.by, "cases", "widest gap in", "value", "the rest", "gap", level, "verdict"]
+        first, rest = (
+            Table(header, own, "<><>>>><") for own in (rows[:_MOST_GROUPS], rows[_MOST_GROUPS:_MOST_IN_A_REPORT])
+        )
+        shown = f", of which these are the next {len(rest.rows):,}" if len(rows) > _MOST_IN_A_REPORT else ""
+        more = More(f"And {counted(len(rows) - _MOST_GROUPS, 'more group')}{shown}.", [rest])
+        return [first, more] if rest.rows else [first] if rows else []
+
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         report, figure = self._overall.report(asked), self.intervals()
-        sizes = self.groups.table({}).sort("rows", descending=True, maintain_order=True).select("group", "rows")
-        counts = listed([f"{count:,} in {quoted(group)}" for group, count in sizes.rows()], 12)
-        figure = replace(figure, notes=[*figure.notes, f"Cases: {counts}."])
-        section = Section("groups", "Does it work as well in every group?", self.lead, [figure])
+        section = Section("groups", "Does it work as well in every group?", self.lead, [figure], self._gaps())
         settings = {"Groups by": self.groups.by, **report.settings}
         return replace(report, sections=[section, *report.sections], settings=settings)

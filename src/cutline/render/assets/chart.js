@@ -37,6 +37,23 @@ function endsOf(axis, layers, side) {
   return [low, high > low ? high + (high - low) / 20 : low + 1];
 }
 
+// Where few thresholds cost little enough to be on the chart, the axis closes in on those.
+function closedIn(chart, layers) {
+  if (!chart.layers.some((layer) => layer.live === "trivial")) return chart.x;
+  const [curve, ceiling] = [layers.find((layer) => layer.mark === "line"), endsOf(chart.y, layers, "y")[1]];
+  const near = curve.rows.filter((_, at) => curve.rows.slice(Math.max(at - 1, 0), at + 1).some((row) => row[curve.y] <= ceiling));
+  const values = valuesOf([{ ...curve, rows: near }, ...layers.filter((layer) => layer.mark === "dot")], "x");
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const sliver = high > low && high - low < (chart.x.high - chart.x.low) / 3;
+  return sliver ? { ...chart.x, low: low - (high - low) / 10, high: high + (high - low) / 20 } : chart.x;
+}
+
+function rowsOf(layer) {
+  if (layer.live) return liveTables[layer.live];
+  const columns = Object.entries(layer.columns);
+  return columns[0][1].map((_, at) => Object.fromEntries(columns.map(([name, values]) => [name, values[at]])));
+}
+
 function scaleOf(axis, layers, side, from, to, most) {
   const [low, high] = endsOf(axis, layers, side);
   const bend = axis.log ? Math.log10 : (value) => value;
@@ -76,13 +93,13 @@ function markOf(layer, x, y, box) {
     dot: () => each(known, circle(5)),
     ring: () => each(known, circle(8)),
   };
-  return `<path class="${layer.mark}${layer.dashed ? " dashed" : ""}" color="${layer.colour}" d="${paths[layer.mark]()}"/>`;
+  return `<path class="${layer.mark}${layer.dashed ? " dashed" : ""}" style="color:${layer.colour}" d="${paths[layer.mark]()}"/>`;
 }
 
 function chartMarkup(chart, width, height) {
   const box = { left: MARGIN.left, right: width - MARGIN.right, top: MARGIN.top, bottom: height - MARGIN.bottom };
-  const layers = chart.layers.map((layer) => (layer.live ? { ...layer, rows: liveTables[layer.live] } : layer));
-  const x = scaleOf(chart.x, layers, "x", box.left, box.right, 5);
+  const layers = chart.layers.map((layer) => ({ ...layer, rows: rowsOf(layer) }));
+  const x = scaleOf(closedIn(chart, layers), layers, "x", box.left, box.right, width < 260 ? 3 : 5);
   const y = scaleOf(chart.y, layers, "y", box.bottom, box.top, 5);
   const across = x.ticks.map((tick) => [x.place(tick), tickText(chart.x, tick)]);
   const up = y.ticks.map((tick) => [y.place(tick), tickText(chart.y, tick)]);
@@ -100,14 +117,12 @@ function chartMarkup(chart, width, height) {
   ].join("");
 }
 
-function drawCharts(within) {
+function drawCharts(within, fixedWidth) {
   // All are measured before any is drawn, so that the page is laid out once.
-  const sized = [...within.querySelectorAll("svg[data-chart]")].map((svg) => [svg, Math.max(svg.clientWidth, 200)]);
+  const sized = [...within.querySelectorAll("svg[data-chart]")].map((svg) => [svg, fixedWidth ?? Math.max(svg.clientWidth, 200)]);
   for (const [svg, width] of sized) {
     const height = Math.round(width * 0.62);
     svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
     svg.innerHTML = chartMarkup(page.charts[svg.dataset.chart], width, height);
   }
 }
-
-for (const event of ["DOMContentLoaded", "resize"]) addEventListener(event, () => drawCharts(document));

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from cutline.basics.wording import distinct_names, percent, printable
+from cutline.basics.wording import percent, told_apart
 from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
 from cutline.metrics.record import Metric
@@ -30,7 +30,7 @@ def of_many(
 
     If it says how many `rows` each has, the chart does too.
     """
-    names = distinct_names(map(printable, table.to_series()))
+    names = told_apart(table.to_series())
     rows = [
         (metric, name, *ends)
         for metric in metrics

@@ -8,7 +8,7 @@ import polars as pl
 from cutline.analysis.class_tables import with_unmatched
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.analysis.multilabel import MultilabelModel
-from cutline.basics.wording import distinct_names, printable
+from cutline.basics.wording import told_apart
 from cutline.counts.band import BandTable
 from cutline.metrics.multilabel import hamming_loss
 from cutline.render.figures import Matrix
@@ -59,7 +59,7 @@ def _matrix(
     notes: list[str],
     actions: Sequence[str] = (),
 ) -> Matrix:
-    names = distinct_names(map(printable, labels))
+    names = told_apart(labels)
     rows = [
         (actual, predicted, float(count))
         for actual, row in zip(names, cells, strict=False)

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Mapping
 
 from cutline.analysis.binary import BinaryModel, DecidedModel
+from cutline.analysis.labelling import worth_in_labels
 from cutline.analysis.outlines import shares
-from cutline.basics.wording import figure, listed, percent
+from cutline.basics.wording import amount, figure, listed, percent
 from cutline.decisions.baseline import Rival
 from cutline.decisions.rule import DecisionRule
 from cutline.inference.estimate import Estimate
@@ -39,8 +40,25 @@ def of_two_classes(model: DecidedModel, expect: Expect, rival: Rival) -> list[Ca
     asked |= {precision: f"of flags are {positives}", expected_cost: "cost per case"}
     defined = {metric: words for metric, words in asked.items() if not math.isnan(model.value(metric))}
     sure = certainty(defined, expect, model.scenario.confidence_level)
-    cards = [sure] if math.isnan(model.value(accuracy)) else [_outcomes(model), cost(model, rival), sure]
+    unknown = model.has_guesses or math.isnan(model.value(accuracy))
+    cards = [sure] if unknown else [_outcomes(model), cost(model, rival), sure]
     return [card for card in cards if card.lines]
+
+
+def of_labels(model: BinaryModel) -> list[Card]:
+    """Where only some rows have a label, or they were drawn in strata."""
+    labelling, judge = model.metadata.labelling, model.metadata.judge
+    if labelling is None and not model.metadata.stratified:
+        return []
+    lines = [(amount(model.rows), f"labelled, of {labelling.rows:,}" if labelling else "labelled, drawn in strata")]
+    lines += [(f"{count:,}", f"at random for {name}") for name, count in worth_in_labels(model).items()]
+    note = "So many labels at random would be as precise." if lines[1:] else ""
+    if judge is not None and not math.isnan(judge.value):
+        agrees = judge.metric == "agreement"
+        lines.append(
+            (percent(judge.value), "agreement of the judge") if agrees else (figure(judge.value), "AUC of the judge")
+        )
+    return [Card("What the labels are worth", lines, note)]
 
 
 def _outcomes(model: DecidedModel) -> Card:

@@ -30,10 +30,10 @@ def intervals_of(model: BinaryModel, metrics: Iterable[str]) -> str:
 
 def methods_of(model: BinaryModel, controls: Controls) -> Iterator[str]:
     yield intervals_of(model, controls.metrics)
-    if model.clustered:
+    if model.clustered or model.metadata.stratified or model.metadata.labelling:
         yield (
-            "The rows come in clusters, and the intervals are widened for that. At other thresholds they are widened "
-            "as much as at the starting one, so there they are approximate."
+            f"The intervals allow for the {'clusters' if model.clustered else 'strata'}. Their effect is measured in "
+            "the starting scenario and at some thresholds, so elsewhere those beside the controls are approximate."
         )
     if isinstance(model, ScoredModel):
         if (auc := model.interval(roc_auc)).reason is None:
