@@ -11,8 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy.special import softmax
 
 import cutline as cl
 from benchmarks.data import scored
@@ -127,6 +129,41 @@ def growth(folder, scale):
         yield Row(f"{work}: time against {_millions(small)}", 12, long / short, at_most=True)
 
 
+def classes(folder, scale, count=20):
+    """The whole of `cutline evaluate`, with every class's AUC, on a column of probabilities for each."""
+    rows, path, random = round(20e6 * scale), folder / "classes.parquet", np.random.default_rng(6)
+    names, loss = [f"p_{place}" for place in range(count)], 0.0
+    schema = pa.schema({"truth": pa.int64()} | dict.fromkeys(names, pa.float64()))
+    with pq.ParquetWriter(path, schema, use_dictionary=False) as writer:
+        for start in range(0, rows, _ROWS_AT_ONCE // 4):
+            truth = random.integers(count, size=min(_ROWS_AT_ONCE // 4, rows - start))
+            chances = softmax(2.0 * (np.arange(count)[:, None] == truth) + random.normal(size=(count, len(truth))), 0)
+            loss -= np.log(chances[truth, np.arange(len(truth))]).sum()
+            writer.write_table(pa.table([truth, *chances], schema))
+    arguments = [
+        "-m",
+        "cutline",
+        "evaluate",
+        path,
+        "--truth",
+        "truth",
+        "--proba",
+        "p_*",
+        "--json",
+        "--engine",
+        "stream",
+    ]
+    launch = [sys.executable, "-c", _LAUNCHER, sys.executable, *arguments]
+    took, output = seconds(lambda: subprocess.run(launch, check=True, stdout=subprocess.PIPE, text=True).stdout, 0)
+    path.unlink()
+    printed, _, peak = output.rstrip().rpartition("\n")
+    if not math.isclose(found := json.loads(printed)["metrics"]["log_loss"]["value"], loss / rows):
+        raise AssertionError(f"The log loss is {loss / rows}, but cutline gives {found}")
+    work = f"`cutline evaluate` on {_millions(rows)} Parquet rows of {count} class probabilities"
+    print(f"  {work}: {took:.1f} s", file=sys.stderr)
+    yield Row(f"{work}: peak memory", 1500, int(peak) / 1e6, at_most=True, unit=" MB")
+
+
 def against_mllib(folder, scale):
     from pyspark.ml.evaluation import BinaryClassificationEvaluator
 
@@ -155,7 +192,13 @@ def _millions(rows):
     return f"{rows / 1e6:g}M"
 
 
-BENCHMARKS = {"duckdb": against_duckdb, "growth": growth, "sample": sampling, "spark": against_mllib}
+BENCHMARKS = {
+    "duckdb": against_duckdb,
+    "growth": growth,
+    "classes": classes,
+    "sample": sampling,
+    "spark": against_mllib,
+}
 
 
 def main():

@@ -27,6 +27,7 @@ STUDIES = (
     "held_out",
     "calibration",
     "multiclass",
+    "multilabel",
     "few_labels",
     "bands",
     "monitoring",

@@ -19,6 +19,7 @@ LIMITS = {
     "optimism left": (-0.5, 0.5),
     "data": (0, 3),
     "width against the spread": (0, math.inf),
+    "width against the errors": (0, math.inf),
     "power of a plan": (0.75, 0.9),
     "width of precision against the exact binomial": (0, 1.2),
     "proofs against Korn–Graubard": (0.8, math.inf),

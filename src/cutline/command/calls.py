@@ -10,11 +10,14 @@ from cutline.command import values
 
 # Keyword arguments, as typed. The library checks them.
 Stated = dict[str, Any]
-Assessment: TypeAlias = cl.Evaluation | cl.Confusion | cl.Multiclass | cl.Comparison[Any] | cl.Slices[Any]
+Assessment: TypeAlias = (
+    cl.Evaluation | cl.Confusion | cl.Multiclass | cl.Multilabel | cl.Comparison[Any] | cl.Slices[Any]
+)
 # What a typed matrix has no rows for.
 _NEED_ROWS = (
     "files truth score pred proba decide by value weight frequency cluster strata threshold policy prevalence_from "
-    "goal lower_is_positive lower_is_positive_for map sheet encoding missing logits no_logits partly_labelled judge"
+    "goal lower_is_positive lower_is_positive_for map sheet encoding missing logits no_logits partly_labelled judge "
+    "multilabel"
 )
 
 
@@ -42,6 +45,8 @@ def result_of(options: Namespace) -> cl.Result:
     if isinstance(result, cl.Comparison):
         result = result if options.goal is None else result.choose(options.goal, guarantee=guarantee)
         return result.check(requirement, baseline=options.baseline, guarantee=guarantee) if options.require else result
+    if options.goal is not None and isinstance(result, cl.Multilabel):
+        return result.choose(options.goal, guarantee=guarantee)
     if options.goal is not None:
         assert isinstance(result, cl.Evaluation | cl.Slices | cl.Multiclass)
         return result.choose(options.goal, guarantee=guarantee, review=options.review or bool(options.proba))
@@ -113,7 +118,8 @@ def _thresholds(options: Namespace, several: bool) -> Any:
         return values.parse_thresholds(options.threshold, several)
     if options.threshold:
         raise InputError("A policy holds its threshold, so give either --policy or --threshold.")
-    files = values.parse_policies(options.policy, options.score if several else ())
+    models = list(map(_model_name, options.score)) if options.multilabel else options.score
+    files = values.parse_policies(options.policy, models if several else ())
     policies = {model: cl.Policy.load(path) for model, path in files.items()}
     return policies.get("", policies)
 
@@ -128,9 +134,11 @@ def _check_question(options: Namespace, several: bool) -> None:
     # A typing mistake should not wait for a large file.
     for name in options.metric:
         cl.explain(name)
+    if options.multilabel and (options.review or options.decide or options.prevalence_from):
+        raise InputError("--review, --decide and --prevalence-from are not available with --multilabel.")
     if options.goal is None:
         return
-    if not options.proba:
+    if not (options.proba or options.multilabel):
         cl.parse_goal(options.goal)
     if options.threshold or options.policy:
         raise InputError(
@@ -213,10 +221,14 @@ def _models(options: Namespace, several: bool) -> str | dict[str, str]:
         return columns[0]
     if len(columns) == 1:
         raise InputError("A comparison takes two or more models. Repeat the option, as in --score old --score new.")
-    names = [column.replace("*", "").strip("_-.: ") or column for column in columns] if options.proba else columns
+    names = list(map(_model_name, columns)) if options.proba or options.multilabel else columns
     if len(set(names)) < len(names):
         raise InputError(f"Each model may be named once, but {quoted(max(names, key=names.count))} is there twice.")
     return dict(zip(names, columns, strict=True))
+
+
+def _model_name(pattern: str) -> str:
+    return pattern.replace("*", "").strip("_-.: ") or pattern
 
 
 def _check_files(options: Namespace) -> None:
@@ -272,6 +284,7 @@ def _from_files(options: Namespace, several: bool) -> Assessment:
         models if isinstance(models, str) else None,
         models=None if isinstance(models, str) else models,
         by=options.by or None,
+        multilabel=options.multilabel,
         predicted=None if options.proba else not options.score,
         threshold=_thresholds(options, several),
         lower_is_positive=options.lower_is_positive or (named if several else bool(named)),
@@ -289,7 +302,7 @@ def _at_estimated_prevalence(result: Assessment, options: Namespace) -> Assessme
     if isinstance(result, cl.Comparison):
         column = max(sorted(options.score), key=lambda name: result[name].roc_auc)
         labelled = result[column]
-    assert isinstance(labelled, cl.Evaluation) and not isinstance(result, cl.Multiclass)
+    assert isinstance(labelled, cl.Evaluation) and not isinstance(result, cl.Multiclass | cl.Multilabel)
     unlabelled = cl.Files([options.prevalence_from], options.engine, options.master)
     return result.at_prevalence(
         labelled.estimate_prevalence(column, data=unlabelled, drop_missing=options.drop_missing)

@@ -52,6 +52,9 @@ OPTIONS = {
     "confidence": Option("LEVEL", "of intervals and guarantees (default 0.95)", "0.95"),
     "seed": Option("N", "for random draws (default 0)", 0),
     "proba": Option("'p_*'...", "columns of probabilities; the star is the class"),
+    "multilabel": Option(
+        "", "a row has any number of labels: --truth and --score or --pred are patterns, as 'y_*', or columns of lists"
+    ),
     "logits": Option("", "the columns of --proba are logits: apply a softmax"),
     "no-logits": Option("", "each column of --proba scores its class against the rest"),
     "matrix": Option("ROWS...", "counts in place of a file: '50,2,3;4,40,1;0,5,45'"),
@@ -133,13 +136,13 @@ _READING = (
     "positive lower-is-positive one-vs-rest drop-missing missing labels map unmatched sheet encoding engine master"
 )
 _OF_SCORES = {
-    "rows": f"truth score {_READING}",
+    "rows": f"truth score multilabel {_READING}",
     "population and costs": "prevalence prevalence-from cost value confidence seed",
     "how the rows were drawn": "weight frequency strata cluster partly-labelled judge",
     "output": "metric method all json markdown table plot",
 }
 _OF_ANY = _OF_SCORES | {
-    "rows": f"truth score pred counts {_READING}",
+    "rows": f"truth score pred multilabel counts {_READING}",
     "many classes (with --proba, --matrix, or --pred and no --positive)": (
         "proba logits no-logits matrix priors cost-matrix decide"
     ),
