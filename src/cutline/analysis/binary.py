@@ -136,14 +136,20 @@ class BinaryModel(Model):
         return self.rule is not None and self.rule.review_from is not None
 
     @property
+    def abstention_metrics(self) -> list[Metric]:
+        return [] if self.abstained is None else [review_rate]
+
+    @property
     def metrics(self) -> list[Metric]:
         of_counts = OF_A_BAND if self.reviews else [*of_kind("threshold"), value_recall]
-        return self.available(*dict.fromkeys([*of_counts, *of_kind("ranking", "probability"), *self.picked]))
+        return self.available(
+            *dict.fromkeys([*of_counts, *self.abstention_metrics, *of_kind("ranking", "probability"), *self.picked])
+        )
 
     @property
     def compared_metrics(self) -> list[Metric]:
         of_decisions = (accuracy, balanced_accuracy, sensitivity, specificity, precision, f1, value_recall)
-        return self.available(expected_cost, roc_auc, average_precision, *of_decisions)
+        return self.available(expected_cost, roc_auc, average_precision, *of_decisions, *self.abstention_metrics)
 
     @property
     def watched_metrics(self) -> list[Metric]:
@@ -152,7 +158,7 @@ class BinaryModel(Model):
     @property
     def group_metrics(self) -> list[Metric]:
         others = self.available(*[review_rate] * self.reviews, precision, value_recall, expected_cost)
-        return self.watched_metrics + others
+        return self.watched_metrics + others + self.abstention_metrics
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -172,7 +178,16 @@ class DecidedModel(BinaryModel):
         table = matrix_with_strays(dataset.sample.table(name))
         trivial = trivial_rules(dataset.sample.totals(), table.maxima) if scenario.costs_vary else None
         metadata, gaps = dataset.metadata, dataset.missing
-        return cls(name=name, scenario=scenario, table=table, trivial=trivial, metadata=metadata, missing=gaps)
+        abstained = dataset.abstained and dataset.abstained.table(name)
+        return cls(
+            name=name,
+            scenario=scenario,
+            table=table,
+            trivial=trivial,
+            metadata=metadata,
+            missing=gaps,
+            abstained=abstained,
+        )
 
     def on(self, dataset: Dataset) -> Self:
         assert isinstance(dataset, BinaryDataset)
@@ -214,6 +229,16 @@ class DecidedModel(BinaryModel):
         return [int(cell) if cell == int(cell) and cell < 2**63 else cell for cell in cells.tolist()]
 
     @property
+    def abstained_cells(self) -> list[float] | None:
+        """The positives and the negatives that got no answer."""
+        if self.abstained is None or not isinstance(whole := self.worst_case or self, DecidedModel):
+            return None
+        if self.source is None:
+            return self.abstained.known("weight")[:2].tolist()
+        # A flipped matrix, or one class of many, has other classes than that table.
+        return (whole.table.by_class("weight") - self.table.by_class("weight")).clip(0).tolist()
+
+    @property
     def savings(self) -> float:
         return self.baseline.cheaper.saved(self.value(expected_cost))
 
@@ -221,6 +246,8 @@ class DecidedModel(BinaryModel):
         if metric.kind != "threshold":
             source = spelled("cl.evaluate(y_true, y_score)", "--score")
             raise InputError(f"{metric.name} needs scores, and a confusion matrix has none. Use {source}.")
+        if metric is review_rate and self.abstentions:
+            return self.abstentions
         return self.matrix if self.band is None else self.band.of(metric)
 
     def at(self, threshold: Threshold, origin: Origin = "given") -> Self:
@@ -258,18 +285,34 @@ class DecidedModel(BinaryModel):
 class ScoredModel(BinaryModel):
     # It has the model's scenario, and is shared by the model at every rule.
     scores: ScoreInference
+    # For logits: their sigmoids.
+    chances: ScoreInference | None = None
 
     @classmethod
     def of(cls, dataset: BinaryDataset, name: str, scenario: Scenario) -> Self:
         scores = ScoreInference(ModelScores.of(dataset.sample, name, name in dataset.schema.reversed), scenario)
-        return cls(name=name, scenario=scenario, scores=scores, metadata=dataset.metadata, missing=dataset.missing)
+        model = cls(name=name, scenario=scenario, scores=scores, metadata=dataset.metadata, missing=dataset.missing)
+        if dataset.probabilities is None:
+            return model
+        chances = ModelScores.of(dataset.probabilities, name, name in dataset.schema.reversed)
+        chances.ranking.logits = scores.ranking
+        return replace(model, chances=ScoreInference(chances, scenario))
 
     def on(self, dataset: Dataset) -> Self:
         assert isinstance(dataset, BinaryDataset)
         return replace(self.of(dataset, self.name, self.scenario), rule=self.rule)
 
     def under(self, scenario: Scenario) -> Self:
-        return replace(super().under(scenario), scores=ScoreInference(self.scored, scenario))
+        chances = self.chances and ScoreInference(self.chances.scored, scenario)
+        return replace(super().under(scenario), scores=ScoreInference(self.scored, scenario), chances=chances)
+
+    def risk_at(self, threshold: float) -> float:
+        return (1 + math.tanh(threshold / 2)) / 2 if self.chances else threshold
+
+    @property
+    def as_probabilities(self) -> Self:
+        """On the scale that the metrics of probabilities need."""
+        return self if self.chances is None else replace(self, scores=self.chances, chances=None, rule=None)
 
     def at(self, threshold: Threshold, origin: Origin = "given") -> Self:
         if isinstance(threshold, Decider):
@@ -289,11 +332,11 @@ class ScoredModel(BinaryModel):
 
     @property
     def shown(self) -> Self:
-        return self._assumed if self.rule is None and self.scored.within_unit_range else self
+        return self._assumed if self.rule is None and (self.chances or self.scored.within_unit_range) else self
 
     @lazy
     def _assumed(self) -> Self:
-        return self.at(ASSUMED_THRESHOLD, "assumed")
+        return self.at(0 if self.chances else ASSUMED_THRESHOLD, "assumed")
 
     @lazy
     def baseline(self) -> Baseline:
@@ -340,13 +383,15 @@ class ScoredModel(BinaryModel):
             return CalibrationVerdict("unproven", f"These rows cannot show it, as {missing.BIASED}.")
         if self.has_guesses:
             return CalibrationVerdict("unproven", f"These rows cannot show it, as {NO_LABELS}.")
-        return judge_calibration(self.scores)
+        return judge_calibration(self.chances or self.scores)
 
     @lazy
     def has_guesses(self) -> bool:
         return any(totals.get("guess") for totals in self.scored.ranking.totals)
 
     def inference(self, metric: Metric) -> Inference:
+        if metric.kind == "probability" and self.chances:
+            return self.as_probabilities.inference(metric)
         if metric.kind != "threshold":
             return Guessing.of_scores(self.scores, metric, self.baseline.nothing) if self.has_guesses else self.scores
         if self.decided is None:
@@ -363,7 +408,7 @@ class ScoredModel(BinaryModel):
         found += findings.of_rows(self.baseline, self.classes, asked)
         found += findings.of_clusters(self.scores.effect(metric) for metric in findings.few_of(asked, "ranking"))
         if self.decided is not None and findings.few_of(asked, "threshold"):
-            found += findings.of_threshold(self.scores, self.threshold)
+            found += findings.of_threshold(self.scores, None if self.chances else self.threshold)
             found += self.decided.cautions(asked)
         return findings.first_of_each_code(found)
 
@@ -371,7 +416,8 @@ class ScoredModel(BinaryModel):
         return [] if self.has_guesses else list(findings.of_ranking(self.scores, self.classes, self.name))
 
     def miscalibration(self, asked: Collection[Metric]) -> list[Finding]:
-        defined = [metric for metric in asked if metric.kind == "probability" and not self.scores.reason(metric)]
+        scores = self.chances or self.scores
+        defined = [metric for metric in asked if metric.kind == "probability" and not scores.reason(metric)]
         if not defined or self.calibration.status != "miscalibrated":
             return []
         message = f"As probabilities, the scores cannot be taken at face value. {self.calibration.reason}"

@@ -27,6 +27,9 @@ _LINE = {"slope": calibration_slope, "intercept": calibration_intercept}
 class Reliability:
     model: ScoredModel
 
+    def __post_init__(self) -> None:
+        vars(self)["model"] = self.model.as_probabilities
+
     @property
     def reason(self) -> str | None:
         """Why it is undefined, if it is."""

@@ -16,7 +16,8 @@ from cutline.metrics.record import Metric
 
 def with_unmatched(model: MulticlassModel) -> Array:
     """The matrix, with the truth in rows and a last column for the predictions that name no class."""
-    cells, classes = model.counts, len(model.labels)
+    whole = model.worst_case if model.abstentions else None
+    cells, classes = (whole if isinstance(whole, MulticlassModel) else model).counts, len(model.labels)
     matrix = np.zeros((classes, classes + 1), float if cells.weighted else np.int64)
     matrix[cells.keys[TRUTH], cells.keys[PREDICTED]] = cells["weight"]
     matrix.flags.writeable = False

@@ -105,6 +105,8 @@ def with_cost_ranges(corners: pl.DataFrame, model: BinaryModel) -> pl.DataFrame:
 
 
 def decision_curve(model: ScoredModel, risks: Array) -> pl.DataFrame:
+    if model.chances:
+        return decision_curve(model.as_probabilities, risks).with_columns(threshold=np.log(risks / (1 - risks)))
     _refuse_guesses(model, "Net benefit")
     ranking, scale = model.scored.ranking, model.scored.scale
     if not model.scored.within_unit_range:

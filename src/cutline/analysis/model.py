@@ -12,9 +12,11 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option
+from cutline.counts.table import CountTable
 from cutline.decisions.goals import Condition, parse_requirement
 from cutline.decisions.rule import DecisionRule, Origin
 from cutline.engines.dataset import Dataset, MissingRows
+from cutline.inference.abstentions import Abstentions
 from cutline.inference.base import Inference
 from cutline.inference.estimate import Estimate
 from cutline.inference.scenario import Scenario
@@ -51,6 +53,19 @@ class Model(ABC):
     picked: tuple[Metric, ...] = ()
     # Where rows were dropped from a model that this one was made from: that model, and how this one was made.
     source: "tuple[Model, Callable[[Model], Model]] | None" = None
+    # Where abstentions were left out: all the rows, with those as the flagged ones.
+    abstained: CountTable | None = None
+
+    def __post_init__(self) -> None:
+        if self.abstained is not None and self.states_own_mix:
+            raise InputError(
+                f"The answered rows have a mix of classes of their own, so {option(self.mix_option)} cannot go with "
+                f"abstentions. Weight the rows with {option('sample_weight')}, or say {option('unmatched', 'wrong')}."
+            )
+
+    @lazy
+    def abstentions(self) -> Abstentions | None:
+        return None if self.abstained is None else Abstentions.counted(self.abstained, self.scenario)
 
     @staticmethod
     @abstractmethod

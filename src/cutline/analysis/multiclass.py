@@ -38,6 +38,7 @@ from cutline.inputs.population import Population, as_priors
 from cutline.inputs.request import CLUSTER, STRATUM, TRUTH, Key
 from cutline.metrics import multiclass, names
 from cutline.metrics.record import Metric
+from cutline.metrics.threshold import review_rate
 
 _AVERAGED = [f"{how}_{of}" for of in ("precision", "sensitivity", "f1", "specificity") for how in multiclass.AVERAGES]
 _SHARES_OF_ROWS = (multiclass.accuracy, multiclass.error_rate)
@@ -46,7 +47,6 @@ _SHARES_OF_ROWS = (multiclass.accuracy, multiclass.error_rate)
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MulticlassModel(Model):
     mix_option = "priors"
-    lookup = staticmethod(multiclass.lookup)
 
     # With probabilities in memory, it has an entry for each case.
     cells: ContingencyTable
@@ -60,6 +60,10 @@ class MulticlassModel(Model):
     # For the cheapest decisions: the shares that the probabilities hold for, and the population to decide for.
     costing: tuple[Array, Population] | None = None
 
+    @staticmethod
+    def lookup(name: str) -> Metric:
+        return review_rate if name == review_rate.name else multiclass.lookup(name)
+
     @classmethod
     def of(cls, dataset: MulticlassDataset, name: str, scenario: Scenario, population: Population) -> Self:
         sample = dataset.sample
@@ -68,6 +72,7 @@ class MulticlassModel(Model):
             scenario=scenario,
             metadata=dataset.metadata,
             missing=dataset.missing,
+            abstained=dataset.abstained and dataset.abstained.table(name),
             cells=_own_cells(sample.cells, name),
             population=population,
             probabilities=(sample, name)
@@ -158,6 +163,12 @@ class MulticlassModel(Model):
         return self.scores
 
     def inference(self, metric: Metric) -> Inference:
+        if metric is review_rate:
+            if self.abstentions is None:
+                raise InputError(
+                    f"review_rate is the share of abstentions, which need {option('unmatched', 'abstain')}."
+                )
+            return self.abstentions
         if metric in multiclass.OF_A_SCALE and not self.population.ordered:
             raise InputError(
                 f"{metric.name} needs the classes' order. List them from low to high with {option('labels')}."
@@ -190,7 +201,12 @@ class MulticlassModel(Model):
             counted = self._counted_classes[:, place]
         metadata, source = self._class_metadata(place), self.derivation("decided_class", place)
         return DecidedModel(
-            scenario=matrix.scenario, metadata=metadata, source=source, table=matrix.table, counted=counted
+            scenario=matrix.scenario,
+            metadata=metadata,
+            source=source,
+            table=matrix.table,
+            counted=counted,
+            abstained=self.abstained,
         )
 
     @lazy
@@ -218,7 +234,7 @@ class MulticlassModel(Model):
         """A metric without an average must hold in every class."""
         claims = []
         for condition in conditions:
-            if isinstance(condition.metric, multiclass.ClassMetric):
+            if isinstance(condition.metric, multiclass.ClassMetric) or condition.metric is review_rate:
                 claims.append(Claim(condition, self.inference(condition.metric)))
             else:
                 each = enumerate(self.class_names)
@@ -259,6 +275,8 @@ class MulticlassModel(Model):
     @lazy
     def metrics(self) -> list[Metric]:
         shown = ["accuracy", "error_rate", "balanced_accuracy", "kappa", "mcc", *_AVERAGED]
+        if self.abstained is not None:
+            shown.append("review_rate")
         if self.population.ordered:
             shown += ["linear_kappa", "quadratic_kappa"]
         if self.population.costs is not None:
@@ -274,7 +292,7 @@ class MulticlassModel(Model):
     @property
     def compared_metrics(self) -> list[Metric]:
         of_decisions = ("accuracy", "balanced_accuracy", "macro_f1", "kappa", "mcc")
-        return self.available("expected_cost", *of_decisions, "log_loss", "macro_roc_auc")
+        return self.available("expected_cost", *of_decisions, "log_loss", "macro_roc_auc", "review_rate")
 
     @property
     def watched_metrics(self) -> list[Metric]:
@@ -282,7 +300,7 @@ class MulticlassModel(Model):
 
     @property
     def group_metrics(self) -> list[Metric]:
-        return self.available("accuracy", "balanced_accuracy", "macro_f1", "expected_cost")
+        return self.available("accuracy", "balanced_accuracy", "macro_f1", "expected_cost", "review_rate")
 
 
 def _of_all_or_each(name: str) -> Metric:

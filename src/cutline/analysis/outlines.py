@@ -1,6 +1,7 @@
 """The tables that charts draw beside a sweep's own: bands, histograms and other populations."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -83,7 +84,7 @@ def by_prevalence(sweep: Sweep, least: float, intervals: bool) -> pl.DataFrame:
     """The predictive values of the marked stop in other populations, with the stated one `marked`."""
     stated, rows = sweep.model.prevalence, []
     for prevalence in sorted({*np.geomspace(least, 0.5, 40), *np.linspace(0.5, 0.99, 15), stated}):
-        inference = sweep.decided.restated(prevalence).matrix
+        inference = replace(sweep.decided, abstained=None).restated(prevalence).matrix
         if intervals:
             values = curves.wide_row({metric.name: inference.interval(metric) for metric in (precision, npv)})
         else:

@@ -28,6 +28,8 @@ class SortedScores(ABC):
     highest: Value
     # Whether a table with a row for every distinct score can be held.
     fits_in_memory: bool
+    # The scores that these are the sigmoids of, if any. They keep the digits that a probability near 1 loses.
+    logits: "SortedScores | None" = None
 
     @abstractmethod
     def map(self, kernel: Callable[[ScorePartition], Out], only: Collection[int] | None = None) -> list[Out]:

@@ -13,6 +13,7 @@ import polars as pl
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
+from cutline.basics.options import option
 from cutline.counts.columns import ColumnSample
 from cutline.counts.sample import MemorySample, Sample
 from cutline.engines.columns import column_sample
@@ -21,6 +22,7 @@ from cutline.engines.multilabel import label_rows, resolve_multilabel
 from cutline.engines.partly_labelled import one_class_labelled, with_unlabelled
 from cutline.engines.ranges import stacked
 from cutline.engines.scan import Scan, in_memory, scan
+from cutline.engines.settling import apart_from_abstentions, settle_scores, with_sigmoid
 from cutline.engines.store import Batches, MemoryBatches
 from cutline.inputs import missing as gaps
 from cutline.inputs.batch import Batch
@@ -48,13 +50,34 @@ class Dataset(ABC):
     missing: "MissingRows[Self] | None" = None
     # The labelled rows with their judge as the model, named for what it measures: see `as_judged`.
     judged: "BinaryDataset | None" = None
+    # Where abstentions were left out: all the rows, with those as the flagged ones.
+    abstained: Sample | None = None
+    # For logits of two classes: the same rows with their sigmoids.
+    probabilities: Sample | None = None
 
     @classmethod
     def of(cls, batches: Batches, schema: Schema, metadata: Metadata) -> Self:
         sample, rows, dropped = cls.count(batches, schema)
         if not rows:
             raise InputError("No rows are left to evaluate: each has a missing value, or a weight or frequency of 0.")
-        return cls(schema, replace(metadata, dropped=dropped) if dropped else metadata, sample)
+        dataset = cls(schema, replace(metadata, dropped=dropped) if dropped else metadata, sample)
+        if schema.logits and schema.task == "binary":
+            chances = BinaryDataset.count(batches.mapped(partial(with_sigmoid, schema)), schema)[0]
+            return replace(dataset, probabilities=chances)
+        return dataset
+
+    @classmethod
+    def of_answered(cls, batches: Batches, schema: Schema, metadata: Metadata) -> Self:
+        """Abstentions are missing answers, but are not told as dropped."""
+        answered, flagged = apart_from_abstentions(schema)
+        whole = BinaryDataset.of(batches, flagged, replace(metadata, abstaining=True))
+        sample, rows, left_out = cls.count(batches, answered)
+        if not rows:
+            raise InputError(
+                f"No row was answered. Count such answers as mistakes with {option('unmatched', 'wrong')}."
+            )
+        dataset = cls(answered, whole.metadata, sample, abstained=whole.owned().sample)
+        return replace(dataset, missing=MissingRows(batches, dataset)) if left_out else dataset
 
     @staticmethod
     @abstractmethod
@@ -68,8 +91,13 @@ class Dataset(ABC):
     def groups(self) -> dict[Label, Self]:
         """In order. They share the classes, and what was found or dropped is told of the whole alone."""
         metadata = replace(self.metadata, dropped=0, findings=(), stratified=False, labelling=None, judge=None)
-        samples = self.sample.groups().items()
-        return {self.schema.grouping.group(code): type(self)(self.schema, metadata, own) for code, own in samples}
+        abstained, chances = ({} if own is None else own.groups() for own in (self.abstained, self.probabilities))
+        return {
+            self.schema.grouping.group(code): type(self)(
+                self.schema, metadata, own, abstained=abstained.get(code), probabilities=chances.get(code)
+            )
+            for code, own in self.sample.groups().items()
+        }
 
 
 class BinaryDataset(Dataset):
@@ -80,8 +108,10 @@ class BinaryDataset(Dataset):
         return sample_of(batches, schema, partial(binary_rows, schema))
 
     def owned(self) -> Self:
-        rows = self.sample.rows
-        return self if rows is None else replace(self, sample=MemorySample(rows.copy()))
+        rows, chances = self.sample.rows, self.probabilities and self.probabilities.rows
+        if rows is None:
+            return self
+        return replace(self, sample=MemorySample(rows.copy()), probabilities=chances and MemorySample(chances.copy()))
 
 
 class MulticlassDataset(Dataset):
@@ -113,6 +143,7 @@ class MissingRows(Generic[Own]):
     def __init__(self, batches: Batches, dataset: Own) -> None:
         self._batches = deepcopy(batches) if isinstance(batches, MemoryBatches) else batches
         self._type, self._schema, self._metadata = type(dataset), dataset.schema, dataset.metadata
+        self._abstained = dataset.abstained
         counts = batches.fold(partial(gaps.count_gaps, dataset.schema), add)
         self.unlabelled = counts[None]
         # The rows that have a truth but no answer, for each model with some.
@@ -145,7 +176,8 @@ class MissingRows(Generic[Own]):
                 unit_range = may_be_probabilities and batches.fold(partial(gaps.within_unit_range, keys), and_)
                 batches = batches.mapped(partial(gaps.with_worst_scores, schema, name, unit_range))
         findings = tuple(finding for finding in self._metadata.findings if finding.model in (None, *models))
-        return self._type.of(batches, schema, replace(self._metadata, dropped=0, findings=findings))
+        worst = self._type.of(batches, schema, replace(self._metadata, dropped=0, findings=findings))
+        return replace(worst, abstained=self._abstained)
 
     def missingness(self, model: str, among: gaps.Among = "rows") -> BinaryDataset:
         """Rows that `model` answered, with its answers as scores and "lacks a value" as the positive class."""
@@ -177,15 +209,16 @@ def read(request: Request) -> Dataset:
             locate = scanned.profile.origin.locate
             metadata = replace(metadata, findings=(*metadata.findings, *one_class_labelled(scanned.profile, schema)))
             batches, schema, metadata = with_unlabelled(batches, schema, metadata, judge, locate)
-        dataset = _DATASETS[schema.task].of(batches, schema, metadata)
+        kind = _DATASETS[schema.task]
+        dataset = (kind.of_answered if request.unmatched == "abstain" else kind.of)(batches, schema, metadata)
         if judge is not None:
             dataset = replace(dataset, judged=_judged(batches, schema, judge))
-        if dataset.metadata.dropped:
-            return replace(dataset, missing=MissingRows(batches, dataset))
+        if dataset.missing or dataset.metadata.dropped:
+            return replace(dataset, missing=dataset.missing or MissingRows(batches, dataset))
     except BaseException:
         scanned.batches.close()
         raise
-    if schema.task == "multiclass" and not schema.tables:
+    if schema.task == "multiclass" and not schema.tables and dataset.abstained is None:
         batches.close()
     return dataset
 
@@ -236,7 +269,9 @@ def resolve_scan(scanned: Scan) -> tuple[Batches, Schema, Metadata]:
                 lambda first, second: {key: first[key] + second[key] for key in first},
             )
             found.recount(labels)
-    return batches, *resolve_schema(found, request, kinds, read_groups(found, request, batches.fold))
+    schema, metadata = resolve_schema(found, request, kinds, read_groups(found, request, batches.fold))
+    batches, metadata = settle_scores(batches, schema, metadata, found, request)
+    return batches, schema, metadata
 
 
 def sample_of(

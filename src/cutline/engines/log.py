@@ -115,7 +115,7 @@ def _few(*scores: Array) -> Array:
 
 def read_log(request: Request, ranges: Mapping[Key, RangeGroups]) -> Log:
     """`ranges` are for the columns of groups that were cut before. The caller closes the log's batches."""
-    request, found, batches = scan(replace(request, partly_labelled=True))
+    request, found, batches = scan(replace(request, partly_labelled=True, settles_scores=False))
     try:
         check_values(found, request, {})
         grouping = Grouping(read_groups(found, request, batches.fold).columns | dict(ranges))

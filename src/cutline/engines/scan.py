@@ -1,6 +1,6 @@
 """One pass over any source, on the engine that suits it. It loads the requested columns and profiles them."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -17,12 +17,14 @@ from cutline.basics.options import option, spelled
 from cutline.basics.progress import announce
 from cutline.basics.threads import check_not_forked
 from cutline.engines import sizes
+from cutline.engines.peeking import holds_lists, names_with_paths
 from cutline.engines.store import Batches, MemoryBatches, Noting, Store, StoredBatches
 from cutline.inputs.batch import Batch, load
 from cutline.inputs.frames import check_column, column_names, column_of, is_spark
+from cutline.inputs.nested import columns_named, stored_names
 from cutline.inputs.profile import IN_MEMORY, ColumnProfile, Origin, profile
 from cutline.inputs.request import IDENTITY_ROLES, LABEL_ROLES, Key, Request
-from cutline.inputs.sources import Files, as_files, as_lazy, batches_of, lazy_frames
+from cutline.inputs.sources import Engine, Files, as_files, as_lazy, batches_of, lazy_frames, rereadable
 from cutline.inputs.vectors import widened
 
 if TYPE_CHECKING:
@@ -50,6 +52,8 @@ _Keep = Callable[[Callable[[int, pl.DataFrame], tuple[Batch, _Note]], Noting[_No
 
 
 def scan(request: Request) -> Scan:
+    if request.join is not None:
+        return _scan_joined(request)
     data = request.data
     if data is not None and (files := as_files(data)) is not None:
         return _scan_files(request, files)
@@ -59,13 +63,16 @@ def scan(request: Request) -> Scan:
         raise InputError("encoding= says how to read a text file, so data= must be the file's path.")
     if data is None:
         return in_memory(request, None)
+    if any("[*]" in pattern for pattern in request.patterns):
+        data = rereadable(data)
+    request = _with_lists(request, partial(holds_lists, data))
     if is_spark(data):
         return _scan_spark(request, data, IN_MEMORY)
     lazy = as_lazy(data)
     _check_weighted(request, column_names(data if lazy is None else lazy))
     if lazy is not None:
-        return _scan_lazy(_with_patterns_matched(request, lambda: column_names(lazy)), lazy)
-    return in_memory(_with_patterns_matched(request, lambda: column_names(data)), data)
+        return _scan_lazy(_with_patterns_matched(request, partial(names_with_paths, lazy, request.patterns)), lazy)
+    return in_memory(_with_patterns_matched(request, partial(names_with_paths, data, request.patterns)), data)
 
 
 def in_memory(request: Request, frame: object, origin: Origin = IN_MEMORY) -> Scan:
@@ -80,6 +87,7 @@ def scan_with_others(
 ) -> tuple[Scan, dict[str, object]]:
     """In memory, with more columns as they come: those given by name or by value, or else all that have no role."""
     from cutline.files import Wanted
+    from cutline.files.dtypes import stacked
 
     data, origin = request.data, IN_MEMORY
     files = None if data is None else as_files(data)
@@ -88,24 +96,29 @@ def scan_with_others(
         raise InputError(
             "This needs the rows in memory, and neither streamed nor on Spark. Pass a random part of them."
         )
-    if files:
-        table = _open(request, files, Wanted(tuple(ignore), either=named, rest=others is None))
+    more = Wanted(tuple(ignore), either=named, rest=others is None)
+    if request.join is not None:
+        request, frames, origin = _joined(request, more)
+        data = stacked(list(frames))
+    elif files:
+        table = _open(request, files, more)
         announce("Reading")
         data, origin = table.read(), _origin(table)
     elif data is None or request.sheet is not None or request.encoding is not None:
         return scan(request), {name: own for name, own in (others or {}).items() if name not in ignore}
     elif (lazy := as_lazy(data)) is not None:
         wanted = column_names(lazy) if others is None or request.patterns else [*_named(request), *named, *ignore]
-        data = pl.concat(lazy_frames(lazy, list(dict.fromkeys(map(str, wanted)))), rechunk=False)
+        data = pl.concat(lazy_frames(lazy, stored_names(map(str, wanted), column_names(lazy))), rechunk=False)
     present = column_names(data)
-    request = _with_patterns_matched(request, lambda: present)
+    request = _with_patterns_matched(request, partial(names_with_paths, data, request.patterns))
     for name in ignore:
         check_column(name, present)
     if others is None:
         taken = _named(request, lambda key: key.role not in ("cost", "value"))
         columns = {str(name): column_of(data, name) for name in present if name not in taken}
     else:
-        columns = {name: column_of(data, own) if isinstance(own, str) else own for name, own in others.items()}
+        found = columns_named(data, named, {})
+        columns = {name: found[own] if isinstance(own, str) else own for name, own in others.items()}
     return in_memory(request, data, origin), {name: own for name, own in columns.items() if name not in ignore}
 
 
@@ -115,6 +128,15 @@ def _check_weighted(request: Request, names: Iterable[Hashable]) -> None:
         _, stratum, weight = DRAWN_COLUMNS
         design = f"{option('sample_weight', weight)} and {option('strata', stratum)}"
         raise InputError(f"These rows were drawn by their scores, and stand for all only with {design}. Add those.")
+
+
+def _with_lists(request: Request, are_lists: Callable[[str], bool]) -> Request:
+    """Unless there are two classes, a model's column of lists has a probability for each class."""
+    if request.task not in (None, "multiclass") or request.predicted is not None:
+        return request
+    named = {model: name for model, name in request.models.items() if isinstance(name, str) and "*" not in name}
+    lists = {model: f"{name}[*]" for model, name in named.items() if are_lists(name)}
+    return replace(request, models={**request.models, **lists}) if lists else request
 
 
 def _with_patterns_matched(request: Request, names: Callable[[], Iterable[Hashable]]) -> Request:
@@ -129,7 +151,13 @@ def _named(request: Request, wanted: Callable[[Key], bool] = lambda key: True) -
 
 
 def _open(request: Request, files: Files, more: "Wanted | None" = None) -> "FileTable":
-    from cutline.files import Wanted, open_files
+    from cutline.files import open_files
+
+    return open_files(files.paths, _wanted(request, more), sheet=request.sheet, encoding=request.encoding)
+
+
+def _wanted(request: Request, more: "Wanted | None" = None) -> "Wanted":
+    from cutline.files import Wanted
 
     def undecided(key: Key) -> bool:
         return key.role == "judge" or (request.undecided and key.role in ("score", "prediction"))
@@ -143,7 +171,13 @@ def _open(request: Request, files: Files, more: "Wanted | None" = None) -> "File
     if more is not None:
         more = more.without(wanted.names)
         wanted = replace(wanted, labels=labels + more.labels, either=either + more.either, rest=more.rest)
-    return open_files(files.paths, wanted, sheet=request.sheet, encoding=request.encoding)
+    return wanted
+
+
+def _opened(request: Request, files: Files) -> tuple[Request, "FileTable"]:
+    table = _open(request, files)
+    listed = _with_lists(request, table.holds_lists)
+    return listed, table if listed is request else table.reopened(_wanted(listed))
 
 
 def _origin(table: "FileTable") -> Origin:
@@ -158,7 +192,7 @@ def _scan_files(request: Request, files: Files) -> Scan:
     check_not_forked()
     if files.engine == "spark":
         return _scan_files_on_spark(request, files)
-    table = _open(request, files)
+    request, table = _opened(request, files)
     _check_weighted(request, table.columns)
     origin = _origin(table)
     request, streamed = _with_patterns_matched(request, lambda: table.columns), files.engine == "stream"
@@ -184,14 +218,51 @@ def _scan_lazy(request: Request, source: object) -> Scan:
     check_not_forked()
     if not (names := _named(request)):
         return in_memory(request, None)
-    held, room = [], sizes.rows_in_memory(request)
-    with closing(lazy_frames(source, names)) as frames:
-        for frame in frames:
-            held.append(frame)
-            room -= len(frame)
-            if room < 0:
-                return _streamed(request, chain(_emptying(held), frames), IN_MEMORY)
-    return in_memory(request, pl.concat(held, rechunk=False))
+    with closing(lazy_frames(source, stored_names(names, column_names(source)))) as frames:
+        return _held_or_streamed(request, frames, IN_MEMORY)
+
+
+def _held_or_streamed(
+    request: Request, frames: Iterator[pl.DataFrame], origin: Origin, engine: Engine = "auto"
+) -> Scan:
+    from cutline.files.dtypes import stacked
+
+    held, room = [], 0 if engine == "stream" else sizes.rows_in_memory(request)
+    for frame in frames:
+        held.append(frame)
+        room -= len(frame)
+        if room < 0 and engine != "memory":
+            return _streamed(request, chain(_emptying(held), frames), origin)
+    return in_memory(request, stacked(held), origin)
+
+
+def _scan_joined(request: Request) -> Scan:
+    files = as_files(request.data)
+    request, frames, origin = _joined(request)
+    with closing(frames):
+        return _held_or_streamed(request, frames, origin, files.engine if files else "auto")
+
+
+def _joined(
+    request: Request, more: "Wanted | None" = None
+) -> tuple[Request, Generator[pl.DataFrame, None, None], Origin]:
+    """The rows are those of the side that holds the models, in its order."""
+    from cutline.engines.joining import joined_frames
+    from cutline.engines.sides import sides_of
+
+    check_not_forked()
+    left, right = sides_of(request, _wanted(request, more))
+    _check_weighted(request, [*left.columns, *right.columns])
+    request = _with_patterns_matched(request, lambda: [*left.names, *right.names])
+    if not any(name in left.names for name in _named(request, lambda key: key.role in ("score", "prediction"))):
+        left, right = right, left
+    truth_beside = any(name in right.names for name in _named(request, lambda key: key.role == "truth"))
+    origin = left.origin if left.table is None else _origin(left.table)
+    origin = origin._replace(
+        from_file=origin.from_file or right.origin.from_file, paths=origin.paths + right.origin.paths
+    )
+    frames = joined_frames(left, right, truth_beside and request.partly_labelled, truth_beside)
+    return replace(request, data=left.data, join=None, on=None), frames, origin
 
 
 def _emptying(held: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -210,7 +281,8 @@ def _streamed(request: Request, frames: Iterable[pl.DataFrame], origin: Origin) 
 def _scan_spark(request: Request, frame: object, origin: Origin) -> Scan:
     request = _with_patterns_matched(request, lambda: column_names(frame))
     _check_supported(request, "on Spark")
-    return _stored(request, partial(_spark().keep_frame, frame, _named(request), sizes.batch_rows(request)), origin)
+    names = stored_names(_named(request), column_names(frame))
+    return _stored(request, partial(_spark().keep_frame, frame, names, sizes.batch_rows(request)), origin)
 
 
 def _scan_files_on_spark(request: Request, files: Files) -> Scan:
@@ -218,7 +290,7 @@ def _scan_files_on_spark(request: Request, files: Files) -> Scan:
     spark = _spark()
     if any("://" in path for path in files.paths):
         return _scan_spark(request, spark.read_urls(spark.start_session(files.master), files.paths), Origin(True))
-    table = _open(request, files)
+    request, table = _opened(request, files)
     if table.from_pipe:
         raise InputError("Spark's executors cannot read a pipe. Name a file, or use --engine stream.")
     request = _with_patterns_matched(request, lambda: table.columns)
@@ -267,7 +339,7 @@ def _stored(request: Request, keep: _Keep, origin: Origin) -> Scan:
     announce("Reading")
     try:
         # The loading may be sent to other machines, where the source itself cannot go.
-        store = keep(partial(_load_and_note, replace(request, data=None)), add)
+        store = keep(partial(_load_and_note, replace(request, data=None, label_map=None)), add)
     except NotANumberError as error:
         # A batch counts its rows from its own first one.
         error.row += found.rows

@@ -55,6 +55,14 @@ def _picked(frame: DataFrame, names: Sequence[str]) -> DataFrame:
     return frame.toDF(*(f"c{place}" for place in range(len(present)))).select(*(f"c{present.index(n)}" for n in names))
 
 
+def first_values(frame: DataFrame, name: str, rows: int) -> pl.Series | None:
+    """None unless they are nested."""
+    own = _picked(frame, [name])
+    if not own.dtypes[0][1].startswith(("array", "struct", "map", "vector")):
+        return None
+    return pl.Series(own.dropna().limit(rows).toArrow().column(0))
+
+
 def rows_at(frame: DataFrame, sizes: Mapping[int, int], positions: Array) -> pl.DataFrame:
     """For ascending `positions` among the batches that `keep_frame` made, which have these `sizes` by key."""
     partitions, starts = np.array(list(sizes)) >> BATCH_BITS, np.cumsum([0, *sizes.values()])

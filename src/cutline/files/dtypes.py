@@ -71,3 +71,7 @@ def joined(columns: list[pl.Series]) -> pl.Series:
     else:
         kind = pl.Int64()
     return pl.concat([column.cast(kind) for column in columns], rechunk=False)
+
+
+def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.DataFrame({name: joined([frame[name] for frame in frames]) for name in frames[0].columns})

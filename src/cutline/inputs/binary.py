@@ -7,6 +7,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.options import option
 from cutline.basics.wording import nearest, printable, quoted
+from cutline.inputs.answers import AnswerMatcher
 from cutline.inputs.classes import (
     Truth,
     case_variants,
@@ -146,6 +147,7 @@ def _other_predicted_class(
     for key in predictions:
         for value, label in match_predictions(key, [positive], found, request, truth.missing[key]).items():
             if label is None and value is not None and value in found.labels[key]:
-                others[understood((request.label_map or {}).get(value, value))] += 1
+                others[understood(AnswerMatcher((), request.label_map).renamed(value))] += 1
+    others.pop(None, 0)
     families = case_variants(others)
     return [families[0][0]] if len(families) == 1 else []

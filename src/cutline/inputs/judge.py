@@ -9,12 +9,12 @@ from cutline.basics.arrays import Array
 from cutline.basics.finding import Finding
 from cutline.basics.options import spelled
 from cutline.basics.wording import all_quoted
+from cutline.inputs.answers import AnswerMatcher
 from cutline.inputs.batch import Batch
 from cutline.inputs.coding import as_categorical, recode
 from cutline.inputs.encoding import class_places, select_rows
 from cutline.inputs.labels import (
     Label,
-    Matcher,
     as_float,
     folded,
     in_plain_order,
@@ -62,12 +62,10 @@ class Judge:
             return cls(None)
         named = {label: place for place, label in enumerate(schema.labels) if label is not None}
         classes = {understood(label): place for label, place in (schema.places[TRUTH] | named).items()}
-        matcher, renames = Matcher(classes), request.label_map or {}
-        renamer, places = Matcher(renames), {}
+        matcher, places = AnswerMatcher(classes, request.label_map), {}
         answers = [value for value in values if not is_missing(value)]
         for value in answers:
-            source = renamer.find(value)
-            if (label := matcher.find(value if source is None else renames[source])) is not None:
+            if (label := matcher.find(value)) is not None:
                 places[value] = classes[label]
         strays = [value for value in answers if value not in places and not looks_missing(value)]
         # Scores may have an "unsure" among them.

@@ -72,11 +72,15 @@ def as_lazy(data: object) -> object | None:
     return None
 
 
+def is_one_shot(data: object) -> bool:
+    """An Arrow stream gives its rows only once."""
+    known = isinstance(data, pl.LazyFrame) or is_duckdb_relation(data) or is_spark(data) or is_frame(data)
+    return not known and hasattr(data, "__arrow_c_stream__")
+
+
 def rereadable(data: Any) -> object:
-    """An Arrow stream gives its rows only once, so it is read into memory."""
-    if isinstance(data, pl.LazyFrame) or is_duckdb_relation(data) or is_spark(data) or is_frame(data):
-        return data
-    return pl.DataFrame(data) if hasattr(data, "__arrow_c_stream__") else data
+    """What can be read only once is read into memory."""
+    return pl.DataFrame(data) if is_one_shot(data) else data
 
 
 def lazy_frames(data: Any, names: Sequence[str]) -> Generator[pl.DataFrame, None, None]:

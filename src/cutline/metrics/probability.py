@@ -30,6 +30,10 @@ def _surprise(probability: Array, positive: bool) -> Array:
         return -(np.log(probability) if positive else np.log1p(-probability))
 
 
+def _surprise_of_logit(logit: Array, positive: bool) -> Array:
+    return np.logaddexp(0, -logit if positive else logit)
+
+
 def _losses(loss: Loss, part: ScorePartition) -> list[Array]:
     return [loss(side.scores.astype(float, copy=False), side is part.positives) for side in part.sides]
 
@@ -86,6 +90,8 @@ def brier(ranking: SortedScores, multipliers: Pair) -> float:
     ask="How bad is it to be sure and wrong?",
 )
 def log_loss(ranking: SortedScores, multipliers: Pair) -> float:
+    if ranking.logits is not None:
+        return _mean(_surprise_of_logit, ranking.logits, multipliers)
     return _mean(_surprise, ranking, multipliers)
 
 

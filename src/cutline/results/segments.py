@@ -112,6 +112,8 @@ def segments(
         raise InputError("Pass features=, a frame or a dictionary of columns; or data=, to search its other columns.")
     named = None if features is None else _by_name(features)
     options, roles = following(threshold, options, {"predicted": predicted, "lower_is_positive": lower_is_positive})
+    if options.get("unmatched") == "abstain":
+        raise InputError(f"Segments are found among all rows, so count abstentions as {option('unmatched', 'wrong')}.")
     request, scenario = request_of(y_true, options, None, models={"": y_score}, named_pair_is_multiclass=True, **roles)
     if request.task == "multiclass" and options.get("costs") is not None:
         raise InputError(f"With many classes, segments go by the error rate, so leave {option('costs')} out.")

@@ -154,7 +154,7 @@ class ComparisonSummary(ChartedSummary):
             return f"Only the rankings are compared: give {option('threshold')} or {option('goal')} for more."
         assumed = [name for name, rule in rules.items() if rule and rule.origin == "assumed"]
         some = f" for {names_of(assumed, 8)}" if len(assumed) < len(rules) else ""
-        return f"A threshold of 0.5 is assumed{some}." if assumed else ""
+        return f"A threshold of {self.comparison[assumed[0]].threshold} is assumed{some}." if assumed else ""
 
     def details(self, everything: bool) -> Page:
         if not self.comparison.metrics:

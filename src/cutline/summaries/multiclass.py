@@ -35,7 +35,16 @@ from cutline.summaries.phrases import per_thousand
 from cutline.summaries.report import cards
 
 _TOGETHER = ("accuracy", "balanced_accuracy", "macro_f1", "kappa", "mcc")
-_MAIN = (*_TOGETHER[:3], "weighted_f1", *_TOGETHER[3:], "expected_cost", "top_3_accuracy", "log_loss", "macro_roc_auc")
+_MAIN = (
+    *_TOGETHER[:3],
+    "weighted_f1",
+    *_TOGETHER[3:],
+    "expected_cost",
+    "top_3_accuracy",
+    "log_loss",
+    "macro_roc_auc",
+    "review_rate",
+)
 _OF_EACH = ("precision", "recall", "f1")
 _MOST_CLASSES, _WEAKEST, _PAIRS = 12, 10, 5
 _MATRIX_WIDTH, _LONGEST_NAME = 78, 14
@@ -67,7 +76,11 @@ class MulticlassSummary(ModelSummary):
     def rows_sentences(self) -> str:
         model, classes = self.model, len(self.model.labels)
         line = f"{labelling.rows_of(model)} in {classes:,} {'classes' if classes > 1 else 'class'}"
-        line += phrases.dropped_clause(model.metadata.dropped) + "."
+        line += (
+            ", of those that were answered" * (model.abstained is not None)
+            + phrases.dropped_clause(model.metadata.dropped)
+            + "."
+        )
         if model.population.priors is None and model.factors is None:
             return line
         mix = [f"{percent(share)} {printable(label, 30)}" for label, share in zip(model.labels, model.mix, strict=True)]
@@ -170,7 +183,8 @@ class MulticlassSummary(ModelSummary):
             priced["costs"] = model.population.costs[:, :-1]
         if self._cheapest_cost is not None:
             priced["cheapest"] = {"expected_cost": self._cheapest_cost.to_dict()}
-        bounds = {metric: model.each_class.bounds(metric) for metric in model.decided_class(0).metrics}
+        of_each = [metric for metric in model.decided_class(0).metrics if metric.name != "review_rate"]
+        bounds = {metric: model.each_class.bounds(metric) for metric in of_each}
         return {
             "rows": int(model.rows),
             "dropped": model.metadata.dropped,

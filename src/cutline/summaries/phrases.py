@@ -60,9 +60,12 @@ def matrix_table(model: DecidedModel) -> Table:
     (positive, negative), (tp, fp, fn, tn) = model.classes.names, map(amount, model.cells)
     corner = "(weighted)" if model.table.weighted and model.counted is None else ""
     rows = [[f"actual {positive}", tp, fn], [f"actual {negative}", fp, tn]]
+    titles = [corner, f"predicted {positive}", f"predicted {negative}"]
+    if (abstained := model.abstained_cells) is not None and not model.has_guesses:
+        return Table([*titles, "abstained"], [[*row, amount(own)] for row, own in zip(rows, abstained, strict=True)])
     if model.has_guesses:
         rows.append(["no label", *map(amount, model.table["guess"].reshape(2, 2).sum(axis=1))])
-    return Table([corner, f"predicted {positive}", f"predicted {negative}"], rows)
+    return Table(titles, rows)
 
 
 def cost_line(model: DecidedModel, rival: Rival | None = None) -> Page:

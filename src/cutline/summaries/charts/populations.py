@@ -81,7 +81,9 @@ def net_benefit(subject: Subject, ends: Sequence[str] = ()) -> Curves:
     for series, table in zip(shown, tables, strict=True):
         layers.append(Layer("line", table, "risk", "net_benefit", series.colour, series.name or "model"))
         if subject.alone and series.model.threshold is not None:
-            near = table.filter((pl.col("threshold") - series.model.threshold).abs() < (high - low) / 200)
+            near = table.filter(
+                (pl.col("risk") - fit[series].risk_at(series.model.threshold)).abs() < (high - low) / 200
+            )
             layers.append(Layer("dot", near.head(1), "risk", "net_benefit", series.colour))
     dotted = any(layer.mark == "dot" and len(layer.rows) for layer in layers)
     dot = ["Dot: the risk nearest to the threshold."] if dotted else []
