@@ -17,6 +17,7 @@ from cutline.inference.scenario import Scenario
 from cutline.inputs.binary import Classes
 from cutline.inputs.metadata import Metadata
 from cutline.metrics.record import Metric
+from cutline.metrics.threshold import review_rate
 
 Each = Literal["class", "label", "group", "model"]
 STATUSES: tuple[Status, ...] = ("failed", "unproven", "met")
@@ -62,7 +63,12 @@ def check(subject: Gated, requirement: str, guarantee: bool, each: Each) -> Gate
     asked = [condition.metric.measured for condition in conditions]
     check_metrics(asked, subject.scenario)
     results = _judged(subject.claims(conditions), guarantee)
-    strict = subject.worst_claims(conditions)
+    abstaining = subject.metadata.abstaining
+    if abstaining:
+        # A bound on the abstentions excuses them. It must still hold in a group that has nothing else.
+        bounds = [own for own in conditions if own.metric is review_rate and own.sign < 0]
+        results |= _judged(subject.worst_claims(bounds or conditions), guarantee)
+    strict = [] if abstaining else subject.worst_claims(conditions)
     inferences = {(claim.subject, claim.condition): claim.inference for claim in strict}
     for key, worst in _judged(strict, guarantee).items():
         # A group in which the model answered nothing has no other result.
@@ -72,7 +78,7 @@ def check(subject: Gated, requirement: str, guarantee: bool, each: Each) -> Gate
     findings = [
         *of_guarantee(subject.clustered, guarantee),
         *subject.findings(asked),
-        *missing.unanswered_rows(subject.unanswered),
+        *missing.unanswered_rows(0 if abstaining else subject.unanswered),
     ]
     outcomes = unless_biased(results.values(), findings) if guarantee else tuple(results.values())
     return Gate(outcomes, guarantee, tuple(findings), subject.scenario.confidence_level, subject.metadata.classes, each)

@@ -23,6 +23,7 @@ from cutline.inputs.rows import Rows
 from cutline.metrics.intervals import BinBounds, WidestGap
 from cutline.metrics.multiclass import ClassMetric, top_label_ece
 from cutline.metrics.record import Metric
+from cutline.metrics.threshold import review_rate
 
 _SECOND = Key("prediction", "second")
 
@@ -36,12 +37,14 @@ class Pairing(ABC):
 def pairing_of(dataset: Dataset) -> Pairing:
     if isinstance(dataset, MultilabelDataset):
         return LabelPairing()
-    return BinaryPairing(dataset.sample) if isinstance(dataset, BinaryDataset) else ClassPairing()
+    return (
+        BinaryPairing(dataset.sample, dataset.probabilities) if isinstance(dataset, BinaryDataset) else ClassPairing()
+    )
 
 
 class BinaryPairing(Pairing):
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
+    def __init__(self, sample: Sample, probabilities: Sample | None = None) -> None:
+        self.sample, self._probabilities = sample, probabilities
 
     def difference(self, unpaired: Unpaired, a: Model, b: Model, chosen: tuple[Selection, ...]) -> Difference:
         metric = unpaired.metric
@@ -52,16 +55,19 @@ class BinaryPairing(Pairing):
             # Treating paired rows as separate only widens the interval.
             return unpaired if isinstance(metric.interval, WidestGap | BinBounds) else self._of_scores(metric, a, b)
         assert isinstance(a, BinaryModel) and isinstance(b, BinaryModel)
-        if a.reviews or b.reviews:
+        if a.reviews or b.reviews or (metric is review_rate and a.abstentions):
             return unpaired
         fixed = self._of_decisions(metric, a, b)
         fixed.value = unpaired.value
         return SelectedDifference(metric, self.sample, (chosen[0], chosen[1]), fixed) if chosen else fixed
 
     def _of_scores(self, metric: Metric, a: ScoredModel, b: ScoredModel) -> Difference:
-        rows = self.sample.rows
+        sample = self.sample
+        if metric.kind == "probability" and self._probabilities is not None:
+            sample, a, b = self._probabilities, a.as_probabilities, b.as_probabilities
+        rows = sample.rows
         if rows is None:
-            rows = self.sample.joint({model.name: model.scores.estimator(metric).block_edges for model in (a, b)})
+            rows = sample.joint({model.name: model.scores.estimator(metric).block_edges for model in (a, b)})
         return a.scores.paired_difference(b.scores, metric, rows)
 
     def _of_decisions(self, metric: Metric, a: BinaryModel, b: BinaryModel) -> Difference:
@@ -89,7 +95,7 @@ class ClassPairing(Pairing):
 
     def difference(self, unpaired: Unpaired, a: Model, b: Model, chosen: tuple[Selection, ...]) -> Difference:
         metric = unpaired.metric
-        if unpaired.rests_on_guesses:
+        if unpaired.rests_on_guesses or metric is review_rate:
             return unpaired
         assert isinstance(metric, ClassMetric) and isinstance(a, MulticlassModel) and isinstance(b, MulticlassModel)
         if metric is top_label_ece:

@@ -17,7 +17,7 @@ Assessment: TypeAlias = (
 _NEED_ROWS = (
     "files truth score pred proba decide by value weight frequency cluster strata threshold policy prevalence_from "
     "goal lower_is_positive lower_is_positive_for map sheet encoding missing logits no_logits partly_labelled judge "
-    "multilabel"
+    "multilabel join on"
 )
 
 
@@ -102,7 +102,7 @@ def _monitored(options: Namespace) -> cl.Result:
     stated |= {name: getattr(options, name) or None for name in ("by", "missing", "one_vs_rest")}
     stated |= {"pos_label": options.positive, "labels": _labels(options), "sample_weight": options.weight}
     data, require = cl.Files(files, options.engine, options.master), " and ".join(options.require) or None
-    return cl.monitor(policy, options.truth, options.score[0], data=data, require=require, **stated)
+    return cl.monitor(policy, options.truth, options.score[0], data=data, require=require, **_join(options), **stated)
 
 
 def applied(options: Namespace) -> cl.Result:
@@ -166,6 +166,10 @@ def _scenario(options: Namespace) -> Stated:
     return stated | {name: shares for name, shares in mix.items() if shares is not None}
 
 
+def _join(options: Namespace) -> Stated:
+    return {"join": cl.Files(options.join) if options.join else None, "on": options.on or None}
+
+
 def _labels(options: Namespace) -> list[str] | None:
     return None if options.labels is None else values.split(options.labels, "--labels")
 
@@ -212,11 +216,9 @@ def _models(options: Namespace, several: bool) -> str | dict[str, str]:
             "Name the model's column with either --score, for scores, or --pred, for predicted labels; "
             "or its columns of probabilities with --proba 'p_*'."
         )
-    if starless := [pattern for pattern in options.proba if "*" not in pattern]:
-        raise InputError(
-            f"--proba takes a quoted pattern whose star stands for the class, such as 'p_*', but got "
-            f"{quoted(starless[0])}. For one column, use --score."
-        )
+    if options.proba:
+        # Without a star, it names a column of lists.
+        columns = [pattern if "*" in pattern else f"{pattern}[*]" for pattern in columns]
     if not several:
         return columns[0]
     if len(columns) == 1:
@@ -228,7 +230,7 @@ def _models(options: Namespace, several: bool) -> str | dict[str, str]:
 
 
 def _model_name(pattern: str) -> str:
-    return pattern.replace("*", "").strip("_-.: ") or pattern
+    return pattern.removesuffix("[*]").replace("*", "").strip("_-.: ") or pattern
 
 
 def _check_files(options: Namespace) -> None:
@@ -256,6 +258,7 @@ def _of_rows(options: Namespace) -> Stated:
     """The options that every call on rows takes."""
     return _scenario(options) | {
         "data": cl.Files(options.files, options.engine, options.master),
+        **_join(options),
         "sheet": options.sheet,
         "encoding": options.encoding,
         "pos_label": options.positive,

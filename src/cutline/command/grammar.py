@@ -13,7 +13,7 @@ class Option(NamedTuple):
 
 
 OPTIONS = {
-    "truth": Option("COL", "the column of true labels"),
+    "truth": Option("COL", "the column of true labels; any column may be a path, such as gold.label"),
     "score": Option("COL...", "a column of scores"),
     "pred": Option("COL...", "a column of predicted labels"),
     "counts": Option("CELLS...", "a matrix in place of a file: tp=158,fp=14,fn=22,tn=264"),
@@ -25,7 +25,11 @@ OPTIONS = {
     "missing": Option("TEXT...", "a text label that means missing; may be repeated"),
     "labels": Option("A,B,C", "the classes, in order"),
     "map": Option("FROM=TO...", "rename a predicted label; may be repeated"),
-    "unmatched": Option("HOW", "for predictions that name no class: error or wrong", "error", ("error", "wrong")),
+    "unmatched": Option(
+        "HOW", "for predictions that name no class: error, wrong or abstain", "error", ("error", "wrong", "abstain")
+    ),
+    "join": Option("FILE...", "the truth, or other columns, in files of their own; may be repeated"),
+    "on": Option("COL...", "the column of ids that pairs their rows; may be repeated"),
     "sheet": Option("NAME", "the sheet of a workbook"),
     "encoding": Option("NAME", "of text files, such as cp1251 or shift_jis"),
     "engine": Option(
@@ -51,12 +55,12 @@ OPTIONS = {
     "cluster": Option("COL", "names rows that are not independent, such as a patient's"),
     "confidence": Option("LEVEL", "of intervals and guarantees (default 0.95)", "0.95"),
     "seed": Option("N", "for random draws (default 0)", 0),
-    "proba": Option("'p_*'...", "columns of probabilities; the star is the class"),
+    "proba": Option("'p_*'...", "columns of probabilities, where the star is the class; or one column of lists"),
     "multilabel": Option(
         "", "a row has any number of labels: --truth and --score or --pred are patterns, as 'y_*', or columns of lists"
     ),
-    "logits": Option("", "the columns of --proba are logits: apply a softmax"),
-    "no-logits": Option("", "each column of --proba scores its class against the rest"),
+    "logits": Option("", "--score or --proba holds logits: apply a sigmoid or a softmax"),
+    "no-logits": Option("", "they are no logits; each column of --proba scores its class against the rest"),
     "matrix": Option("ROWS...", "counts in place of a file: '50,2,3;4,40,1;0,5,45'"),
     "priors": Option("SHARES", "the classes' shares where the model will run: a=70%,b=30%"),
     "cost-matrix": Option("ROWS", "a row for each true class, in the order of --labels"),
@@ -129,11 +133,12 @@ _FILES = Argument(
     "files",
     "FILE",
     "*",
-    "CSV, TSV (may be gzipped), Parquet, JSON Lines or xlsx; a glob or a folder; - for standard input",
+    "CSV, TSV (may be gzipped), Parquet, JSON or xlsx; a glob or a folder; - for standard input",
 )
 _POLICY_AND_FILES = _FILES._replace(times="+", help=f"the policy, and then the rows: {_FILES.help}")
 _READING = (
-    "positive lower-is-positive one-vs-rest drop-missing missing labels map unmatched sheet encoding engine master"
+    "join on positive lower-is-positive logits no-logits one-vs-rest drop-missing missing labels map unmatched sheet "
+    "encoding engine master"
 )
 _OF_SCORES = {
     "rows": f"truth score multilabel {_READING}",
@@ -143,9 +148,7 @@ _OF_SCORES = {
 }
 _OF_ANY = _OF_SCORES | {
     "rows": f"truth score pred multilabel counts {_READING}",
-    "many classes (with --proba, --matrix, or --pred and no --positive)": (
-        "proba logits no-logits matrix priors cost-matrix decide"
-    ),
+    "many classes (with --proba, --matrix, or --pred and no --positive)": ("proba matrix priors cost-matrix decide"),
 }
 _COMPARING = "threshold policy goal lower-is-positive-for baseline require no-guarantee"
 _STATUSES = "Exits with 0 if met, 1 if failed, 3 if unproven, and 2 on bad input."
@@ -164,7 +167,7 @@ COMMANDS = {
         _FILES,
         {"what": "goal review by save no-guarantee"}
         | _OF_SCORES
-        | {"many classes (the least sure rows are reviewed)": "proba logits no-logits priors"},
+        | {"many classes (the least sure rows are reviewed)": "proba priors"},
         ["goal"],
     ),
     "check": Command(
@@ -197,7 +200,9 @@ COMMANDS = {
         {
             "what": "require by horizon label-delay cost confidence",
             "periods": "time every time-zone date-order",
-            "rows": "truth score positive one-vs-rest drop-missing missing labels sheet encoding engine master",
+            "rows": (
+                "truth score join on positive one-vs-rest drop-missing missing labels sheet encoding engine master"
+            ),
             "how the rows were drawn": "weight frequency strata cluster partly-labelled",
             "output": "all json markdown table plot output title",
         },

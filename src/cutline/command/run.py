@@ -102,7 +102,7 @@ def _sample(options: Namespace) -> str:
 
 def _named_inputs(options: Namespace) -> list[Path]:
     """The files that can be told before any is read. Standard input may be one too."""
-    named = [*options.files, *_policy_files(options)]
+    named = [*options.files, *options.join, *_policy_files(options)]
     if unlabelled := options.prevalence_from:
         # The result knows its own files, but not these.
         for match in (unlabelled, *glob.glob(os.path.expanduser(unlabelled), recursive=True)):
@@ -119,7 +119,16 @@ def _without_folders(options: Namespace) -> list[str]:
     """The command as it was typed, without the names of folders and servers."""
     charts = [path for _, path in parse_plots(options.plot)]
     paths = filter(
-        None, [*options.files, *_policy_files(options), options.prevalence_from, options.table, options.output, *charts]
+        None,
+        [
+            *options.files,
+            *options.join,
+            *_policy_files(options),
+            options.prevalence_from,
+            options.table,
+            options.output,
+            *charts,
+        ],
     )
     hidden = {path: "FOLDER" if os.path.isdir(path) else Path(path).name for path in sorted(paths, key=len)[::-1]}
     hidden |= {options.master: "MASTER"} if options.master else {}

@@ -166,8 +166,9 @@ def _wanted(request: Request, more: "Wanted | None" = None) -> "Wanted":
     labels = _named(request, lambda key: key.role in texts and not undecided(key))
     numbers = _named(request, lambda key: key.role not in texts and not undecided(key))
     either = tuple(name for name in _named(request, undecided) if name not in labels + numbers)
-    lists = _named(request, lambda key: key.role == "labels")
-    wanted = Wanted(labels, numbers, either=either, outputs=lists, more_patterns=tuple(request.patterns))
+    roles = ("labels", "truth", "prediction", "score") if request.settles_scores else ("labels",)
+    outputs = _named(request, lambda key: key.role in roles)
+    wanted = Wanted(labels, numbers, either=either, outputs=outputs, more_patterns=tuple(request.patterns))
     if more is not None:
         more = more.without(wanted.names)
         wanted = replace(wanted, labels=labels + more.labels, either=either + more.either, rest=more.rest)

@@ -108,8 +108,8 @@ class Request:
     settles_scores: bool = False
 
     def __post_init__(self) -> None:
-        if self.unmatched not in ("error", "wrong"):
-            raise InputError(f"unmatched must be 'error' or 'wrong', but is {quoted(self.unmatched)}.")
+        if self.unmatched not in ("error", "wrong", "abstain"):
+            raise InputError(f"unmatched must be 'error', 'wrong' or 'abstain', but is {quoted(self.unmatched)}.")
         if self.label_map is not None and not isinstance(self.label_map, Mapping) and not callable(self.label_map):
             raise InputError("label_map must be a dictionary, such as {'junk': 'spam'}, or a function.")
         if (self.join is None) != (self.on is None) or (self.join is not None and self.data is None):

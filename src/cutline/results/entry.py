@@ -37,8 +37,11 @@ def evaluate(
     """Evaluate a model's scores against the truth.
 
     Args:
-        y_true, y_score: Lists, NumPy arrays, or pandas, Polars or Arrow columns. With `data`, column names.
+        y_true, y_score: Lists, NumPy arrays, or pandas, Polars or Arrow columns. With `data`, column names,
+            or paths such as "gold.label". Tensors, lists of batches and the two columns of `predict_proba` will do.
         data: A data frame, a lazy frame, or the path of a file, a glob or a folder.
+        join, on: A second source, such as a file with the truth, and the column of ids that pairs the rows.
+        logits: The scores are log-odds. Metrics of probabilities use their sigmoid, and summaries assume 0.
         sheet, encoding: The sheet of a workbook; the encoding of text files.
         pos_label: The class that you are looking for. It may be left out for booleans, 0/1 and -1/1.
         one_vs_rest: Count every other class as negative.
@@ -75,8 +78,9 @@ def confusion(y_true: object, y_pred: object, **options: Unpack[Options]) -> Con
 
     Args:
         labels: The classes, if they are not just those in the truth.
-        label_map: Renames predictions, such as `{"Spam.": "spam"}`.
-        unmatched: "wrong" counts empty predictions, and those that name no class, as mistakes.
+        label_map: Renames predictions, such as `{"junk": "spam"}`; or a function from an answer to its class or None.
+        unmatched: "wrong" counts empty predictions, and those that name no class, as mistakes. "abstain" counts
+            them in `review_rate`, and leaves them out of the other metrics.
 
     >>> import cutline as cl
     >>> cm = cl.confusion(["spam", "ham", "spam"], [" SPAM", "ham", "no idea"], pos_label="spam", unmatched="wrong")

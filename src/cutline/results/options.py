@@ -1,6 +1,6 @@
 """The keyword options of the calls that take rows, and what they make of them."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any, TypedDict
 
@@ -22,18 +22,21 @@ from cutline.inputs.multilabel import MultilabelRequest
 from cutline.inputs.population import Population
 from cutline.inputs.probabilities import holds_probabilities
 from cutline.inputs.request import Request, Task
+from cutline.inputs.shapes import as_given, one_hot_labels
 
 
 class Options(TypedDict, total=False):
     """The keyword options that every call on rows takes. `evaluate` describes them."""
 
     data: object
+    join: object
+    on: str | Sequence[str] | None
     sheet: str | None
     encoding: str | None
     pos_label: object
     one_vs_rest: bool
     labels: Iterable[object] | None
-    label_map: Mapping[Any, object] | None
+    label_map: Mapping[Any, object] | Callable[[Any], object] | None
     unmatched: str
     drop_missing: bool
     missing: object
@@ -68,13 +71,19 @@ def request_of(truth: object, options: Options, task: Task | None, **roles: Any)
         if task not in (None, "multilabel"):
             raise InputError("For many labels, call cl.multilabel.")
         task = "multilabel"
+    if task != "multilabel":
+        truth, roles["models"] = as_given(
+            truth, roles["models"], task == "binary" or roles.get("predicted") is False, options.get("logits")
+        )
     task = task or _task_of(options, roles["models"].values(), roles.get("predicted"))
+    if task == "multiclass" and options.get("labels") is None and (classes := one_hot_labels(truth)):
+        options = {**options, "labels": classes}
     scenario = scenario_of(options, task)
     if options.get("value") is not None:
         scenario = replace(scenario, valued=True)
     of_rows: dict[str, Any] = {name: given for name, given in options.items() if name not in OF_POPULATION}
     kind = MultilabelRequest if task == "multilabel" else Request
-    return kind(truth=truth, task=task, costs=scenario.costs, **roles, **of_rows), scenario
+    return kind(truth=truth, task=task, costs=scenario.costs, settles_scores=True, **roles, **of_rows), scenario
 
 
 def refuse(options: Options, names: Iterable[str], call: str) -> None:
@@ -98,6 +107,9 @@ def _task_of(options: Options, models: Iterable[object], predicted: bool | None)
     if predicted is False:
         return "binary"
     tables = predicted is None and any(holds_probabilities(own, options.get("data") is not None) for own in models)
+    of_two = options.get("pos_label") is not None or options.get("prevalence") is not None
+    if tables and of_two and all(getattr(own, "shape", (0, 0))[1:] in ((), (2,)) for own in models):
+        return "binary"
     if tables or options.get("priors") is not None or _is_matrix(options.get("costs")):
         return "multiclass"
     return None if options.get("prevalence") is None else "binary"

@@ -58,7 +58,9 @@ class BinarySummary(ModelSummary):
         last = mcc if self.model.scenario.costs is None else expected_cost
         of_counts = accuracy, sensitivity, value_recall, specificity, precision, f1, last
         main = self.model.available(*of_counts, roc_auc, average_precision)
-        return self.model.to_show([*main, ks] if self.model.decided is None else main)
+        return self.model.to_show(
+            [*main, ks] if self.model.decided is None else [*self.model.abstention_metrics, *main]
+        )
 
     @property
     def lead(self) -> str:
@@ -85,7 +87,11 @@ class BinarySummary(ModelSummary):
         weighted = " by weight" if model.baseline.nothing.weighted else ""
         share = f" ({percent(model.sample_prevalence)}{weighted})" if model.rows and not model.has_guesses else ""
         line = f"{labelling.rows_of(model)}: {positives} {positive}{share}, {negatives} {negative}"
-        line += phrases.dropped_clause(model.metadata.dropped) + "."
+        line += (
+            ", of those that were answered" * (model.abstained is not None)
+            + phrases.dropped_clause(model.metadata.dropped)
+            + "."
+        )
         if model.scenario.prevalence is None:
             return line
         stated, estimate = f"a prevalence of {percent(model.prevalence)}", model.scenario.prevalence_estimate
@@ -214,7 +220,7 @@ def _more_of_scores(model: ScoredModel, mann_whitney_p: float | None) -> Page:
     part = f" (the {len(widest)} widest of {len(curve)} ranges)" if len(widest) < len(curve) else ""
     page.append(Text(f"The cheapest threshold, by costs and by prevalence{part}", "lead"))
     page.append(Table(["threshold", *phrases.RANGE_TITLES], rows))
-    if model.scored.within_unit_range:
+    if model.as_probabilities.scored.within_unit_range:
         calibration = CalibrationSummary(Reliability(model))
         page += [Text(calibration.lead, "lead"), *calibration.details(True)]
     return page
@@ -238,6 +244,8 @@ def binary_facts(model: BinaryModel, estimates: Mapping[str, Estimate]) -> Facts
         "metrics": phrases.as_facts(estimates),
         "baseline": _baseline_facts(model),
     }
+    if decided is not None and (abstained := decided.abstained_cells) is not None:
+        facts["abstained"] = dict(zip(("positives", "negatives"), abstained, strict=True))
     if scenario.costs is not None:
         facts["costs"] = scenario.costs.to_dict()
     if scenario.prevalence_estimate is not None:

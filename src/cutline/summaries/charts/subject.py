@@ -111,7 +111,7 @@ class Subject:
         """The series whose scores can be probabilities."""
         fit = self.fit_for(chart, scores=True, classes=classes)
         scored = {series: series.model for series in fit if isinstance(series.model, ScoredModel)}
-        reasons = {series: model.scores.reason(brier) for series, model in scored.items()}
+        reasons = {series: model.as_probabilities.scores.reason(brier) for series, model in scored.items()}
         if all(reasons.values()):
             raise InputError(f"The chart {chart} needs probabilities, but {reasons[fit[0]]}.")
         return {series: model for series, model in scored.items() if not reasons[series]}
