@@ -28,6 +28,7 @@ class Setting:
     weighted: bool = False
     # Whether the planted segment is large enough that it must be found.
     plain_to_see: bool = False
+    faint: bool = False
     options: dict = field(default_factory=dict)
 
     def draw(self, rows, random):
@@ -93,7 +94,9 @@ def simulate(setting, runs, seed):
             real = population.filter(map(_test, own["conditions"]))["rate"].mean()
             shares.covers("error_rate", cl.Estimate(own["value"], own["low"], own["high"], own["method"]), real)
             ratios.append(own["value"] / real)
-    return shares.means() | {"inflation of the value": float(np.mean(ratios) - 1)}
+    # Where most finds fail their test, those that pass are the ones that chance made look worse.
+    excess = "excess of the values that pass" if setting.faint else "inflation of the value"
+    return shares.means() | {excess: float(np.mean(ratios) - 1)}
 
 
 def _test(condition):
@@ -109,6 +112,6 @@ SETTINGS = {
     "noise, AUC": Setting(2_000, 4, options={"metric": "roc_auc"}),
     "two numbers triple the errors of 3% of 20,000 rows": Setting(20_000, planted=TWO_NUMBERS, plain_to_see=True),
     "a band and a category do the same": Setting(20_000, planted=BAND_AND_CATEGORY, plain_to_see=True),
-    "a faint segment, with random weights": Setting(10_000, 4, TWO_NUMBERS, weighted=True),
+    "a faint segment, with random weights": Setting(10_000, 4, TWO_NUMBERS, weighted=True, faint=True),
     "a segment of 200 clusters' own feature": Setting(6_000, 4, OF_CLUSTERS, clusters=200),
 }

@@ -111,10 +111,17 @@ def test_the_columns_of_a_matrix_go_by_their_places():
     assert names(cl.segments(rows["y"], rows["s"], features=rows["income", "age"].to_numpy())) == ["x1 >= 70"]
 
 
+def test_another_feature_moves_no_row_to_the_other_half():
+    rows = ROWS.with_columns(s=pl.col("s") + pl.int_range(pl.len()) * 1e-9)
+    assert cl.segments("y", "s", data=rows, ignore="day").table().equals(cl.segments("y", "s", data=rows).table())
+
+
 def test_a_frequency_is_a_repeated_row():
     pooled = ROWS.group_by("age", "region", "y", flag=pl.col("s") >= 0.5).len()
     repeated = pooled[np.repeat(np.arange(len(pooled)), pooled["len"])].drop("len")
     table = cl.segments("y", "flag", data=pooled, frequency="len").table()
+    many = cl.segments("y", "flag", data=pooled.with_columns(pl.col("len") * 10**5), frequency="len").to_dict()
+    assert many["held_out"] == approx(many["rows"] / 2, rel=1e-3)
     assert len(table) == 1 and table.rows() == cl.segments("y", "flag", data=repeated).table().rows()
 
 

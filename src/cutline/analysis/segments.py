@@ -18,7 +18,6 @@ from cutline.basics.options import option
 from cutline.basics.progress import announce
 from cutline.counts.model_scores import flagged_rows
 from cutline.counts.sample import MemorySample
-from cutline.counts.sorting import sorting_order
 from cutline.counts.table import TN, CountTable, cluster_codes
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.rule import DecisionRule
@@ -40,6 +39,7 @@ from cutline.metrics.threshold import accuracy, error_rate
 
 # A part of a segment is named beside it only if it loses this many times as much.
 _DISTINCTLY_MORE = 1.25
+_TOSSED_SINGLY = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +142,7 @@ class _Halves:
             self._dataset = replace(self._dataset, schema=replace(self._dataset.schema, kinds={"": "labels"}))
         self._rows, self._whole, self._metric = rows, whole, metric
         self.cases: Array = rows.sums.get("cases", np.ones(len(rows)))
-        self.searched = _drawn(rows, self.cases, described.features, whole.scenario.random())
+        self.searched = _drawn(described.rows, self.cases, described.features, whole.scenario.random())
         self.held = self.cases - self.searched
         self._loss, self._counts = _row_losses(rows, whole, metric)
 
@@ -225,20 +225,28 @@ def _drawn(rows: Rows, cases: Array, features: Sequence[Feature], random: np.ran
     if rows.cluster is not None:
         codes, clusters = cluster_codes(rows.cluster)
         return cases * (random.permutation(clusters) < clusters // 2)[codes]
-    key = rows.positive.astype(np.uint64)
+    order = _in_any_order(rows, cases, features)
+    ordered, drawn = cases[order].astype(np.int64), np.empty(len(rows))
+    if (total := int(ordered.sum())) > max(len(rows), _TOSSED_SINGLY):
+        drawn[order] = random.binomial(ordered, 0.5)
+    else:
+        # A coin for each case, so that a frequency does just what repeating its row would.
+        drawn[order] = np.add.reduceat(
+            random.integers(2, size=total, dtype=np.uint8), ordered.cumsum() - ordered, dtype=int
+        )
+    return drawn
+
+
+def _in_any_order(rows: Rows, cases: Array, features: Sequence[Feature]) -> Array:
+    """By class and score. The rest only breaks ties, so that one more feature seldom moves a row to the other half."""
+    key = np.zeros(len(rows), np.uint64)
     for feature in features:
         key *= np.uint64(1_000_003)
         key += feature.codes
-    for own in (rows.scores[""], *(rows.sums[name] / cases for name in sorted(rows.sums.keys() - {"cases"}))):
-        key = scrambled(key) ^ np.add(own, 0.0, dtype=float).view(np.uint64)
-    # Rows that are alike are drawn from together, as one row with their frequency would be.
-    order, key = sorting_order(scrambled(key))
-    first, cases = np.append(True, key[1:] != key[:-1]), cases[order]
-    starts, run, before = np.flatnonzero(first), first.cumsum() - 1, cases.cumsum() - cases
-    taken = random.binomial(np.add.reduceat(cases, starts).astype(np.int64), 0.5) + before[starts]
-    drawn = np.empty(len(rows))
-    drawn[order] = np.clip(taken[run] - before, 0, cases)
-    return drawn
+    for name in sorted(rows.sums.keys() - {"cases"}):
+        key = scrambled(key) ^ (rows.sums[name] / cases).view(np.uint64)
+    keys = pl.DataFrame({"score": rows.scores[""].astype(float), "positive": rows.positive, "rest": key})
+    return keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
 
 
 def _row_losses(rows: Rows, model: BinaryModel, metric: Metric) -> tuple[Array, Array]:

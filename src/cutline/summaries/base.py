@@ -15,7 +15,7 @@ from cutline.metrics.record import Metric
 from cutline.render.figures import Figure, Intervals, Matrix
 from cutline.render.summary import Report, Summary
 from cutline.summaries import labelling
-from cutline.summaries.charts.catalogue import CURVES, OF_METRICS
+from cutline.summaries.charts.catalogue import CURVES, check_settings, curves_of
 from cutline.summaries.charts.subject import Subject
 from cutline.summaries.phrases import sentences
 
@@ -52,15 +52,14 @@ class ChartedSummary(Summary):
     def figure(self, chart: str, metrics: Sequence[str] = ()) -> Figure:
         if chart == "timeline":
             raise InputError("Only a monitor has a timeline.")
-        if metrics and chart not in OF_METRICS:
-            raise InputError(f"The chart {chart} takes no metrics or other settings, but was given some.")
+        check_settings(chart, metrics)
         if chart == "intervals":
             return self.intervals(list(dict.fromkeys(metrics)))
         if chart == "review":
             raise InputError("The chart review is for one model of many classes. The chart scores shows a band.")
         if chart not in CURVES:
             return self.confusion(chart == "confusion_rates")
-        return CURVES[chart](self.subject(chart), metrics) if metrics else CURVES[chart](self.subject(chart))
+        return curves_of(chart, self.subject(chart), metrics)
 
 
 class ModelSummary(ChartedSummary):

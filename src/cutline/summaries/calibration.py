@@ -19,7 +19,7 @@ from cutline.render.figures import Figure
 from cutline.render.summary import Facts, Report, Section, Summary, Verdict
 from cutline.summaries import phrases
 from cutline.summaries.charts import intervals, scores
-from cutline.summaries.charts.catalogue import CURVES, OF_METRICS
+from cutline.summaries.charts.catalogue import CURVES, curves_of
 from cutline.summaries.charts.subject import Subject
 
 _ANSWERS = {"calibrated": "Calibrated.", "miscalibrated": "Not calibrated.", "unproven": "Cannot tell."}
@@ -79,7 +79,7 @@ class CalibrationSummary(Summary):
             how = spelled("evaluation.plot.prevalence(threshold=...)", "`cutline evaluate` with --threshold")
             raise InputError(f"Calibration has no threshold, which the chart prevalence needs. Use {how}.")
         if chart in CURVES:
-            return CURVES[chart](Subject.of_one(self.model), *[metrics] * (chart in OF_METRICS))
+            return curves_of(chart, Subject.of_one(self.model), metrics)
         if chart != "intervals":
             raise InputError("Calibration has no threshold, so it has no chart of a confusion matrix.")
         named = {name: self.reliability.interval(name) for name in metrics} or self.reliability.estimates()

@@ -1,12 +1,13 @@
 """Every chart by its name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import listed, nearest, quoted
 from cutline.render.figures import Curves
 from cutline.summaries.charts import populations, scores, tradeoffs
+from cutline.summaries.charts.subject import Subject
 
 # Each takes a `Subject`.
 CURVES: dict[str, Callable[..., Curves]] = {
@@ -25,7 +26,17 @@ CURVES: dict[str, Callable[..., Curves]] = {
 }
 CHARTS = ("confusion", "confusion_rates", *CURVES, "review", "intervals", "timeline")
 # What each takes after its name: metrics, "hull", or a range of risks.
-OF_METRICS = ("thresholds", "intervals", "roc", "roc_log", "net_benefit")
+_WITH_SETTINGS = ("thresholds", "intervals", "roc", "roc_log", "net_benefit")
+
+
+def check_settings(chart: str, settings: Sequence[str]) -> None:
+    if settings and chart not in _WITH_SETTINGS:
+        raise InputError(f"The chart {chart} takes no metrics or other settings, but was given some.")
+
+
+def curves_of(chart: str, subject: Subject, settings: Sequence[str]) -> Curves:
+    check_settings(chart, settings)
+    return CURVES[chart](subject, settings) if settings else CURVES[chart](subject)
 
 
 def chart_name(typed: object) -> str:

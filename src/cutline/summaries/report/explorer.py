@@ -245,7 +245,7 @@ def _figures(subject: Subject, reviews: bool) -> Iterator[Curves]:
     if sweep.scored:
         yield from (scores.thresholds(subject), scores.distributions(subject))
     if sweep.model.class_rows.all() and (sweep.scored or not reviews):
-        roc, recall = tradeoffs.roc(subject), tradeoffs.precision_recall(subject, band=False)
+        roc, recall = tradeoffs.roc(subject, ["hull"]), tradeoffs.precision_recall(subject, band=False)
         band = f"{subject.level} intervals"
         roc = replace(roc, layers=[replace(own, label=band) if own.mark == "band" else own for own in roc.layers])
         yield from map(_with_cheapest, (roc, recall)) if sweep.scored else [roc]
