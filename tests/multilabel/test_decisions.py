@@ -108,6 +108,13 @@ def test_models_are_paired(rows):
     assert both.check("macro_f1 >= -0.05", baseline="old").status == "met"
 
 
+def test_separate_test_sets(rows):
+    truth, scores = rows
+    halves = {"a": cl.multilabel(truth[:300], scores[:300]), "b": cl.multilabel(truth[300:], scores[300:] / 2)}
+    gap = cl.compare(halves, confidence_level=0.9).difference("macro_recall", "a", "b", threshold=0.5)
+    assert (gap.value, gap.method, gap.low > 0) == (halves["a"].at(0.5).macro_recall, "unpaired", True)
+
+
 def test_a_worse_group_is_found(rows, tmp_path):
     truth, scores = rows
     site = np.arange(600) % 2

@@ -52,6 +52,26 @@ def test_files(rows, frame, tmp_path, suffix, truth):
     assert cl.multilabel(truth, "p_*", data=path).macro_roc_auc == pytest.approx(metrics.roc_auc_score(*rows))
 
 
+def test_lists_of_marks_and_of_scores(rows, tmp_path):
+    pl.DataFrame({"y": rows[0].tolist(), "p": rows[1].tolist()}).write_ndjson(path := tmp_path / "rows.jsonl")
+    result = cl.multilabel("y[*]", "p[*]", data=path, labels=LABELS)
+    assert result["spam"].roc_auc == pytest.approx(metrics.roc_auc_score(rows[0][:, 3], rows[1][:, 3]))
+    for columns, hint in ((("y", "p[*]"), r"'y\[\*\]'"), (("y[*]", "p"), "Scores need a column for each")):
+        with pytest.raises(cl.InputError, match=hint):
+            cl.multilabel(*columns, data=path)
+
+
+def test_logits(rows):
+    truth, scores = rows
+    result, plain = cl.multilabel(truth, np.log(scores / (1 - scores)), logits=True), cl.multilabel(truth, scores)
+    assert (result.threshold, result.micro_log_loss) == (
+        0,
+        pytest.approx(metrics.log_loss(truth.ravel(), scores.ravel())),
+    )
+    assert result.interval("macro_brier").high == pytest.approx(plain.interval("macro_brier").high)
+    assert result.summary()["value"].to_list() == pytest.approx(plain.summary()["value"].to_list())
+
+
 def test_streamed_rows_give_the_same(frame, tmp_path, monkeypatch):
     saved = frame.drop("tags").with_columns(weight=1.0 + pl.int_range(600) % 3)
     saved[7, "p_spam"] = None

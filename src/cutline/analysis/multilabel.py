@@ -1,8 +1,10 @@
 """A classifier that gives each row any number of labels."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import methodcaller
 from typing import Self
 
 import numpy as np
@@ -18,7 +20,7 @@ from cutline.basics.lazy import lazy
 from cutline.basics.options import spelled
 from cutline.basics.threads import in_parallel
 from cutline.basics.wording import all_quoted, distinct_names, nearest, quoted
-from cutline.counts.columns import ColumnRows
+from cutline.counts.columns import ColumnRows, ColumnSample
 from cutline.counts.sample import Sample
 from cutline.decisions.choosing import check_metrics
 from cutline.decisions.goals import Condition
@@ -59,28 +61,37 @@ class LabelModels:
     def names(self) -> list[str]:
         return distinct_names(self.dataset.schema.labels)
 
-    def _model(self, sample: Sample) -> BinaryModel:
+    def _model(self, pick: Callable[[ColumnSample], Sample]) -> BinaryModel:
         kind = ScoredModel if self.scored else DecidedModel
-        return kind.of(self.dataset.of_two_classes(sample), self.name, self.scenario)
+        return kind.of(self.dataset.of_two_classes(pick), self.name, self.scenario)
 
     @lazy
     def each(self) -> list[BinaryModel]:
-        sample = self.dataset.sample
-        first, *others = [sample.column(place) for place in range(len(self.names))]
+        first, *others = [methodcaller("column", place) for place in range(len(self.names))]
         # Beyond memory, the first one sorts them all.
-        return [self._model(first), *in_parallel(self._model, others, len(others) * len(sample.cells))]
-
-    def _pooled(self) -> ScoreInference:
-        pooled = self._model(self.dataset.sample.of_two_classes(ColumnRows.stacked))
-        assert isinstance(pooled, ScoredModel)
-        return pooled.scores
+        return [self._model(first), *in_parallel(self._model, others, len(others) * len(self.dataset.sample.cells))]
 
     @lazy
-    def averages(self) -> LabelScores:
-        each = {
-            name: own.scores for name, own in zip(self.names, self.each, strict=True) if isinstance(own, ScoredModel)
-        }
-        return LabelScores(self.dataset.sample, self.name, each, self._pooled)
+    def _pooled(self) -> BinaryModel:
+        return self._model(methodcaller("of_two_classes", ColumnRows.stacked))
+
+    def _scores(self, as_probabilities: bool, model: BinaryModel | None = None) -> ScoreInference:
+        """Of one label, or else of all as one."""
+        model = model or self._pooled
+        assert isinstance(model, ScoredModel)
+        return (model.as_probabilities if as_probabilities else model).scores
+
+    def _averages(self, sample: ColumnSample, as_probabilities: bool) -> LabelScores:
+        scores = partial(self._scores, as_probabilities)
+        return LabelScores(sample, self.name, dict(zip(self.names, map(scores, self.each), strict=True)), scores)
+
+    @lazy
+    def rankings(self) -> LabelScores:
+        return self._averages(self.dataset.sample, False)
+
+    @lazy
+    def probabilities(self) -> LabelScores:
+        return self._averages(self.dataset.chances, True)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -105,6 +116,9 @@ class MultilabelModel(Model):
     def on(self, dataset: Dataset) -> Self:
         assert isinstance(dataset, MultilabelDataset)
         return replace(self.of(dataset, self.name, self.scenario), rule=self.rule, rules=self.rules, scored=self.scored)
+
+    def under(self, scenario: Scenario) -> Self:
+        return replace(super().under(scenario), columns=replace(self.columns, scenario=scenario))
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -181,7 +195,7 @@ class MultilabelModel(Model):
             if isinstance(own, ScoredModel):
                 cuts[place] = own.scored.scale.cut(self.rules[place].threshold)
         tables = [own.decided.table for own in self.each if own.decided]
-        return LabelCounts(self.columns.dataset.sample, self.name, self.scenario, tables, cuts)
+        return LabelCounts(self.columns.dataset.sample, self.columns.name, self.scenario, tables, cuts)
 
     def inference(self, metric: Metric) -> LabelAverages:
         assert isinstance(metric, LabelMetric)
@@ -189,7 +203,7 @@ class MultilabelModel(Model):
         if metric.kind != "threshold":
             if not self.scored:
                 raise InputError(f"{metric.name} needs scores, and these are only decisions.")
-            return self.columns.averages
+            return self.columns.rankings if metric.kind == "ranking" else self.columns.probabilities
         if not self.decides:
             how = spelled(
                 "Use .at(0.5), pass threshold=, or let .choose(...)", "Add --threshold, or let `cutline choose`"

@@ -13,12 +13,13 @@ import polars as pl
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
+from cutline.basics.lazy import lazy
 from cutline.basics.options import option
 from cutline.counts.columns import ColumnSample
 from cutline.counts.sample import MemorySample, Sample
 from cutline.engines.columns import column_sample
 from cutline.engines.multiclass import ClassSample, class_sample
-from cutline.engines.multilabel import label_rows, resolve_multilabel
+from cutline.engines.multilabel import label_rows, resolve_multilabel, with_sigmoids
 from cutline.engines.partly_labelled import one_class_labelled, with_unlabelled
 from cutline.engines.ranges import stacked
 from cutline.engines.scan import Scan, in_memory, scan
@@ -131,10 +132,16 @@ class MultilabelDataset(Dataset):
         sample, dropped = column_sample(batches, schema, partial(label_rows, schema))
         return sample, len(sample.cells), dropped
 
-    def of_two_classes(self, sample: Sample) -> BinaryDataset:
+    @lazy
+    def chances(self) -> ColumnSample:
+        """On the scale that the metrics of probabilities need."""
+        return self.sample.mapped(with_sigmoids) if self.schema.logits else self.sample
+
+    def of_two_classes(self, pick: Callable[[ColumnSample], Sample]) -> BinaryDataset:
         """One label's rows, or all labels' as one. What was found is told of the whole alone."""
         schema = replace(self.schema, task="binary", labels=(False, True), tables={})
-        return BinaryDataset(schema, replace(self.metadata, findings=()), sample)
+        chances = pick(self.chances) if schema.logits else None
+        return BinaryDataset(schema, replace(self.metadata, findings=()), pick(self.sample), probabilities=chances)
 
 
 class MissingRows(Generic[Own]):

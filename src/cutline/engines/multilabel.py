@@ -1,5 +1,6 @@
 """From a scan of many labels to its schema, and from its batches to their rows."""
 
+from dataclasses import replace
 from functools import partial
 from operator import and_
 
@@ -10,6 +11,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.options import spelled
 from cutline.counts.columns import ColumnRows
 from cutline.engines.multiclass import case_cells
+from cutline.engines.settling import sigmoid
 from cutline.engines.store import Batches
 from cutline.inputs.batch import Batch
 from cutline.inputs.groups import read_groups
@@ -60,3 +62,7 @@ def label_rows(schema: Schema, batch: Batch) -> tuple[ColumnRows, int]:
 
     scores = {model: matrix(keys, schema.kinds[model] == "indicators") for model, keys in schema.tables.items()}
     return ColumnRows(cells, scores, matrix(list(map(indicator, range(len(schema.labels)))), True)), dropped
+
+
+def with_sigmoids(rows: ColumnRows) -> ColumnRows:
+    return replace(rows, scores={model: sigmoid(logits) for model, logits in rows.scores.items()})

@@ -84,10 +84,13 @@ def apart_from_abstentions(schema: Schema) -> tuple[Schema, Schema]:
     return replace(schema, places=answered), replace(schema, task="binary", labels=(False, True), places=flagged)
 
 
+def sigmoid(logits: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return (1 / (1 + np.exp(-logits.astype(float)))).clip(_LEAST, _MOST)
+
+
 def with_sigmoid(schema: Schema, batch: Batch) -> Batch:
     numbers = dict(batch.numbers)
     for key in (Key("score", name) for name, kind in schema.kinds.items() if kind == "scores"):
-        with np.errstate(over="ignore"):
-            chances = 1 / (1 + np.exp(-numbers[key].values.astype(float)))
-        numbers[key] = replace(numbers[key], values=chances.clip(_LEAST, _MOST))
+        numbers[key] = replace(numbers[key], values=sigmoid(numbers[key].values))
     return replace(batch, numbers=numbers)

@@ -58,7 +58,11 @@ class LabelTable:
         return table
 
     def matched(self, names: Iterable[Label], title: str) -> "LabelTable":
-        return self if self.pattern is None else self.of(by_pattern(self.pattern, names, "label"), title, True)
+        if self.pattern is None:
+            return self
+        table = self.of(by_pattern(self.pattern, names, "label"), title, True)
+        # A place in a list is no name.
+        return LabelTable(table.columns) if self.pattern.endswith("[*]") else table
 
     def narrowed(self, labels: Sequence[Label], title: str) -> "LabelTable":
         """Only the columns of these labels, in their order, if its names tell which they are."""

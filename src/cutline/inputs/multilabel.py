@@ -21,6 +21,7 @@ from cutline.inputs.label_tables import LabelTable, labels_in
 from cutline.inputs.labels import (
     Label,
     Matcher,
+    as_float,
     folded,
     in_plain_order,
     is_default_pair,
@@ -198,10 +199,21 @@ def _lists(values: Sequence[Label], request: Request, key: Key) -> dict[Label, l
         value: labels_in(value) for value in values if value not in codes or (is_missing(value) and not can_be_empty)
     }
     for label in set().union(*lists.values()):
-        if isinstance(label, float) and not label.is_integer():
+        if 0 < abs(as_float(label) or 0) < 1 or (isinstance(label, float) and not label.is_integer()):
             raise InputError(
                 f"{request.title(key)} is one column, so it must list each row's labels, but it holds {label}. "
-                "Scores need a column for each label: a matrix, a frame, or a pattern such as 'p_*'."
+                "Scores need a column for each label: a matrix, a frame, or a pattern such as 'p_*' or 'scores[*]'."
+            )
+    # Lists of one length in which 0 or 1 comes twice are no sets of labels.
+    if len({len(own) for own in lists.values()}) == 1 and all(
+        set(map(folded, own)) <= {0, 1} for own in lists.values()
+    ):
+        twice = next((own for own in lists.values() if len(set(own)) < len(own)), None)
+        if twice is not None:
+            name = column if isinstance(column := request.columns[key], str) else "labels"
+            raise InputError(
+                f"{request.title(key)} holds lists such as {quoted(twice)}, which mark labels and do not name them. "
+                f"Give a column for each label, as with the pattern {quoted(f'{name}[*]')}."
             )
     return lists
 

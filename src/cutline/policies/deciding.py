@@ -109,7 +109,7 @@ class Decider:
             elif isinstance(scores, Mapping):
                 raise InputError(f"The policy's labels are {all_quoted(labels)}, not {all_quoted(names)}.")
         if columns is None:
-            matrix = np.asanyarray(scores.toarray() if hasattr(scores, "toarray") else scores)
+            matrix = np.asanyarray(scores.toarray() if hasattr(scores, "toarray") else unbatched(scores))
             if matrix.ndim not in (1, 2) or matrix.shape[-1] != len(labels):
                 wanted = f"a column for each of {counted(len(labels), 'label')}"
                 raise InputError(f"The policy takes {wanted}, not the shape {matrix.shape}.")

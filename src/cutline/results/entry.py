@@ -9,6 +9,7 @@ from cutline.analysis.comparison import ModelComparison, Thresholds, one_thresho
 from cutline.analysis.groups import Groups
 from cutline.analysis.model import Model, Threshold
 from cutline.analysis.multiclass import MulticlassModel
+from cutline.analysis.multilabel import MultilabelModel
 from cutline.analysis.pairing import pairing_of
 from cutline.basics import limits
 from cutline.basics.errors import InputError
@@ -288,10 +289,12 @@ def _of_results(matrices: object, options: Options, **roles: object) -> Comparis
     if unused := sorted(options.keys() - set(OF_POPULATION) | of_rows):
         raise InputError(f"{option(unused[0])} is about rows, and these results have already counted theirs.")
     given = list(matrices.values()) if isinstance(matrices, Mapping) else [None]
-    if not any(all(isinstance(matrix, kind) for matrix in given) for kind in (Confusion | Evaluation, Multiclass)):
-        raise InputError("Pass the truth and the models, or only a dictionary of Evaluation, Confusion or Multiclass.")
+    if not any(
+        all(isinstance(matrix, kind) for matrix in given) for kind in (Confusion | Evaluation, Multiclass, Multilabel)
+    ):
+        raise InputError("Pass the truth and the models, or only a dictionary of results of one kind, by name.")
     models = {name: _restated(matrix, name, options) for name, matrix in zip(_few_models(matrices), given, strict=True)}
-    if len({model.labels for model in models.values() if isinstance(model, MulticlassModel)}) > 1:
+    if len({model.labels for model in models.values() if isinstance(model, MulticlassModel | MultilabelModel)}) > 1:
         raise InputError(f"The matrices differ in their classes. Give them the same {option('labels')}.")
     if len({(_prices(model), model.scenario.confidence_level) for model in models.values()}) > 1:
         raise InputError("The matrices differ in their costs or confidence level. Pass compare those to use for all.")
@@ -301,7 +304,7 @@ def _of_results(matrices: object, options: Options, **roles: object) -> Comparis
 def _restated(matrix: Any, name: str, options: Options) -> Model:
     """With what the comparison states for all its matrices."""
     stated = scenario_of(options, "multiclass" if isinstance(matrix, Multiclass) else "binary")
-    if isinstance(matrix, Evaluation) and options.get("costs") is not None:
+    if isinstance(matrix, Evaluation | Multilabel) and options.get("costs") is not None:
         raise InputError("Give the costs to each evaluation, which counts them with its rows.")
     model: Model = (matrix if options.get("costs") is None else matrix.with_costs(options["costs"])).analysis
     if (mix := options.get(model.mix_option)) is not None:

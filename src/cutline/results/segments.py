@@ -115,6 +115,8 @@ def segments(
     if options.get("unmatched") == "abstain":
         raise InputError(f"Segments are found among all rows, so count abstentions as {option('unmatched', 'wrong')}.")
     request, scenario = request_of(y_true, options, None, models={"": y_score}, named_pair_is_multiclass=True, **roles)
+    if request.task == "multilabel":
+        raise InputError("Segments are found for one label at a time. Pass its column of the truth, and of the scores.")
     if request.task == "multiclass" and options.get("costs") is not None:
         raise InputError(f"With many classes, segments go by the error rate, so leave {option('costs')} out.")
     ignored, codes = ([str(name) for name in as_labels(names)] for names in (ignore, categorical))
