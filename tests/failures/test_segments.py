@@ -179,6 +179,23 @@ def test_ids_are_skipped_aloud_and_codes_can_be_declared():
     assert found.to_dict()["features"] == ["age", "income", "new", "region"]
 
 
+def test_an_ignored_column_of_a_file_may_hold_anything(tmp_path):
+    ROWS.with_columns(vector=pl.concat_list("s", "s")).write_parquet(file := tmp_path / "rows.parquet")
+    assert cl.segments("y", "s", data=file, ignore="vector").to_dict() == cl.segments("y", "s", data=ROWS).to_dict()
+
+
+def test_logits_lists_and_joined_rows():
+    rows, expected = ROWS.with_row_index("id"), names(cl.segments("y", "s", data=ROWS))
+    logits = ROWS.with_columns(s=(pl.col("s") / (1 - pl.col("s"))).log())
+    lists = ROWS.with_columns(s=pl.concat_list(1 - pl.col("s"), "s"))
+    for options in (
+        {"data": logits, "logits": True},
+        {"data": lists},
+        {"data": rows["id", "s", "age"], "join": rows["id", "y", "region"], "on": "id", "ignore": "id"},
+    ):
+        assert names(cl.segments("y", "s", **options)) == expected
+
+
 def test_a_word_for_missing_among_numbers():
     rows = synthetic(worse(pl.col("income").is_null())).with_columns(pl.col("income").cast(str).fill_null("?"))
     assert names(cl.segments("y", "s", data=rows, missing="?")) == ["income is missing"]
@@ -196,6 +213,8 @@ def test_hardly_any_rows(rows, score):
     [
         ({"features": ["agee"]}, "Did you mean 'age'"),
         ({"features": {"x": [1, 2]}}, "a value for each row"),
+        ({"ignore": "agee"}, "Did you mean 'age'"),
+        ({"logits": True, "metric": "brier"}, "in place of logits"),
         ({"categorical": "y"}, "not a feature"),
         ({"data": ROWS["y", "s"]}, "1 to 1,000 features"),
         ({"data": cl.Files("rows.csv", "stream")}, "in memory"),

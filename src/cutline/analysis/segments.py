@@ -118,6 +118,8 @@ def _whole(described: DescribedRows, metric: Metric, threshold: Threshold | None
     if not metric.better or (metric.kind != "threshold" and metric.influence is None):
         lack = "cannot be traced to single rows" if metric.better else "is neither better nor worse when it is higher"
         raise InputError(f"{metric.name} {lack}. Search by such as error_rate, recall, precision, roc_auc or brier.")
+    if metric.kind == "probability" and described.dataset.probabilities is not None:
+        raise InputError(f"To search by {metric.name}, pass probabilities in place of logits.")
     check_metrics([metric], scenario)
     model = _model(described.dataset, scenario)
     model = model.shown if threshold is None else model.at(threshold)
@@ -165,7 +167,7 @@ class _Halves:
 
     def _held_out(self, mask: Array) -> BinaryModel:
         sample = MemorySample(self._part(self.held, np.flatnonzero(mask & (self.held > 0))))
-        model = _model(replace(self._dataset, sample=sample), self._whole.scenario)
+        model = _model(replace(self._dataset, sample=sample, probabilities=None), self._whole.scenario)
         return model.within(self._whole.class_weights) if model.states_own_mix else model
 
     def confirmed(self, rules: Sequence[SegmentRule]) -> Iterator[tuple[SegmentRule, Segment]]:

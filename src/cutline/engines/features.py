@@ -50,6 +50,10 @@ class DescribedRows:
         scanned, columns = scan_with_others(request, features, ignore)
         batches, schema, metadata = resolve_scan(scanned)
         assert isinstance(batches, MemoryBatches)
+        if schema.task == "multilabel":
+            raise InputError("Segments are of one label at a time. Pass that label's truth and scores.")
+        if request.unmatched == "abstain":
+            raise InputError(f"Segments need every row to be right or wrong, so give {option('unmatched', 'wrong')}.")
         _check(columns, batches.batch.rows, request, categorical)
         mask, dropped = select_rows(batches.batch, schema)
         kept = slice(None) if mask is None else mask

@@ -96,23 +96,26 @@ def scan_with_others(
         raise InputError(
             "This needs the rows in memory, and neither streamed nor on Spark. Pass a random part of them."
         )
-    more = Wanted(tuple(ignore), either=named, rest=others is None)
+    more, header = Wanted(either=named, rest=others is None, unread=tuple(ignore)), list[Hashable]()
     if request.join is not None:
-        request, frames, origin = _joined(request, more)
+        request, frames, origin = _joined(request, replace(more, labels=tuple(ignore)))
         data = stacked(list(frames))
     elif files:
-        table = _open(request, files, more)
+        request, table = _opened(request, files, more)
         announce("Reading")
-        data, origin = table.read(), _origin(table)
+        data, origin, header = table.read(), _origin(table), [*table.columns]
     elif data is None or request.sheet is not None or request.encoding is not None:
         return scan(request), {name: own for name, own in (others or {}).items() if name not in ignore}
     elif (lazy := as_lazy(data)) is not None:
-        wanted = column_names(lazy) if others is None or request.patterns else [*_named(request), *named, *ignore]
-        data = pl.concat(lazy_frames(lazy, stored_names(map(str, wanted), column_names(lazy))), rechunk=False)
+        header = column_names(lazy)
+        wanted = header if others is None or request.patterns else [*_named(request), *named]
+        data = pl.concat(lazy_frames(lazy, stored_names(map(str, wanted), header)), rechunk=False)
     present = column_names(data)
+    _check_weighted(request, header or present)
+    request = _with_lists(request, partial(holds_lists, data))
     request = _with_patterns_matched(request, partial(names_with_paths, data, request.patterns))
     for name in ignore:
-        check_column(name, present)
+        check_column(name, header or present)
     if others is None:
         taken = _named(request, lambda key: key.role not in ("cost", "value"))
         columns = {str(name): column_of(data, name) for name in present if name not in taken}
@@ -172,13 +175,14 @@ def _wanted(request: Request, more: "Wanted | None" = None) -> "Wanted":
     if more is not None:
         more = more.without(wanted.names)
         wanted = replace(wanted, labels=labels + more.labels, either=either + more.either, rest=more.rest)
+        wanted = replace(wanted, unread=more.unread)
     return wanted
 
 
-def _opened(request: Request, files: Files) -> tuple[Request, "FileTable"]:
-    table = _open(request, files)
+def _opened(request: Request, files: Files, more: "Wanted | None" = None) -> tuple[Request, "FileTable"]:
+    table = _open(request, files, more)
     listed = _with_lists(request, table.holds_lists)
-    return listed, table if listed is request else table.reopened(_wanted(listed))
+    return listed, table if listed is request else table.reopened(_wanted(listed, more))
 
 
 def _origin(table: "FileTable") -> Origin:

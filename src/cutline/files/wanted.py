@@ -40,6 +40,8 @@ class Wanted:
     either: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     more_patterns: tuple[str, ...] = ()
+    # What `rest` leaves out.
+    unread: tuple[str, ...] = ()
 
     @property
     def patterns(self) -> tuple[str, ...]:
@@ -80,7 +82,8 @@ class Wanted:
         found = {name: position(name) for name in (*self.names, *self.by_pattern(header))}
         if not self.rest:
             return found
-        taken = set(found.values())
+        unread = set(map(folded, self.unread))
+        taken = {*found.values(), *(place for place, name in enumerate(header) if folded(name) in unread)}
         for place, name in enumerate(map(str.strip, header)):
             if name and place not in taken and found.setdefault(name, place) != place:
                 raise _repeated(name, [found[name], place], where)

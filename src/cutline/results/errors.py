@@ -51,6 +51,7 @@ class Errors(Result):
     ) -> None:
         check_not_forked()
         refuse(options, _OF_ESTIMATES, "errors, which lists single rows")
+        refuse(options, ("join",), "errors, which gives the rows of one table")
         most = whole_number(top, "The top", 1, limits.ROWS_TO_LABEL)
         options["data"] = rereadable(options.get("data"))
         options, roles = following(threshold, options, {"predicted": False, "lower_is_positive": lower_is_positive})
