@@ -163,3 +163,14 @@ def test_spark_connect(on_its_own_spark, unavailable):
         port = probe.getsockname()[1]
     binding = {"spark.connect.grpc.binding.address": "127.0.0.1", "spark.connect.grpc.binding.port": str(port)}
     assert on_its_own_spark("connect", binding)["module"] == "pyspark.sql.connect.dataframe"
+
+
+def test_vectors_and_paths_on_spark(spark):
+    from pyspark.ml.linalg import Vectors
+
+    pairs = [Vectors.sparse(2, {0: 1.0}), *map(Vectors.dense, ([0.3, 0.7], [0.6, 0.4], [0.5, 0.5]))]
+    rows = [((y,), pair, {"spam": float(pair[1])}) for y, pair in zip([0, 1, 1, 0], pairs, strict=True)]
+    frame = spark.createDataFrame(rows, ["gold", "probability", "scores"]).coalesce(1)
+    for score in ("probability", "probability[1]", "scores.spam"):
+        assert cl.evaluate("gold._1", score, data=frame).roc_auc == 0.75
+    assert cl.multiclass("gold._1", "probability", data=frame).accuracy == 0.75

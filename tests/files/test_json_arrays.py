@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +20,9 @@ FORMS = {
     "gzip": gzip.compress(json.dumps(ROWS).encode()),
     "jq": "\n".join(json.dumps(row, indent=2) for row in ROWS).encode(),
     "two arrays": f"{json.dumps(ROWS[:1])}\n{json.dumps(ROWS[1:])}".encode(),
+    "wrapped": json.dumps({"model": "a", "tags": [{"k": 1}], "results": ROWS}, indent=1).encode(),
+    "columns": json.dumps({key: [row[key] for row in ROWS] for key in ROWS[0]}).encode(),
+    "pandas": pd.DataFrame(ROWS).to_json().encode(),
     "fenced": f"```json\n{json.dumps(ROWS, indent=1)}\n```\n".encode(),
 }
 

@@ -178,7 +178,7 @@ class DecidedModel(BinaryModel):
         table = matrix_with_strays(dataset.sample.table(name))
         trivial = trivial_rules(dataset.sample.totals(), table.maxima) if scenario.costs_vary else None
         metadata, gaps = dataset.metadata, dataset.missing
-        abstained = dataset.abstained and dataset.abstained.table(name)
+        abstained = dataset.abstained.table(name) if dataset.abstained else None
         return cls(
             name=name,
             scenario=scenario,

@@ -72,7 +72,7 @@ class MulticlassModel(Model):
             scenario=scenario,
             metadata=dataset.metadata,
             missing=dataset.missing,
-            abstained=dataset.abstained and dataset.abstained.table(name),
+            abstained=dataset.abstained.table(name) if dataset.abstained else None,
             cells=_own_cells(sample.cells, name),
             population=population,
             probabilities=(sample, name)

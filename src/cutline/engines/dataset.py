@@ -109,10 +109,12 @@ class BinaryDataset(Dataset):
         return sample_of(batches, schema, partial(binary_rows, schema))
 
     def owned(self) -> Self:
-        rows, chances = self.sample.rows, self.probabilities and self.probabilities.rows
+        rows, chances = self.sample.rows, self.probabilities.rows if self.probabilities else None
         if rows is None:
             return self
-        return replace(self, sample=MemorySample(rows.copy()), probabilities=chances and MemorySample(chances.copy()))
+        return replace(
+            self, sample=MemorySample(rows.copy()), probabilities=MemorySample(chances.copy()) if chances else None
+        )
 
 
 class MulticlassDataset(Dataset):

@@ -1,13 +1,16 @@
 """JSON whose objects do not each stand on a line: an array of them, or indented ones in a row."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
+from cutline.files.paths import route_to
 from cutline.files.sources import Source
 from cutline.files.text import utf8_chunks
 
@@ -41,6 +44,22 @@ def object_lines(source: Source) -> Iterator[bytes]:
         raise InputError(
             f"{source.name} is cut short, or a quote is left open, after its object {done}. Save it again."
         )
+
+
+def rows_within(text: bytes, names: Sequence[str]) -> bytes | None:
+    """Of a file that is one object: its columns, as pandas saves them, or its one array of rows with these names."""
+    document: dict[str, Any] = json.loads(text, strict=False)
+    values = list(document.values())
+    if values and all(route_to(name, document) for name in names):
+        if all(isinstance(own, dict) and own.keys() == values[0].keys() and "".join(own).isdigit() for own in values):
+            values = [[own[row] for row in values[0]] for own in values]
+        if not all(isinstance(own, list) and len(own) == len(values[0]) for own in values):
+            return None
+        tables = [[dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]]
+    else:
+        tables = [own for own in values if isinstance(own, list) and all(isinstance(row, dict) for row in own)]
+        tables = [rows for rows in tables if all(any(route_to(name, row) for row in rows) for name in names)]
+    return "".join(f"{json.dumps(row)}\n" for row in tables[0]).encode() if len(tables) == 1 and tables[0] else None
 
 
 def _objects_in(text: bytes) -> tuple[list[int], list[int]]:

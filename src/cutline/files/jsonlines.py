@@ -13,7 +13,7 @@ import polars as pl
 
 from cutline.basics.errors import InputError
 from cutline.basics.wording import quoted
-from cutline.files.jsonarrays import object_lines
+from cutline.files.jsonarrays import object_lines, rows_within
 from cutline.files.paths import Route, Step, follow, not_plain
 from cutline.files.reader import ColumnRequest, Piece, Reader
 from cutline.files.sources import Source
@@ -35,6 +35,11 @@ class JsonLinesReader(Reader):
 
     def __init__(self, source: Source, wanted: Wanted, is_array: bool) -> None:
         self.source, self._is_array = source, is_array
+        self._within: bytes | None = None
+        first = list(islice(self._blocks(), 2))
+        if len(first) == 1 and first[0][1].strip().count(b"\n") == 0 and list(self._records(first[0][1], 1)):
+            self._within = rows_within(first[0][1].strip().removesuffix(b","), wanted.names)
+            self._is_array |= self._within is not None
         records = (record for line, block in self._blocks() for _, record in self._records(block, line))
         keys: dict[str, None] = {}
         # The first records, and later ones that hold a wanted path.
@@ -58,6 +63,8 @@ class JsonLinesReader(Reader):
         return self._types.get(place, pl.String())
 
     def estimated_rows(self) -> int:
+        if self._within is not None:
+            return self._within.count(b"\n")
         if not self._is_array:
             return super().estimated_rows()
         _, block = next(self._blocks())
@@ -95,6 +102,9 @@ class JsonLinesReader(Reader):
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
         line = 1
+        if self._within is not None:
+            yield line, self._within
+            return
         for block in (object_lines if self._is_array else text_blocks)(self.source):
             yield line, block
             line += block.count(b"\n")
@@ -139,7 +149,7 @@ class JsonLinesReader(Reader):
             return None
         for place, column in cells.items():
             # A value that seems absent may stand under another spelling of its key.
-            absent = column.is_null().arg_true() if place >= 0 else []
+            absent = (column.is_null() & (place >= 0)).arg_true()
             gaps = b"".join(block[starts[row] : ends[row] + 1] for row in absent)
             with suppress(InputError):
                 if not self._parse_by_line(gaps, first_line, {place: routes[place]}).cells[place].count():

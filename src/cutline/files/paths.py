@@ -71,6 +71,7 @@ class Nesting(NamedTuple):
         known = Route(route.column)
         for step in route.steps:
             steps = inside(known)
+            matches: list[Step]
             if isinstance(step, int):
                 matches = [step] if 0 in steps and -len(steps) <= step < len(steps) else []
             else:

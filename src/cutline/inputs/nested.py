@@ -18,7 +18,7 @@ _NESTED = (list, tuple, dict, np.ndarray)
 
 def as_nested(column: Any) -> pl.Series | None:
     """None unless its cells are lists, vectors or records."""
-    if isinstance(column, pl.Series) or getattr(getattr(column, "type", None), "num_fields", 0):
+    if isinstance(column, pl.Series) or getattr(getattr(column, "type", None), "num_fields", None):
         series = pl.Series(column)
     elif isinstance(column, list | tuple) or _may_hold_objects(column):
         first = next((cell for cell in column if isinstance(cell, _NESTED) or not _is_gap(cell)), None)
