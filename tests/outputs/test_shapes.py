@@ -101,6 +101,13 @@ def test_paths(source):
         cl.evaluate("gold", "out.probs[1]", data=data)
 
 
+def test_rows_are_drawn_and_listed_by_a_path(source):
+    data = source({"id": list(range(100)), "y": [0, 1] * 50, "out": [{"p": [0.5, row / 100]} for row in range(100)]})
+    drawn = cl.sample("out.p[1]", 20, data=data, threshold=0.5)
+    assert drawn["out.p[1]"].to_list() == pytest.approx([row / 100 for row in drawn["id"]])
+    assert cl.errors("y", "out.p[1]", data=data, top=1)["id"].item() == 1
+
+
 def test_a_longer_list_far_down_is_not_cut(source):
     data = source({"k": [0, 1, 2] * 400, "q": [[0.5, 0.25, 0.25]] * 1199 + [[0.25] * 4]})
     with pytest.raises(cl.InputError, match=r"equally long|missing value"):

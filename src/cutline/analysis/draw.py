@@ -18,6 +18,7 @@ from cutline.engines.drawing import SCORE, Drawn, Pool
 from cutline.engines.fetching import check_free, fetch
 from cutline.engines.scan import DRAWN_COLUMNS, Scan, scan
 from cutline.inference.scenario import Scenario
+from cutline.inputs.nested import columns_named
 from cutline.inputs.numbers import as_numbers
 from cutline.inputs.profile import check_values
 from cutline.inputs.request import Request
@@ -67,9 +68,10 @@ def _with_scores(rows: pl.DataFrame, drawn: Drawn, scanned: Scan) -> tuple[pl.Da
     given, changed = scanned.request.columns[SCORE], len(rows) != len(drawn.scores)
     name = given if isinstance(given, str) else "score"
     if scanned.profile.origin.from_file:
-        name = next(own for own in (name, *rows.columns) if own in rows and own.strip().casefold() == name.casefold())
+        spelt = (own for own in (name, *rows.columns) if own in rows and own.strip().casefold() == name.casefold())
+        name = next(spelt, name)
     elif isinstance(given, str) and not changed:
-        again = as_numbers(as_vector(rows[name], name), name).values
+        again = as_numbers(as_vector(columns_named(rows, [name], {})[name], name), name).values
         changed = not np.allclose(again, drawn.scores, rtol=1e-3, atol=0)
     elif scanned.request.data is not None and name in rows.columns:
         raise InputError(f"A sample adds the column {quoted(name)}, but the data already has it. Pass that name.")

@@ -284,7 +284,7 @@ def _streamed(request: Request, frames: Iterable[pl.DataFrame], origin: Origin) 
 
 
 def _scan_spark(request: Request, frame: object, origin: Origin) -> Scan:
-    request = _with_patterns_matched(request, lambda: column_names(frame))
+    request = _with_patterns_matched(request, partial(names_with_paths, frame, request.patterns))
     _check_supported(request, "on Spark")
     names = stored_names(_named(request), column_names(frame))
     return _stored(request, partial(_spark().keep_frame, frame, names, sizes.batch_rows(request)), origin)
