@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import areas, bands, calls, commands, growth, monitoring, segments, serving
+from benchmarks import areas, bands, calls, commands, growth, labels, monitoring, segments, serving
 from benchmarks.timing import Row
 
 
@@ -25,6 +25,7 @@ SUITES = {
             monitoring.monitoring,
             commands.formats,
             growth.growth,
+            labels.labels,
             segments.segments,
             serving.serving,
             report,

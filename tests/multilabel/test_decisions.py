@@ -121,6 +121,10 @@ def test_a_worse_group_is_found(rows, tmp_path):
     groups = cl.slices(truth, np.where(site[:, None], scores / 2, scores), by=site)
     assert groups[0].macro_roc_auc == pytest.approx(metrics.roc_auc_score(truth[::2], scores[::2]))
     assert groups.gaps("macro_recall").filter("worse")["group"].to_list() == ["1"]
+    assert (
+        groups.with_threshold(dict.fromkeys(range(4), 0.25))[1].macro_f1
+        == cl.multilabel(truth[1::2], scores[1::2] >= 0.5).macro_f1
+    )
     gate = groups.check("recall >= 0.3", threshold=cl.Policy.for_labels(dict.fromkeys(range(4), 0.5)))
     assert (gate.status, gate.conditions[-1].subject) == ("failed", "1 / 3")
 

@@ -10,10 +10,11 @@ from cutline.analysis.choice import RuleChoice
 from cutline.analysis.groups import Groups, group_names
 from cutline.analysis.joint_choice import JointChoice
 from cutline.analysis.model import Model
+from cutline.analysis.multilabel import MultilabelModel
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
-from cutline.basics.options import spelled
+from cutline.basics.options import option, spelled
 from cutline.basics.wording import all_quoted
 from cutline.counts.table import added
 from cutline.decisions.goals import Goal
@@ -34,6 +35,8 @@ class GroupChoices(JointChoice):
 
     @classmethod
     def of(cls, groups: Groups, goal: Goal, guarantee: bool, review: bool) -> Self:
+        if isinstance(groups.first, MultilabelModel):
+            raise InputError(f"With many labels, a goal picks a threshold for each label. Leave out {option('by')}.")
         if not isinstance(groups.first, ScoredModel):
             how = spelled("scores, or predicted=False", "--score")
             raise InputError(f"A goal picks each group's threshold, which needs the scores of two classes. Give {how}.")

@@ -35,7 +35,9 @@ def swaps(comparison: ModelComparison, old: str, new: str) -> pl.DataFrame:
     if isinstance(a, MulticlassModel) and isinstance(b, MulticlassModel):
         return _of_classes(a, b)
     a, b = comparison.outcome(old), comparison.outcome(new)
-    assert isinstance(a, BinaryModel) and isinstance(b, BinaryModel) and isinstance(comparison.pairing, BinaryPairing)
+    if not isinstance(comparison.pairing, BinaryPairing):
+        raise InputError("A swap set is for one label at a time. Compare the models on that label's columns.")
+    assert isinstance(a, BinaryModel) and isinstance(b, BinaryModel)
     return _of_actions(a, b, comparison.pairing.sample)
 
 

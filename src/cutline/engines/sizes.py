@@ -27,7 +27,9 @@ def rows_in_memory(request: Request) -> int:
 
 
 def batch_rows(request: Request) -> int:
-    return max(1, BATCH_CELLS // _width(request))
+    # To be sorted, each score of many classes or labels becomes a row, with its truth and its column.
+    stacked = bool(request.tables) or request.task == "multilabel"
+    return max(1, BATCH_CELLS // (_width(request) * (1 + stacked)))
 
 
 def range_rows(request: Request) -> int:

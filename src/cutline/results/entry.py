@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Unpack, overload
 
-from cutline.analysis.comparison import ModelComparison, Thresholds, one_threshold
+from cutline.analysis.comparison import ModelComparison, Thresholds
 from cutline.analysis.groups import Groups
 from cutline.analysis.model import Model, Threshold
 from cutline.analysis.multiclass import MulticlassModel
@@ -18,7 +18,7 @@ from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
 from cutline.results.following import following
-from cutline.results.keyed import Member, Single, result_of
+from cutline.results.keyed import Member, Single, result_of, threshold_for
 from cutline.results.multiclass import Multiclass
 from cutline.results.multilabel import LabelThresholds, Multilabel
 from cutline.results.options import OF_POPULATION, Options, by_name, groupings, read_rows, scenario_of
@@ -255,7 +255,7 @@ def assess(
         return _of_groups(y_true, y_pred, by, options, **roles).with_threshold(threshold)
     dataset, stated = read_rows(y_true, options, None, models={"": y_pred}, **roles)
     model = stated.model(dataset)
-    return result_of(model if threshold is None else model.at(one_threshold(threshold)))
+    return result_of(model if threshold is None else model.at(threshold_for(model, threshold)))
 
 
 def _of_groups(truth: object, model: object, by: object, options: Options, **roles: object) -> Slices[Single]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Generic, Self, TypeVar, cast
 
 from cutline.analysis.binary import ScoredModel
-from cutline.analysis.model import Model
+from cutline.analysis.comparison import Thresholds, one_threshold
+from cutline.analysis.model import Model, Threshold
 from cutline.analysis.multiclass import MulticlassModel
 from cutline.analysis.multilabel import MultilabelModel
 from cutline.basics.errors import InputError
@@ -30,6 +31,11 @@ def result_of(model: Model) -> Single:
     if isinstance(model, MultilabelModel):
         return Multilabel.of(model)
     return Evaluation.of(model) if isinstance(model, ScoredModel) else Confusion.of(model)
+
+
+def threshold_for(model: Model, given: Thresholds) -> Threshold:
+    """A model of many labels may take one for each, and checks those itself."""
+    return cast(Threshold, given) if isinstance(model, MultilabelModel) else one_threshold(given)
 
 
 class Keyed(Result, Generic[Member]):

@@ -6,7 +6,7 @@ from typing import Any, Self
 import polars as pl
 
 from cutline.analysis import defaults, gate
-from cutline.analysis.comparison import Thresholds, one_threshold
+from cutline.analysis.comparison import Thresholds
 from cutline.analysis.group_choice import GroupChoices
 from cutline.analysis.groups import Groups
 from cutline.analysis.model import Model, Threshold
@@ -14,7 +14,7 @@ from cutline.basics.lazy import lazy
 from cutline.decisions.goals import parse_goal
 from cutline.results.check import Check
 from cutline.results.group_choice import ChoiceByGroup
-from cutline.results.keyed import Keyed, Member
+from cutline.results.keyed import Keyed, Member, threshold_for
 from cutline.summaries.groups import GroupsSummary
 
 
@@ -84,7 +84,7 @@ class Slices(Keyed[Member]):
         return self._groups.shown.first.threshold
 
     def with_threshold(self, threshold: Thresholds) -> Self:
-        return self if threshold is None else type(self)(self._groups.at(one_threshold(threshold)))
+        return self if threshold is None else type(self)(self._groups.at(threshold_for(self._groups.first, threshold)))
 
     def as_reported(self) -> Self:
         found = defaults.for_groups(self._groups)
