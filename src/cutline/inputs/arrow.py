@@ -15,20 +15,24 @@ _UNITS = {"Y-DEC": "Y", "M": "M", "D": "D", "h": "h", "min": "m", "s": "s"}
 
 def as_series(column: Any) -> pl.Series:
     """From anything that speaks one of Arrow's protocols."""
+    series = _converted(column)
+    # A stream of record batches comes as records, which may have a single field.
+    return series.struct[0] if isinstance(series.dtype, pl.Struct) and len(series.dtype.fields) == 1 else series
+
+
+def _converted(column: Any) -> pl.Series:
     arrow = get_pyarrow()
     if arrow is not None and isinstance(column, arrow.Array | arrow.ChunkedArray):
         if arrow.types.is_timestamp(column.type) and _OFFSET.match(column.type.tz or ""):
             column = column.cast(arrow.timestamp(column.type.unit, "UTC"))
         elif arrow.types.is_interval(column.type):
             return pl.Series([None if span is None else str(span) for span in column.to_pylist()], dtype=pl.String)
-    series = pl.Series(column)
-    # A stream of record batches comes as records, which may have a single field.
-    return series.struct[0] if isinstance(series.dtype, pl.Struct) and len(series.dtype.fields) == 1 else series
+    return pl.Series(column)
 
 
 def as_frame(batch: Any) -> pl.DataFrame:
     """From a PyArrow record batch."""
-    return pl.DataFrame(dict(zip(batch.column_names, map(as_series, batch.columns), strict=True)))
+    return pl.DataFrame(dict(zip(batch.column_names, map(_converted, batch.columns), strict=True)))
 
 
 def without_extension(series: pl.Series) -> pl.Series:
