@@ -195,6 +195,7 @@ SETTINGS = {
     "two models, correlation 0.97": (paired, _USUAL, 0.97, _PAIRED),
     "separate test sets": (separate, Population(60, 0.2), Population(300, 0.4, shift=1.2, spread=1.5)),
     "2 groups": (fairness, [_USUAL, Population(100, 0.35, shift=1.2)]),
+    "2 groups far apart": (fairness, [Population(300, 0.25, shift=2), Population(200, 0.2, shift=1)]),
     "6 equal groups": (fairness, [Population(60, 0.25)] * 6),
     "4 groups, one apart": (fairness, [Population(1000, 0.25)] * 3 + [Population(80, 0.4, shift=1.0)]),
     "plans": (plans,),

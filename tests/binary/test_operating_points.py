@@ -12,7 +12,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 import cutline as cl
-from cutline.sklearn import scorer
+from cutline.sklearn import ThresholdClassifier, scorer
 
 # Synthetic. The figures from R are those of pROC 1.18.0 and glm on these very rows; b has many ties.
 _RANDOM = np.random.RandomState(7)
@@ -167,6 +167,9 @@ def test_scorers():
     assert scorer("value_recall@top=40", value="amount")(model, X, Y) == ev["value_recall@top=40"]
     assert scorer("value_recall", value="amount")(model, X, Y) == approx(ev.at(0.5).value_recall)
     assert scorer("calibration_slope")(model, X, Y) == -abs(ev.calibration_slope - 1)
+    goal = "maximize value_recall where flag_rate <= 0.2"
+    tuned = ThresholdClassifier(model, goal, prefit=True, value="amount").fit(X, Y)
+    assert tuned.threshold_ == ev.choose(goal).threshold
 
 
 def test_customary_intervals_are_those_of_r():

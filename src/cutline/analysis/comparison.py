@@ -290,7 +290,8 @@ class ModelComparison:
         """Those two, with the first one's missing answers counted against it, if it has any."""
         model = self[name]
         if self.pairing is None:
-            return model.worst_case and type(self)({name: model.worst_case, beside: self[beside]}, None)
+            worst = model.worst_case
+            return None if worst is None else type(self)({name: worst, beside: self[beside]}, None)
         if model.missing is None or not model.unanswered:
             return None
         dataset = model.missing.worst_case(name, beside)
@@ -398,6 +399,6 @@ class _AgainstBaseline:
         return [claim for name, pair in worst.items() for claim in self._claims(pair, name, conditions)]
 
     def findings(self, asked: Collection[Metric]) -> list[Finding]:
-        dropped = self.comparison.pairing and self.comparison[self.baseline].missing
+        dropped = self.comparison[self.baseline].missing if self.comparison.pairing else None
         unjudged = [found for name in self.gated for found in missing.unjudged_rows(dropped, name, self.baseline)]
         return self.comparison.findings(asked) + unjudged

@@ -85,7 +85,8 @@ class Allocation:
     @lazy
     def metrics(self) -> list[Metric]:
         asked = [] if self.goal is None else self.goal.metrics
-        return list(dict.fromkeys(own for own in asked if own.kind == "threshold" and not own.priced)) or list(_MAIN)
+        of_counts = (own for own in asked if own.kind == "threshold" and not (own.priced or own.valued))
+        return list(dict.fromkeys(of_counts)) or list(_MAIN)
 
     def _flagging(self, chances: Array, times: float) -> int:
         """The bands that hold about so many times as many rows as there are positives."""

@@ -71,7 +71,7 @@ class Equivalence:
             cells = sum(between(name) for name in COST_SUMS if name.endswith("2"))
             squares = np.add(*np.split(np.asarray(cells), 2, axis=-1))
             slopes = np.array(scenario.multipliers(*self.chosen.by_class("weight")))
-        elif self.objective.valued:
+        elif self.objective and self.objective.valued:
             squares, slopes = between("value2")[..., :2], ratio(np.array([1.0, 0]), self.chosen.by_class("value"))
         else:
             squares, slopes = between("square")[..., :2], self._slopes()

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cutline.basics.arrays import Array, ratio, steady_sum
+from cutline.basics.arrays import Array, Value, ratio, steady_sum
 from cutline.counts.table import COST_SUMS, MEASURES, CountTable
 from cutline.inference.design import Design
 from cutline.inference.rates import slopes
@@ -16,7 +16,7 @@ from cutline.inputs.rows import Rows, Sums
 from cutline.metrics.record import Metric
 
 # By the name of a sum: how the estimate moves with it, for each cell or for each row.
-Slopes: TypeAlias = dict[str, Array]
+Slopes: TypeAlias = dict[str, Value]
 
 
 def cell_slopes(metric: Metric, table: CountTable, scenario: Scenario) -> Slopes:
@@ -33,7 +33,8 @@ def less(first: Slopes, second: Slopes, times: float = 1) -> Slopes:
 
 
 def row_slopes(of_cells: Slopes, rows: Rows, flagged: Array) -> Slopes:
-    cell, found = 2 * ~flagged + ~rows.positive, {}
+    cell = 2 * ~flagged + ~rows.positive
+    found: Slopes = {}
     for name, own in of_cells.items():
         if name in COST_SUMS:
             found |= {f"flagged_{name}": own[cell] * flagged, f"passed_{name}": own[cell] * ~flagged}
@@ -44,9 +45,12 @@ def row_slopes(of_cells: Slopes, rows: Rows, flagged: Array) -> Slopes:
 
 def correlation(first: Slopes, second: Slopes, entries: Rows | CountTable) -> float:
     """0 where either estimate does not vary."""
-    design = Design.of(entries) if isinstance(entries, Rows) else None
-    cases, weight, square = (getattr(design, n) if design else entries[n] for n in ("cases", "weight", "square"))
-    sums = entries.sums | {"cases": cases, "weight": weight, "cases2": cases, "weight2": square}
+    if isinstance(entries, Rows):
+        design = Design.of(entries)
+    else:
+        design = Design(entries["cases"], entries["weight"], entries["square"])
+    sums = entries.sums | {"cases": design.cases, "weight": design.weight, "cases2": design.cases}
+    sums["weight2"] = design.square
     own, other = (_variance(slopes, sums, design) for slopes in (first, second))
     if not 0 < own * other < math.inf:
         return 0.0
@@ -54,10 +58,10 @@ def correlation(first: Slopes, second: Slopes, entries: Rows | CountTable) -> fl
     return max(1 - _variance(less(first, second, scale), sums, design) / (2 * own), -1.0)
 
 
-def _variance(slopes: Slopes, sums: Sums, design: Design | None) -> float:
+def _variance(slopes: Slopes, sums: Sums, design: Design) -> float:
     names, weight = [name for name in slopes if name in sums], sums["weight"]
     influence = ratio(sum(slopes[name] * sums[name] for name in names), weight, 0)
-    if design is not None and design.cluster is not None:
+    if design.cluster is not None:
         return design.variance(influence).value
 
     def products(a: str, b: str) -> Array:
@@ -68,7 +72,8 @@ def _variance(slopes: Slopes, sums: Sums, design: Design | None) -> float:
             return sums[b if a == "cases" else a]
         return ratio(sums[a], weight, 0) * ratio(sums[b], weight, 0) * sums["weight2"]
 
-    independent = float(steady_sum(sum(slopes[a] * slopes[b] * products(a, b) for a, b in product(names, names))))
-    if design is None or design.stratum is None:
+    squares: Value = sum(slopes[a] * slopes[b] * products(a, b) for a, b in product(names, names))
+    independent = float(steady_sum(squares))
+    if design.stratum is None:
         return max(independent, 0.0)
     return max(independent, 0.0) * float(design.effect(influence, independent=independent).measured[0])

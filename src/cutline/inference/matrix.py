@@ -34,8 +34,9 @@ EMPTY = {
 @cache
 def outcomes(metric: Metric) -> Array:
     """For a proportion, what a case of each cell counts as: 1, 0, or NaN where it does not count."""
+    cells = Counts(*np.eye(4))
     with np.errstate(invalid="ignore"):
-        return metric.formula(Counts(*np.eye(4), value=tuple(np.eye(4)[::2])))
+        return metric.formula(cells._replace(value=(cells.tp, cells.fn)))
 
 
 class MatrixInference(Inference):

@@ -111,7 +111,9 @@ class Scenario:
 
     def counts(self, table: CountTable, priced: bool = True) -> Counts:
         """The table as shares of this population, or as it is where that is the sample's own."""
-        counts = Counts(*table["weight"], value=(table["value"][TP], table["value"][FN]) if self.valued else None)
+        counts = Counts(*table["weight"])
+        if self.valued:
+            counts = counts._replace(value=(table["value"][TP], table["value"][FN]))
         if priced and self.costs is not None:
             spent = table.by_class("loss") - table.by_class("gain") if self.costs_vary else None
             counts = counts.priced(self.costs.cells) if spent is None else counts._replace(spent=(spent[0], spent[1]))

@@ -4,6 +4,7 @@ import copy
 import inspect
 import warnings
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -47,6 +48,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         prefit: The estimator is already fitted, on other rows, so all rows pick the threshold.
         pos_label: The class that you are looking for. Without it, the second of `classes_`.
         prevalence, costs, guarantee, confidence_level: As in `evaluate` and `choose`. Costs may name columns of `X`.
+        value: The column of `X` with each row's amount, for `value_recall`.
 
     Attributes:
         estimator_, threshold_, choice_: The fitted model, its threshold, and the `Choice` with its status.
@@ -74,6 +76,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         pos_label: Hashable = None,
         prevalence: float | None = None,
         costs: Costs | None = None,
+        value: str | None = None,
         guarantee: bool = True,
         confidence_level: float = 0.95,
         random_state: int | np.random.RandomState | None = 0,
@@ -85,6 +88,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         self.pos_label = pos_label
         self.prevalence = prevalence
         self.costs = costs
+        self.value = value
         self.guarantee = guarantee
         self.confidence_level = confidence_level
         self.random_state = random_state
@@ -92,11 +96,11 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
     def fit(self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, **fit_params: Any) -> Self:
         """`groups` names rows that are not independent. `fit_params` go to the estimator; `sample_weight` to both."""
         scenario = Scenario.of(self.prevalence, self.costs, self.confidence_level)
-        check_metrics(parse_goal(self.goal).metrics, scenario)
+        check_metrics(parse_goal(self.goal).metrics, replace(scenario, valued=self.value is not None))
         costs = scenario.costs.cells if scenario.costs else ()
         if any(isinstance(cost, RowCost) and not isinstance(cost.column, str) for cost in costs):
             raise InputError("An array of costs cannot follow the rows into folds. Name a column of X instead.")
-        amounts = cost_columns(self.costs, X)
+        amounts = cost_columns(self.costs, X, self.value)
         weights = fit_params.get("sample_weight", fit_params.get(_weight_parameter(self.estimator)))
         X, target, groups, weights = indexable(X, _binary_target(y), groups, weights)
         if weights is not None and len(np.unique(target[np.ravel(weights) > 0])) < len(np.unique(target)):
@@ -129,6 +133,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
             prevalence=self.prevalence,
             data={name: _rows(column, held, len(target)) for name, column in amounts.items()} or None,
             costs=scenario.costs,
+            value=self.value,
             confidence_level=self.confidence_level,
         ).choose(self.goal, guarantee=self.guarantee)
         if choice.threshold is None:

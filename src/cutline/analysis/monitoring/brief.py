@@ -80,7 +80,7 @@ class Brief:
         """By their names as typed. Those without a condition raise no alarm."""
         named = {own.name: own.metric for own in self.conditions}
         goal = parse_goal(self.spec.provenance.goal) if self.spec.provenance else None
-        if goal and goal.objective and (self.scenario.costs or not goal.objective.priced):
+        if goal and goal.objective and not self.scenario.lacks(goal.objective):
             named |= {} if goal.objective in named.values() else {goal.name: goal.objective}
         if all(metric in WITHOUT_LABELS for metric in named.values()):
             named |= {"recall": sensitivity, "precision": precision}
