@@ -134,7 +134,7 @@ SETTINGS = {
     **{
         f"held out: {name}": Twins(held_out.SETTINGS[name], 0.7, choosing=False)
         for name in (
-            "cases and controls as strata",
+            "all cases and 1 in 18 controls",
             "an audit of last year's alerts",
             "13 hospitals that differ in skill",
         )

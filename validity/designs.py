@@ -1,5 +1,7 @@
 """Intervals, statuses and expected values together, under designs that the methods were mended on."""
 
+import numpy as np
+
 from validity import guarantees, intervals
 from validity.population import Population, unchanged, with_strays
 from validity.sampling import Bands, ByAmount, ByClass, Clusters, Lognormal
@@ -12,6 +14,10 @@ SETTINGS = {
     "negatives kept 1:20, with survey weights": Population(200, 0.02, shift=2, weights=ByClass(1, 20, 0.6)),
     "very uneven weights": Population(400, 0.15, shift=1.8, weights=Lognormal(1.4)),
     "rows drawn in proportion to their amounts": Population(1200, 0.15, shift=2, weights=ByAmount(1.1, 5)),
+    "a hard region, sampled thinly": Population(
+        330, 0.22, shift=2, weights=Bands({1.4: 1, np.inf: 9}, strata=True, blur=1.3, by_difficulty=True)
+    ),
+    "cases and controls as strata": Population(160, 0.025, shift=2.1, weights=ByClass(1, 26, strata=True)),
     "an audit within 40 clusters": Population(
         400, 0.03, shift=2.6, cut=1.8, weights=Bands({1.8: 30}), clusters=Clusters(40, 0.15, 0.05)
     ),

@@ -24,11 +24,11 @@ SETTINGS = {
     "an audit in three strata, with amounts": Population(
         380, 0.045, shift=2.7, cut=1.9, weights=Bands({0.7: 60, 1.9: 12}, strata=True), amounts=0.8
     ),
-    "a hard region, sampled thinly": Population(
-        330, 0.22, shift=2, weights=Bands({1.4: 1, np.inf: 9}, strata=True, blur=1.3, by_difficulty=True)
+    "a difficult branch, one in six": Population(
+        420, 0.28, shift=1.7, weights=Bands({1.1: 1, np.inf: 6}, strata=True, blur=1.5, by_difficulty=True)
     ),
     "invoices drawn by their size": Population(900, 0.2, shift=1.7, weights=ByAmount(0.9, 3.5)),
-    "cases and controls as strata": Population(160, 0.025, shift=2.1, weights=ByClass(1, 26, strata=True)),
+    "all cases and 1 in 18 controls": Population(210, 0.04, shift=1.9, weights=ByClass(1, 18, strata=True)),
     "75 of each, stated 6%, flat scores": Population(75, 0.06, shift=1.9, shapes=(_flat_top, _flat_top), stated=True),
     "tied scores with a long lower tail": Population(
         125, 0.35, shift=2.6, shapes=(_long_lower_tail, unchanged), step=0.3

@@ -72,8 +72,12 @@ class TenthNoise:
         scale, outcome = np.array(multipliers)[:, None], np.array([[1], [0]])
         miss = np.abs(outcome - bins.means)
         # As seen, which allows for a wrong model; and if calibrated, which allows for few errors.
-        squares = (miss**2 + modelled_square(miss, weight_ratios(scored, scenario)[:, None])) / 2
-        variances = np.add.reduceat((squares * bins.square * scale**2).sum(axis=0), bins.tenth_starts)
+        seen, modelled = (
+            np.add.reduceat((squares * bins.square * scale**2).sum(axis=0), bins.tenth_starts)
+            for squares in (miss**2, modelled_square(miss, weight_ratios(scored, scenario)[:, None]))
+        )
+        # Heavy errors are often all lacking, or else far heavier than the model knows.
+        variances = np.maximum(seen, modelled) if scored.ranking.nothing_flagged.weighted else (seen + modelled) / 2
 
         blocks, tenth = bins.blocks, np.unique(bins.blocks.tenth, return_inverse=True)[1]
         influence, units = outcome - blocks.means, scored.by_unit
@@ -81,13 +85,14 @@ class TenthNoise:
             # In the population's weights, which decide how large a cluster is.
             units = units._replace(sums=units.sums * (scale ** np.arange(3)).T[..., None, None])
         each = [block_effect(units, influence, tenth == place) for place in range(len(variances))]
-        seen = np.sign(np.bincount(tenth, blocks.gaps(multipliers)).round(15))[tenth]
-        sums = [block_effect(units, influence * signs) for signs in (1, seen)]
+        signs_seen = np.sign(np.bincount(tenth, blocks.gaps(multipliers)).round(15))[tenth]
+        sums = [block_effect(units, influence * signs) for signs in (1, signs_seen)]
         return cls(variances, stacked(each), reduce(DesignEffect.covering, sums))
 
     def reach(self, step: float, alpha: float, side: int, growth: float) -> float:
         """From the ECE to its limit. `step` is how far one unseen case could move it."""
-        variances = self.variances * self.each.at(alpha, growth)[0][0]
+        # A tenth holds too few errors to measure a gain from strata.
+        variances = self.variances * np.maximum(self.each.at(alpha, growth)[0][0], 1 / growth)
         factor, heavier = (float(own[0]) for own in self.together.at(alpha, growth))
         variance = max(variances.sum(), self.variances.sum() * factor)
         reach = z_score(alpha) * math.sqrt(variance + (step * heavier) ** 2)
