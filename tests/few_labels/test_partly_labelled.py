@@ -192,6 +192,11 @@ class TestJudges:
         assert self.width(self.good) < 0.75 * (exact.high - exact.low)
         assert self.width(self.useless) < 1.15 * (exact.high - exact.low)
 
+    def test_one_that_was_never_seen_to_err_still_might(self):
+        # Were 1 in 300 of its answers wrong, the 300 labels would often show none.
+        accuracy = self.judged(self.truth).interval("accuracy")
+        assert min(accuracy.high - accuracy.value, accuracy.value - accuracy.low) > 1.5 / 300
+
     def test_one_that_is_always_wrong_is_as_good(self):
         assert self.width(~self.good) == approx(self.width(self.good))
 

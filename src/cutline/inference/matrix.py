@@ -172,6 +172,8 @@ class MatrixInference(Inference):
         if metric.valued:
             sums, squares, unseen = table["value"], table["value2"], unseen * large_value(table)
         variances, independent = squares * factors, squares / growth
+        # Strata hold each cell's size still, so there an unseen case also takes the place of one that was seen.
+        variances = variances + (np.maximum(1 - factors * growth, 0) * unseen) ** 2 * (sums > 0)
         # One design effect serves all cells, though it may have been measured on light rows and not on heavy ones.
         uneven = table.weighted and bool(np.isfinite(self.effect(metric).freedom).any())
         if self._is_proportion(metric):
