@@ -2,6 +2,7 @@
 
 import math
 import shlex
+import shutil
 
 import numpy as np
 import polars as pl
@@ -169,6 +170,27 @@ def test_a_scenario_is_in_the_address_and_the_command(opened, cutline, file, tmp
     assert shown == pytest.approx({name: again[name]["value"] for name in shown})
     page.goto(page.url.partition("#")[0] + "#prevalence=7&fp=<b>&model=none")
     page.wait_for_function("document.querySelectorAll('[aria-invalid=true]').length === 2")
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        ["--score", "older", "--cost", "fp=1,fn=3"],
+        ["--review", "--goal", "minimize review_rate where tpr >= 0.9 and fpr <= 0.1"],
+    ],
+    ids=["models", "band"],
+)
+def test_the_command_gives_the_rule_that_was_picked(opened, cutline, file, tmp_path, monkeypatch, more):
+    monkeypatch.chdir(tmp_path)
+    rows = shutil.copy(file, tmp_path)
+    cutline(
+        "report", rows, "--truth", "truth", "--positive", "ill", "--score", "risk", *more, "--output", "report.html"
+    )
+    page = opened(None)
+    page.fill("#threshold-field", "0.8")
+    saved(page, tmp_path / "policy.json")
+    facts = cutline(*command_in(page), "--json").json
+    assert (facts["models"]["risk"] if "models" in facts else facts)["confusion"].items() <= read(page, "count").items()
 
 
 def test_the_saved_policy_is_one_that_apply_reads(opened, cutline, rows, file, tmp_path):

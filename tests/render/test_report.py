@@ -9,6 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 
 import cutline as cl
 from cutline.render.html import html_text
+from tests.monitoring.test_monitor import log, watched
 
 ROWS = {"pos_label": "ill"}
 COSTS = cl.Costs(fp=1, fn=4)
@@ -169,11 +170,23 @@ def test_what_calibration_lacks_is_explained(opened, rows):
     assert "log loss is infinite" in opened(rounded).inner_text("#calibration")
 
 
+def many_labels(rows):
+    return np.column_stack([rows["truth"] == "ill"] * 2), rows.select("risk", "older").to_numpy()
+
+
+def test_the_weakest_label_comes_first(opened, rows):
+    page = opened(cl.multilabel(*many_labels(rows), labels=["strong", "weak"]))
+    assert page.locator("#labels .name").all_inner_texts() == ["weak", "strong"] * 3
+
+
 KINDS = {
     "goal": lambda rows: evaluated(rows, costs=COSTS).choose("minimize cost where fpr <= 10%"),
     "band": lambda rows: evaluated(rows).choose("minimize review_rate where tpr >= 0.9 and fpr <= 0.1", review=True),
     "models": lambda rows: cl.compare("truth", ["older", "risk"], data=rows, **ROWS),
     "groups": lambda rows: cl.slices("truth", "risk", by="ward", data=rows, **ROWS).choose("fpr <= 0.1%"),
+    "labels": lambda rows: cl.multilabel(*many_labels(rows)).choose("maximize recall where precision >= 0.6"),
+    "segments": lambda rows: cl.segments("truth", "risk", features=["marker"], data=rows, threshold=0.5, **ROWS),
+    "monitor": lambda rows: watched(log(-0.8)),
     "classes": lambda rows: cl.Multiclass(np.eye(12, dtype=int) * np.arange(12) ** 3 + 5),
 }
 
@@ -183,7 +196,7 @@ def test_axe_finds_nothing_serious(opened, rows, make):
     opened(make(rows))
     for width, scheme in ((1280, "light"), (360, "dark")):
         page = opened(None, width, scheme)
-        found = Axe().run(page).response["violations"]
+        found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
         assert not [(own["id"], own["nodes"][0]["html"]) for own in found if own["impact"] in ("serious", "critical")]
         assert page.evaluate("document.documentElement.scrollWidth") == width
 

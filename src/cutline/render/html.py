@@ -15,7 +15,8 @@ _STYLES = {
     "aside": "opacity:.75",
 }
 # Greys that are partly transparent suit light and dark themes alike.
-_CELL = "padding:.25em .7em;white-space:nowrap;border-bottom:1px solid #8883"
+_CELL = "padding:.25em .7em;border-bottom:1px solid #8883"
+_LONGEST_UNWRAPPED = 28
 _LETTER = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 _HAS_RIGHT_TO_LEFT = re.compile(f"[{_LETTER}]")
 # A label in quotes, or else a run of such words with whatever joins them.
@@ -58,10 +59,12 @@ def _block(block: Block) -> str:
         return f'<p style="margin:.5em 0;{_STYLES[block.style]}">{html_text(block.text)}</p>'
     aligns = ["left" if align == "<" else "right" for align in block.align.ljust(len(block.header), ">")]
 
+    def cell(text: str, align: str, tag: str) -> str:
+        wrapping = "min-width:14em" if len(text) > _LONGEST_UNWRAPPED else "white-space:nowrap"
+        return f'<{tag} style="text-align:{align};{wrapping};{_CELL}">{_html_cell(text)}</{tag}>'
+
     def row(cells: Sequence[str], tag: str) -> str:
-        pairs = zip(cells, aligns, strict=True)
-        inner = "".join(f'<{tag} style="text-align:{a};{_CELL}">{_html_cell(cell)}</{tag}>' for cell, a in pairs)
-        return f"<tr>{inner}</tr>"
+        return f"<tr>{''.join(cell(text, align, tag) for text, align in zip(cells, aligns, strict=True))}</tr>"
 
     body = "".join(row(cells, "td") for cells in block.rows)
     style = "margin:0;border-collapse:collapse;font-variant-numeric:tabular-nums"

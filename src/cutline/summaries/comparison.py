@@ -14,7 +14,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import amount, cell, figure, listed, p_text, percent, printable, quoted
+from cutline.basics.wording import amount, cell, figure, listed, p_text, percent, printable, quoted, told_apart
 from cutline.metrics.record import Metric
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import COLOURS, Figure, Intervals, Matrix
@@ -173,7 +173,7 @@ class ComparisonSummary(ChartedSummary):
         beside = [own for own in beside if own.kind == beside[0].kind][: 1 if comparison.choices else 2]
         estimates = [comparison.estimate(name, lead) for name in comparison.ranking]
         columns = {
-            "": [printable(name) for name in comparison.ranking],
+            "": told_apart(comparison.ranking),
             lead.name: [cell(own.value) for own in estimates],
         }
         columns[phrases.interval_title(comparison.scenario.confidence_level)] = [own.span for own in estimates]
@@ -308,6 +308,10 @@ class ComparisonSummary(ChartedSummary):
         settings = {"Models": listed(list(self.comparison.models), 20), **report.settings}
         others = [self._decided(name) for name in self.comparison.ranking[:_MOST_EXPLORED] if name != self._leading]
         alternatives = [own for other in others if isinstance(other, BinarySummary) and (own := other.controls(asked))]
+        if report.controls and len(self.comparison.models) > _MOST_EXPLORED:
+            settings["Controls"] = (
+                f"for {len(alternatives) + 1} of the {len(self.comparison.models)} models, best first"
+            )
         return replace(report, sections=[section, *report.sections], settings=settings, alternatives=alternatives)
 
 

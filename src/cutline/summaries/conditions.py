@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from cutline.analysis.gate import worst_first
-from cutline.basics.wording import cell, counted, percent, printable, quoted
+from cutline.basics.wording import cell, counted, percent, quoted, told_apart
 from cutline.decisions.gate import ConditionResult
 from cutline.inputs.binary import Classes
 from cutline.render.blocks import More, Page, Table, Text
@@ -93,8 +93,10 @@ def table(results: Sequence[ConditionResult], guarantee: bool, everything: bool,
 
 
 def _table(results: Sequence[ConditionResult], guarantee: bool, steps: bool) -> Table:
+    subjects = list(dict.fromkeys(result.subject or "" for result in results))
+    shown = dict(zip(subjects, told_apart(subjects), strict=True))
     columns = {
-        "": [printable(result.subject or "") for result in results],
+        "": [shown[result.subject or ""] for result in results],
         "condition": [str(result.condition) for result in results],
         "value": [beside(result.value, result.condition.target) for result in results],
         "bound": [beside(own.bound, own.condition.target) if guarantee or own.reason else "" for own in results],

@@ -10,7 +10,7 @@ from cutline.analysis.joint_choice import JointChoice
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import spelled
-from cutline.basics.wording import cell, counted, listed, percent, printable
+from cutline.basics.wording import cell, counted, listed, percent, told_apart
 from cutline.metrics.threshold import flag_rate, review_rate
 from cutline.render.blocks import More, Page, Table, Text
 from cutline.render.summary import Facts, Report, Section, Summary, Verdict
@@ -88,11 +88,11 @@ class JointChoiceSummary(Summary):
         chosen, reviews = self.chosen, self._first.reviews
         metrics = list(dict.fromkeys([*chosen.goal.metrics, review_rate if reviews else flag_rate]))[:3]
         rows = []
-        for name in names:
+        for name, shown_as in zip(names, told_apart(names), strict=True):
             own = chosen.named[name]
             cuts = ["-" if own.status == "failed" else str(cut) for cut in own.rule.cuts[::-1][: 1 + reviews]]
             values = [cell(own.model.value(metric)) for metric in metrics]
-            rows.append([printable(name), f"{self._size(name):,}", *cuts, *values, own.status])
+            rows.append([shown_as, f"{self._size(name):,}", *cuts, *values, own.status])
         header = [self._heading, "rows" if chosen.each == "group" else "positives", "threshold"]
         header += [*["review_from"] * reviews, *(metric.name for metric in metrics), "status"]
         shown = len(header) - (not chosen.goal.conditions)
@@ -101,7 +101,7 @@ class JointChoiceSummary(Summary):
     def _tables(self, everything: bool) -> Page:
         names = list(self.chosen.named)
         if everything or len(names) <= _MOST_ROWS:
-            return [self._table(names)]
+            return [self._table(sorted(names, key=lambda name: STATUSES.index(self.chosen.named[name].status)))]
         names.sort(key=lambda name: (STATUSES.index(self.chosen.named[name].status), -self._size(name)))
         note = f"And {counted(len(names) - _MOST_ROWS, f'more {self.chosen.each}')}, none of them worse."
         return [self._table(names[:_MOST_ROWS]), More(note, [self._table(names[_MOST_ROWS:])])]

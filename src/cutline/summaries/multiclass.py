@@ -279,7 +279,10 @@ class MulticlassSummary(ModelSummary):
     def _classes_section(self) -> Section:
         recalls = self._of_each(["recall"]).drop_nans("recall").sort("recall", maintain_order=True)
         weakest = [f"{quoted(row['class'])} ({percent(row['recall'])})" for row in recalls.head(3).to_dicts()]
-        figures: list[Figure] = [matrices.of_many_classes(self.model, False, 16), self.intervals()]
+        figures: list[Figure] = [
+            matrices.of_many_classes(self.model, False, 16),
+            intervals.lowest_first(self.intervals()),
+        ]
         subject = self.subject("roc")
         if any(series.sweep.scored and series.model.class_rows.all() for series in subject.series):
             figures += [tradeoffs.roc(subject), tradeoffs.precision_recall(subject)]

@@ -168,7 +168,7 @@ class MultilabelSummary(ModelSummary):
 
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         model, level = self.model, percent(self.model.scenario.confidence_level)
-        figures: list[Figure] = [self.intervals()]
+        figures: list[Figure] = [intervals.lowest_first(self.intervals())]
         if model.scored and any(series.model.class_rows.all() for series in self.subject("roc").series):
             figures += [draw(self.subject("roc")) for draw in (tradeoffs.precision_recall, tradeoffs.roc)]
         averages = "A macro average counts each label alike, and a micro average each pair of a row and a label."

@@ -13,7 +13,7 @@ from cutline.basics.lazy import lazy
 from cutline.basics.wording import cell, counted, figure, listed, percent, printable
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import Intervals
-from cutline.render.summary import Facts, Report, Section, Summary, Verdict
+from cutline.render.summary import Card, Facts, Report, Section, Summary, Verdict
 from cutline.summaries.charts import intervals
 from cutline.summaries.phrases import dropped_clause, interval_title, sentences
 
@@ -111,6 +111,17 @@ class SegmentsSummary(Summary):
         badge = counted(len(self.found.segments), "weak segment") if self.found.segments else "None confirmed"
         return Verdict(badge, "plain", self._answer, [sentences(self._doubt, self._context)])
 
+    def _cards(self) -> list[Card]:
+        found, level = self.found, interval_title(self.found.scenario.confidence_level)
+        return [
+            Card(
+                title,
+                [(figure(own.estimate.value), f"{self._metric} where {own.rule}"), (figure(own.rest), "in the rest")],
+                f"It holds {percent(own.rows / found.rows)} of the rows. The {level} is {own.estimate.span}.",
+            )
+            for title, own in zip(("The worst segment", "The second", "The third"), found.segments, strict=False)
+        ]
+
     def report(self) -> Report:
         found = self.found
         section = Section(
@@ -120,7 +131,7 @@ class SegmentsSummary(Summary):
         return Report(
             subject="Where the model is worse",
             cases=found.rows,
-            cards=[],
+            cards=self._cards(),
             controls=None,
             sections=[section],
             methods=_METHODS,

@@ -42,6 +42,13 @@ def of_many(
     return replace(figure, table=figure.table.with_columns(rows=pl.Series(table["rows"].to_list() * len(metrics))))
 
 
+def lowest_first(figure: Intervals) -> Intervals:
+    """In each panel, by the values of the last."""
+    last = pl.col("value").fill_nan(None).last().over("name")
+    panel = pl.col("panel").cast(pl.Enum(figure.table["panel"].unique(maintain_order=True)))
+    return replace(figure, table=figure.table.sort(panel, last, nulls_last=True, maintain_order=True))
+
+
 def _figure(
     title: str, rows: Sequence[object], questions: Mapping[str, str], scenario: Scenario, notes: Sequence[str]
 ) -> Intervals:

@@ -15,7 +15,7 @@ from cutline.analysis.sweep import Sweep
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import percent, printable
+from cutline.basics.wording import percent, told_apart
 from cutline.metrics.probability import brier
 from cutline.render.figures import COLOURS
 
@@ -51,12 +51,12 @@ class Subject:
     def of_many(cls, kind: Each, models: Mapping[str, Model], total: int = 0) -> Self:
         """As many of the first as there are colours."""
         series = []
-        for (name, model), colour in zip(models.items(), COLOURS, strict=False):
+        for name, model, colour in zip(told_apart(models), models.values(), COLOURS, strict=False):
             if not isinstance(model, BinaryModel):
                 raise InputError(
                     "Models or groups of many classes or labels can share only the chart intervals. Draw each alone."
                 )
-            series.append(Series(printable(name), colour, model))
+            series.append(Series(name, colour, model))
         return cls(series, kind, total or len(models))
 
     @classmethod

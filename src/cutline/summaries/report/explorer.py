@@ -135,7 +135,9 @@ class Explorer:
             "thresholds": [beyond if threshold is None else float(threshold) for threshold in stops.thresholds],
             "typed": [str(threshold) for threshold in stops.thresholds],
             "distinct": stops.distinct if scored else [],
-            "sums": {name: stops.counts[name].T.tolist() for name in self._form.sums},
+            "sums": {
+                name: [list(map(_shortened, own)) for own in stops.counts[name].T.tolist()] for name in self._form.sums
+            },
             "anchors": [self._anchor(stop, decided) for stop, decided in stops.anchors.items()],
             "trivial": {stop: _prevalence_limits(decided) for stop, decided in stops.trivial.items()},
         }
@@ -202,6 +204,11 @@ class Explorer:
             document = as_document(PolicySpec(rule=model.rule, score_type=policies.score_type(model)))
             opening = {key: value for key, value in document.items() if key not in ("threshold", "review_from")}
         return {"policy": chosen and as_file(chosen).decode(), "policyOpening": opening}
+
+
+def _shortened(total: float) -> float:
+    """Counts stay exact."""
+    return int(total) if total.is_integer() and total < 2**53 else float(f"{total:.12g}")
 
 
 def _prevalence_limits(trivial: DecidedModel) -> list[float]:

@@ -86,7 +86,7 @@ class Symbols(NDArrayOperatorsMixin):
     def __array_function__(self, function: Callable[..., Any], types: object, given: Any, named: Any) -> object:
         first, *rest = given
         if function in _REARRANGING:
-            terms = list(map(_terms, first)) if isinstance(first, list | tuple) else _terms(first)
+            terms: Any = list(map(_terms, first)) if isinstance(first, list | tuple) else _terms(first)
             return Symbols(self.program, function(terms, *rest, **named))
         if function in _OF_THE_SHAPE:
             return function(np.zeros(self.shape), *rest, **named)
