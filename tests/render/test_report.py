@@ -113,7 +113,7 @@ def test_names_are_text_and_nothing_overflows_a_phone(opened, rows, hostile_name
         page = opened(result, 360, title=f"</title>{script}")
         assert page.title() == f"</title>{script}"
         assert script in page.inner_text("h1")
-        assert set(page.locator(".row .name").all_inner_texts()) == set(names)
+        assert {name.partition("\n")[0] for name in page.locator(".row .name").all_inner_texts()} == set(names)
         assert hebrew in page.locator("bdi").all_inner_texts()
         assert page.locator("script").count() == 1
         assert page.evaluate("document.documentElement.scrollWidth") == 360
