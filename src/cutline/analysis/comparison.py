@@ -328,7 +328,9 @@ class ModelComparison:
             if asked is not None or not self.choices:
                 codes = {finding.code for finding in own}
                 own += [found for found in model.findings(asked or self._relied_on) if found.code not in codes]
-            each[name] = list(dict.fromkeys([*own, *missing.unanswered_rows(model.unanswered)]))
+            each[name] = list(
+                dict.fromkeys([*own, *missing.unanswered_rows(0 if model.abstentions else model.unanswered)])
+            )
         shared = [finding for finding in each[min(each)] if all(finding in own for own in each.values())]
         if self.unlike_populations:
             mix = self.first.mix_option
