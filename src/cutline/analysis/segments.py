@@ -278,7 +278,7 @@ def _row_losses(rows: Rows, model: BinaryModel, metric: Metric) -> tuple[Array, 
 def _multipliers(rows: Rows, model: BinaryModel) -> Array:
     """What turns each row's weight into its share of the population."""
     positive, negative = model.scenario.multipliers(*model.class_weights)
-    return np.where(rows.positive, positive, negative)
+    return np.array([negative, positive]).take(rows.positive)
 
 
 def _of_cells(metric: Metric, scenario: Scenario, cells: Array) -> Array:
