@@ -112,7 +112,8 @@ def _choices(setting, runs, random):
 def simulate(setting, runs, seed):
     random = np.random.default_rng(seed)
     if setting.choosing:
-        return _choices(setting, runs, random)
+        # Each label is a search of its own.
+        return _choices(setting, runs if len(setting.prevalences) < 100 else -(-runs // 5), random)
     (truth, a, b), shares = _population(setting), Shares(setting.design == "clusters")
     values, seen = _values(truth, a), {}
     for _ in range(runs):

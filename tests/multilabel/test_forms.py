@@ -61,6 +61,12 @@ def test_lists_of_marks_and_of_scores(rows, tmp_path):
             cl.multilabel(*columns, data=path)
 
 
+def test_words_in_a_file(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("y_a,y_b,p_a,p_b\nyes,no,0.9,0.6\nNo,yes,0.1,0.4\n?,yes,0.5,0.5\n")
+    result = cl.multilabel("y_*", "p_*", data=path, pos_label="yes", missing=["?"], drop_missing=True)
+    assert (result["a"].roc_auc, result["b"].roc_auc, result.dropped) == (1, 0, 1)
+
+
 def test_logits(rows):
     truth, scores = rows
     result, plain = cl.multilabel(truth, np.log(scores / (1 - scores)), logits=True), cl.multilabel(truth, scores)

@@ -182,6 +182,9 @@ def _wanted(request: Request, more: "Wanted | None" = None) -> "Wanted":
 def _opened(request: Request, files: Files, more: "Wanted | None" = None) -> tuple[Request, "FileTable"]:
     table = _open(request, files, more)
     listed = _with_lists(request, table.holds_lists)
+    if request.task == "multilabel" and (request.pos_label is not None or request.missing):
+        # A pattern's columns are read as numbers, and this truth may hold words.
+        listed = _with_patterns_matched(listed, lambda: table.columns)
     return listed, table if listed is request else table.reopened(_wanted(listed, more))
 
 

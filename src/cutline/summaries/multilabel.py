@@ -1,7 +1,7 @@
 """One classifier of many labels, and a threshold chosen for each."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -153,9 +153,12 @@ class MultilabelSummary(ModelSummary):
         named = {name: names.lookup(name) for name in metrics}
         return intervals.of_many("Each label", table, named, self.model.scenario, notes)
 
-    def _averages(self, metrics: Iterable[Metric]) -> Intervals:
-        estimates = {metric.name: self.expected(metric) for metric in metrics}
-        return intervals.of_one(estimates, _SHARES, self.model.scenario)
+    def _averages(self, metrics: Collection[Metric], joiner: str = "_") -> Intervals:
+        """With spaces for a `joiner`, long names wrap between their words."""
+        named = {metric.name.replace("_", joiner): metric for metric in metrics}
+        estimates = {name: self.expected(metric) for name, metric in named.items()}
+        shares = [name for name, metric in named.items() if metric.range[1] == 1]
+        return intervals.of_one(estimates, shares, self.model.scenario)
 
     @property
     def verdict(self) -> Verdict:
@@ -179,7 +182,7 @@ class MultilabelSummary(ModelSummary):
             controls=None,
             sections=[
                 Section("labels", "How does each label fare?", self._weakest(3), figures),
-                Section("together", "All labels together", averages, [self._averages(model.available(*_SHARES))]),
+                Section("together", "All labels together", averages, [self._averages(model.available(*_SHARES), " ")]),
             ],
             methods=[
                 self.context,
