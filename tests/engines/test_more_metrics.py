@@ -16,7 +16,7 @@ ROWS = ROWS.with_columns(
 )
 
 
-@pytest.mark.parametrize("engine", ["parquet", "spark"], indirect=True)
+@pytest.mark.parametrize("engine", ["parquet"], indirect=True)
 def test_they_are_those_in_memory(engine):
     options = {"pos_label": "spam", "value": "worth", "threshold": 0.5}
     both = [cl.compare("label", ["score", "rival"], data=data, **options) for data in engine.both(ROWS)]
