@@ -44,7 +44,9 @@ def test_in_parts_on_disk(engine, tmp_path, monkeypatch):
         SCORES[start : start + 100].write_parquet(tmp_path / f"{start}.parquet")
     given = {"data": cl.Files(tmp_path, engine), "join": GOLD, "on": "id"}
     assert cl.evaluate("y", "s", **given).roc_auc == AUC
-    assert cl.errors("y", "s", **given)["id"].equals(cl.errors("y", "s", data=ROWS)["id"])
+    gap = GOLD.with_columns(y=pl.when(pl.col("id") != 150).then("y"))
+    with pytest.raises(cl.InputError, match=r"the first at row 51 of .*100\.parquet"):
+        cl.evaluate("y", "s", **given | {"join": gap})
     with pytest.raises(cl.InputError, match=r"repeats 4 ids \(such as '0', '1' and '2'\)"):
         cl.evaluate("y", "s", **given | {"join": pl.concat([GOLD, ROWS[:4, :2]])})
 

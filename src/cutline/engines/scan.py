@@ -269,6 +269,7 @@ def _joined(
     origin = origin._replace(
         from_file=origin.from_file or right.origin.from_file, paths=origin.paths + right.origin.paths
     )
+    origin = origin._replace(locate=lambda row: f"{left.origin.locate(row)} (joined with {right.name})")
     frames = joined_frames(left, right, truth_beside and request.partly_labelled, truth_beside)
     return replace(request, data=left.data, join=None, on=None), frames, origin
 
