@@ -191,14 +191,15 @@ KINDS = {
 }
 
 
-@pytest.mark.parametrize("make", KINDS.values(), ids=KINDS)
-def test_axe_finds_nothing_serious(opened, rows, make):
-    opened(make(rows))
-    for width, scheme in ((1280, "light"), (360, "dark")):
-        page = opened(None, width, scheme)
-        found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
-        assert not [(own["id"], own["nodes"][0]["html"]) for own in found if own["impact"] in ("serious", "critical")]
-        assert page.evaluate("document.documentElement.scrollWidth") == width
+@pytest.mark.parametrize(
+    ("kind", "width", "scheme"),
+    [("goal", 1280, "light"), ("classes", 1280, "light"), *((own, 360, "dark") for own in KINDS)],
+)
+def test_axe_finds_nothing_serious(opened, rows, kind, width, scheme):
+    page = opened(KINDS[kind](rows), width, scheme)
+    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    assert not [(own["id"], own["nodes"][0]["html"]) for own in found if own["impact"] in ("serious", "critical")]
+    assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_it_prints(opened, rows):

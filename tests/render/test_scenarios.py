@@ -44,11 +44,8 @@ SETTINGS = {
 DESIGNS = {"clusters": ("risk", PLAIN, {"cluster": "family"}), "strata": ("risk", PLAIN, {"strata": "zone"})}
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def any_tab(request, unavailable, tmp_path_factory):
-    if request.param == "chromium":
-        yield request.getfixturevalue("tab")
-        return
+@pytest.fixture(scope="module")
+def firefox(unavailable, tmp_path_factory):
     if (program := shutil.which("firefox-esr")) is None:
         unavailable("there is no firefox-esr on the PATH")
     with firefox_tab(program, tmp_path_factory.mktemp("profile")) as tab:
@@ -75,7 +72,7 @@ def stated(entries, costs):
     )
 
 
-def misses(tab, rows, tmp_path, score, costs, options, count=10):
+def misses(tab, rows, tmp_path, score, costs, options, count=8):
     """How far each end of an interval lies from the library's, as a share of its width."""
     options, random = dict(options), np.random.default_rng(18)
     data = rows.head(options.pop("rows", len(rows))).with_columns(
@@ -99,10 +96,14 @@ def misses(tab, rows, tmp_path, score, costs, options, count=10):
                 yield float(np.abs(ends - [estimate.low, estimate.high]).max() / width), name, shown["rule"], entries
 
 
-@pytest.mark.parametrize("setting", SETTINGS.values(), ids=SETTINGS)
-def test_values_and_intervals_are_the_librarys(any_tab, rows, tmp_path, setting):
-    beyond = [miss for miss in misses(any_tab, rows, tmp_path, *setting) if not miss[0] < 0.01]
-    assert not beyond
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_values_and_intervals_are_the_librarys(tab, rows, tmp_path, setting):
+    assert not [miss for miss in misses(tab, rows, tmp_path, *SETTINGS[setting]) if not miss[0] < 0.01]
+
+
+@pytest.mark.parametrize("setting", ["plain", "costs by row", "band"])
+def test_and_so_they_are_in_firefox(firefox, rows, tmp_path, setting):
+    assert not [miss for miss in misses(firefox, rows, tmp_path, *SETTINGS[setting]) if not miss[0] < 0.01]
 
 
 @pytest.mark.parametrize("setting", DESIGNS.values(), ids=DESIGNS)

@@ -74,16 +74,17 @@ function tickText(axis, value) {
 }
 
 function markOf(layer, x, y, box) {
-  const known = layer.rows.filter((row) => [layer.x, layer.y].every((name) => !name || !Number.isNaN(row[name])));
+  const known = layer.rows.filter((row) => !Number.isNaN(row[layer.x]) && !Number.isNaN(row[layer.y]));
   const finite = known.filter((row) => Number.isFinite(row[layer.x]) && Number.isFinite(row[layer.y]));
-  const point = (row, up = layer.y) => `${x.place(row[layer.x]).toFixed(1)},${y.place(row[up]).toFixed(1)}`;
+  const tenths = (pixels) => Math.round(10 * pixels) / 10;
+  const point = (row, up = layer.y) => `${tenths(x.place(row[layer.x]))},${tenths(y.place(row[up]))}`;
   const each = (rows, draw) => rows.map(draw).join("");
   // A marker whose threshold lies off the axis stands on its edge.
   const circle = (radius) => (row) =>
     `M${x.within(row[layer.x]) - radius},${y.within(row[layer.y])}a${radius},${radius} 0 1 0 0,-.01z`;
   const paths = {
     line: () => each(finite, (row, i) => (i ? "L" : "M") + point(row)),
-    step: () => each(finite, (row, i) => (i ? `V${y.place(row[layer.y]).toFixed(1)}L` : "M") + point(row)),
+    step: () => each(finite, (row, i) => (i ? `V${tenths(y.place(row[layer.y]))}L` : "M") + point(row)),
     band: () => paths.line() + each([...finite].reverse(), (row) => `L${point(row, layer.to)}`),
     bar: () => each(finite, (row) => `M${point(row)}H${x.place(row[layer.to])}V${box.bottom}H${x.place(row[layer.x])}z`),
     rule: () =>
@@ -96,6 +97,7 @@ function markOf(layer, x, y, box) {
   return `<path class="${layer.mark}${layer.dashed ? " dashed" : ""}" style="color:${layer.colour}" d="${paths[layer.mark]()}"/>`;
 }
 
+// The axes, the curves and the markers.
 function chartMarkup(chart, width, height) {
   const box = { left: MARGIN.left, right: width - MARGIN.right, top: MARGIN.top, bottom: height - MARGIN.bottom };
   const layers = chart.layers.map((layer) => ({ ...layer, rows: rowsOf(layer) }));
@@ -107,14 +109,12 @@ function chartMarkup(chart, width, height) {
   const marks = (markers) => layers.filter((layer) => isMarker(layer) === markers).map((layer) => markOf(layer, x, y, box));
   // An inner svg cuts the curves off at the axes. Markers may reach over them.
   const [left, top, wide, high] = [box.left - 1, box.top - 1, box.right - box.left + 2, box.bottom - box.top + 2];
-  return [
+  const axes = [
     ...across.map(([at, text]) => `<path class="grid" d="M${at},${box.top}V${box.bottom}"/><text x="${at}" y="${height - 5}" text-anchor="middle">${text}</text>`),
     ...up.map(([at, text]) => `<path class="grid" d="M${box.left},${at}H${box.right}"/><text x="${box.left - 7}" y="${at + 4}" text-anchor="end">${text}</text>`),
-    `<svg x="${left}" y="${top}" width="${wide}" height="${high}" viewBox="${left} ${top} ${wide} ${high}">`,
-    ...marks(false),
-    "</svg>",
-    ...marks(true),
-  ].join("");
+  ];
+  const opening = `<svg x="${left}" y="${top}" width="${wide}" height="${high}" viewBox="${left} ${top} ${wide} ${high}">`;
+  return [axes, [opening, ...marks(false), "</svg>"], marks(true)].map((pieces) => pieces.join(""));
 }
 
 function drawCharts(within, fixedWidth) {
@@ -122,7 +122,12 @@ function drawCharts(within, fixedWidth) {
   const sized = [...within.querySelectorAll("svg[data-chart]")].map((svg) => [svg, fixedWidth ?? Math.max(svg.clientWidth, 200)]);
   for (const [svg, width] of sized) {
     const height = Math.round(width * 0.62);
-    svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    svg.innerHTML = chartMarkup(page.charts[svg.dataset.chart], width, height);
+    if (!svg.children.length) svg.innerHTML = "<g></g>".repeat(3);
+    if (svg.getAttribute("viewBox") !== `0 0 ${width} ${height}`) svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    // Laying out the ticks' text is the slow part, so only what has changed is replaced.
+    chartMarkup(page.charts[svg.dataset.chart], width, height).forEach((markup, place) => {
+      const group = svg.children[place];
+      if (group.drawn !== markup) group.innerHTML = group.drawn = markup;
+    });
   }
 }

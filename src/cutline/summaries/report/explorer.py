@@ -135,12 +135,16 @@ class Explorer:
             "thresholds": [beyond if threshold is None else float(threshold) for threshold in stops.thresholds],
             "typed": [str(threshold) for threshold in stops.thresholds],
             "distinct": stops.distinct if scored else [],
-            "sums": {
-                name: [list(map(_shortened, own)) for own in stops.counts[name].T.tolist()] for name in self._form.sums
-            },
+            "sums": {name: self._sums(name) for name in self._form.sums},
             "anchors": [self._anchor(stop, decided) for stop, decided in stops.anchors.items()],
             "trivial": {stop: _prevalence_limits(decided) for stop, decided in stops.trivial.items()},
         }
+
+    def _sums(self, name: str) -> list[list[float]]:
+        """At each stop. Counts stay exact; squares only enter variances; and a cell with one price needs no amounts."""
+        sums = self._stops.counts[name].T * (self._form.by_row if name in COST_SUMS else 1)
+        digits = 7 if name in ("square", "loss2", "gain2") else 12
+        return [[_shortened(total, digits) for total in cells] for cells in sums.tolist()]
 
     def _anchor(self, stop: int, decided: DecidedModel) -> Facts:
         effects, table = {}, decided.table
@@ -206,9 +210,8 @@ class Explorer:
         return {"policy": chosen and as_file(chosen).decode(), "policyOpening": opening}
 
 
-def _shortened(total: float) -> float:
-    """Counts stay exact."""
-    return int(total) if total.is_integer() and total < 2**53 else float(f"{total:.12g}")
+def _shortened(total: float, digits: int) -> float:
+    return int(total) if total.is_integer() and total < 2**53 else float(f"{total:.{digits}g}")
 
 
 def _prevalence_limits(trivial: DecidedModel) -> list[float]:
