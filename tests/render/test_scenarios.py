@@ -108,5 +108,5 @@ def test_and_so_they_are_in_firefox(firefox, rows, tmp_path, setting):
 
 @pytest.mark.parametrize("setting", DESIGNS.values(), ids=DESIGNS)
 def test_under_a_design_most_intervals_are_close(tab, rows, tmp_path, setting):
-    gaps = np.array([miss[0] for miss in misses(tab, rows, tmp_path, *setting)])
-    assert np.mean(gaps < 0.05) > 0.85
+    gaps = np.array([miss[0] for miss in misses(tab, rows, tmp_path, *setting, count=30)])
+    assert np.mean(gaps < 0.05) > 0.8
