@@ -32,8 +32,11 @@ def test_evaluate(cutline, written, model):
     assert facts["classes"]["fox"]["confusion"] == {"tp": 1, "fp": 0, "fn": 1, "tn": 2}
 
 
-def test_probabilities_are_not_streamed(cutline, written):
-    assert "--engine memory" in cutline("evaluate", *written(), "--proba", "p_*", "--engine", "stream").err
+def test_probabilities_are_streamed(cutline, written):
+    held, streamed = (
+        cutline("evaluate", *written(), "--proba", "p_*", "--engine", own) for own in ("memory", "stream")
+    )
+    assert (streamed.code, streamed.out) == (0, held.out)
 
 
 def test_two_named_classes_are_multiclass_but_zero_and_one_are_not(cutline, written):

@@ -26,6 +26,7 @@ from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.matrix import EMPTY, MatrixInference
 from cutline.inference.scenario import Scenario
 from cutline.metrics.intervals import AtLevel
+from cutline.metrics.multiclass import ClassMetric
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import expected_cost, review_rate
 
@@ -33,7 +34,8 @@ _ROUNDS_FOR_EFFECTS = 4
 
 
 def check_metrics(metrics: list[Metric], scenario: Scenario) -> None:
-    lacking = {scenario.lacks(metric) for metric in metrics}
+    # Many classes have their costs in a matrix, which their model checks.
+    lacking = {scenario.lacks(metric) for metric in metrics if not isinstance(metric, ClassMetric)}
     if "values" in lacking:
         raise InputError(f"value_recall needs each row's value, such as {option('value', 'amount')}.")
     if "costs" in lacking:
