@@ -295,3 +295,17 @@ def test_the_chart_draws_the_table():
     watch = watched(log(-0.4))
     assert watch.plot.table("timeline", "sensitivity").equals(watch.table().select("period", "^recall.*$"))
     assert watch.plot.timeline().to_dict()["title"]["text"] == "recall over time"
+
+
+@pytest.mark.parametrize("every", ["week", None])
+def test_a_mistyped_date_cannot_make_an_alarm_old(every):
+    rows = log(-1.5)
+    rows[5, "day"] = week(2000)
+    with pytest.raises(cl.InputError, match=r"but for 1 row in .*Is that date a mistake"):
+        cl.monitor(BY_HAND, "y", "s", time="day", every=every, data=rows, require=PROMISE)
+
+
+def test_a_cost_without_a_limit_is_said_to_be_unwatched():
+    policy = chosen("minimize expected_cost", costs=cl.Costs(fp=1, fn=5))
+    assert "cost-not-watched" in codes(watched(log(weeks=3), policy, None))
+    assert "cost-not-watched" not in codes(watched(log(weeks=3), policy, "expected_cost <= 2"))

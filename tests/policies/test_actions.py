@@ -3,6 +3,7 @@
 import datetime
 import math
 import pickle
+import sqlite3
 import subprocess
 import sys
 
@@ -224,3 +225,8 @@ print(*sorted({name.partition(".")[0] for name in set(sys.modules) - before} - s
 """
     run = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True, check=True)
     assert run.stdout.split() == ["cutline", "numpy"]
+
+
+def test_a_misspelt_score_flags_nothing_in_sqlite():
+    query = f"SELECT {cl.Policy(0.5).sql('scor')} FROM (SELECT 0.1 AS score)"
+    assert sqlite3.connect(":memory:").execute(query).fetchall() == [(None,)]

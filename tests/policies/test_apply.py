@@ -90,3 +90,11 @@ def test_a_refusal_leaves_the_folder_as_it_was(tmp_path, content, options, messa
     with pytest.raises(cl.InputError, match=message):
         applied(tmp_path, content, **options)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"in.csv": content, "out.csv": "old"}
+
+
+@pytest.mark.parametrize(("scale", "codes"), [(1, []), (100, ["flag-rate-differs"])])
+def test_scores_on_another_scale_are_noticed(tmp_path, scale, codes):
+    scores = [place / 1000 for place in range(1000)]
+    policy = cl.evaluate([score > 0.9 for score in scores], scores).choose("maximize f1").policy
+    result, _ = applied(tmp_path, "\n".join(["score", *(str(scale * score) for score in scores)]), policy=policy)
+    assert [finding.code for finding in result.findings] == codes

@@ -61,8 +61,9 @@ class _Query:
     def _is_missing(self, column: str) -> str:
         if self.spark:
             return f"{column} IS NULL OR isnan({column})"
-        # NaN either differs from itself, or ranks above all numbers, whatever its sign.
-        return f"{column} IS NULL OR {column} <> {column} OR ({column} > 0 AND {column} * -1e0 > 0)"
+        # NaN either differs from itself, or ranks above all numbers, whatever its sign. SQLite takes a name that
+        # it does not know for text, which would reach every threshold, and which differs from its product with 1.
+        return f"{column} IS NULL OR {column} <> {column} * 1 OR ({column} > 0 AND {column} * -1e0 > 0)"
 
     def _action(self, rule: DecisionRule | None) -> str:
         if rule is None:

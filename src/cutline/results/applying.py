@@ -21,7 +21,7 @@ from cutline.basics.options import option
 from cutline.basics.progress import announce
 from cutline.basics.saving import check_output, writing
 from cutline.basics.threads import check_not_forked
-from cutline.basics.wording import counted, quoted
+from cutline.basics.wording import counted, percent, quoted
 from cutline.files.dtypes import widened
 from cutline.files.table import sources_in
 from cutline.files.wanted import Wanted, folded
@@ -33,6 +33,9 @@ from cutline.policies.spec import ACTION, ACTIONS, Action, PolicySpec
 from cutline.render.rows import JSON_LINES, format_of, opened, write_rows
 from cutline.results.base import Result
 from cutline.summaries.policy import AppliedSummary, PolicySummary
+
+# In the odds of a flag: so far off that the scores may be the wrong ones.
+_FAR_OFF, _ENOUGH_ROWS = 10, 100
 
 
 class PolicyPage(Result):
@@ -127,6 +130,16 @@ class Application:
     def _findings(self, defused: int) -> Iterator[Finding]:
         if (chosen := self.policy.spec.provenance) and chosen.status == "unproven":
             yield Finding("unproven-policy", f"The policy's goal was not proven: {chosen.goal}.")
+        rows, seen = self._counts.total(), self.policy.spec.evidence
+        if seen and self.policy.spec.kind == "binary" and rows >= _ENOUGH_ROWS:
+            # Half a row on either side keeps the odds finite.
+            now, then = (self._counts["flag"] + 0.5) / (rows + 1), (seen.flag_rate * rows + 0.5) / (rows + 1)
+            if not 1 / _FAR_OFF < now * (1 - then) / (then * (1 - now)) < _FAR_OFF:
+                shares = f"{percent(self._counts['flag'] / rows)} of these rows, against {percent(seen.flag_rate)}"
+                message = (
+                    f"The policy flags {shares} of those that it was chosen on. Are these the same model's scores?"
+                )
+                yield Finding("flag-rate-differs", message)
         if defused:
             message = f"A spreadsheet would run {counted(defused, 'cell')} as a formula, so each now starts with '."
             yield Finding("formulas-defused", f"{message} Write .parquet or .jsonl to keep them as they were.")

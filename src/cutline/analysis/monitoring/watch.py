@@ -17,21 +17,25 @@ from cutline.analysis.monitoring.labelling import LabelCoverage
 from cutline.analysis.monitoring.readings import WITHOUT_LABELS, Gauge, Readings, WindowTest, with_whole
 from cutline.analysis.monitoring.tally import UNLABELLED, Actions, Tally
 from cutline.basics.arrays import Array
+from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
 from cutline.basics.wording import all_quoted, counted, listed, printable
-from cutline.decisions.goals import Condition
+from cutline.decisions.goals import Condition, parse_goal
 from cutline.decisions.sequential import windows_for
 from cutline.engines.log import Entries, Log
 from cutline.inference.distributions import HIGH, LOW
 from cutline.inputs.metadata import Metadata
 from cutline.inputs.periods import Periods
+from cutline.metrics.threshold import expected_cost
 from cutline.policies.deciding import Decider
 
 WatchStatus = Literal["ok", "alarm", "unproven"]
 # The share of α that goes to the scores and the actions' rates, where there are conditions to judge.
 _FOR_DRIFT = 0.1
+# After an unheard-of gap, fewer rows than this share of a period's are taken for mistakes.
+_STRAY_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,7 @@ class Watch:
             return Tally.of(entries.rows, actions.of(entries), entries.unlabelled, shape)
 
         tally = log.fold(count, add)
+        _refuse_stray_dates(log.periods, tally["cases"].sum(axis=(1, 2, 3)))
         coverage = LabelCoverage.of(log, actions, tally, brief.delay)
         gauge = Gauge(log, actions, tally, coverage, brief.scenario, brief.designed)
         plain = Drift.of(log, actions, tally)
@@ -180,6 +185,14 @@ class Watch:
             yield Finding(
                 "no-labels", f"Of late, {condition} cannot be judged{among}. It needs labels for some {needs}."
             )
+        made = self.brief.spec.provenance
+        if (
+            made
+            and parse_goal(made.goal).objective is expected_cost
+            and not any(own.metric.priced for own in self.judged)
+        ):
+            limit = option("require", "expected_cost <= 2")
+            yield Finding("cost-not-watched", f"A rising cost raises no alarm until it has a limit, such as {limit}.")
         for shift in self.harmless:
             yield Finding("scores-moved", f"{shift.alarm} That is no alarm, as the labels judge the conditions there.")
         if past := [own for own in self.raised if not self._is_current(own)]:
@@ -196,6 +209,20 @@ class Watch:
                 f"Nearly every row has a time, and so a period, of its own. Gather them with {option('every', 'week')}."
             )
             yield Finding("single-rows", message)
+
+
+def _refuse_stray_dates(periods: Periods, rows: Array) -> None:
+    """The last date counts as now. A mistyped one would make alarms old, and labels due."""
+    if periods.ages is None:
+        return
+    held = np.flatnonzero(rows)
+    gaps, later = -np.diff(np.take(periods.ages, held)), rows[held][::-1].cumsum()[::-1]
+    for place in np.flatnonzero(gaps[1:] > 3 * np.maximum.accumulate(gaps)[:-1]) + 2:
+        if later[place] < _STRAY_SHARE * np.median(rows[held[:place]]):
+            raise InputError(
+                f"The log stops with {periods.spoken(held[place - 1])}, but for {counted(later[place], 'row')} in "
+                f"{periods.spoken(held[place])} or later. Is that date a mistake? Correct it, or leave it out."
+            )
 
 
 def _of_condition(
