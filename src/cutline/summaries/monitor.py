@@ -167,7 +167,7 @@ class MonitorSummary(Summary):
                 value, low, high, _ = (own[place, stream] for own in watch.series[name])
                 cells += [self._marked(name, group, place, value), *([span(low, high)] if name == first else [])]
             rows += [["...", *[""] * (len(cells) - 1)], cells] if place > before + 1 else [cells]
-        return Table(header, rows)
+        return Table(header, rows, ">")
 
     def _marked(self, name: str, group: str | None, place: int, value: float) -> str:
         shown = (own.episode for own in self.watch.raised if own.alarm.metric == name and own.alarm.group == group)
