@@ -68,6 +68,7 @@ class Chooser:
     """Without an `alpha`, the sample's own values decide. `following` another, it takes that one's pick."""
 
     pick: Pick
+    proofs: list[Proof]
 
     def __init__(
         self, scored: ModelScores, scenario: Scenario, goal: Goal, alpha: float | None, following: Self | None = None
@@ -169,7 +170,7 @@ class Chooser:
         search = self.search
         # Proving refines the search's grid, so it goes in an order that does not depend on the typing.
         proven = {c: prove(c, self.infer, self.alpha, search) for c in sorted(self.goal.conditions, key=str)}
-        self.proofs: list[Proof] = [proven[condition] for condition in self.goal.conditions]
+        self.proofs = [proven[condition] for condition in self.goal.conditions]
         status: Status = "met"
         found = search.best(self._within(self._allowed))
         if found is None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from cutline.basics.arrays import Array, ratio, sums_by
 from cutline.basics.finding import Finding
-from cutline.basics.wording import counted, listed, quoted
+from cutline.basics.wording import all_quoted, counted, listed
 from cutline.counts.contingency import ContingencyTable, count_cells, joined
 from cutline.counts.strata import Stratifier, stratify
 from cutline.engines import sizes
@@ -102,7 +102,7 @@ def one_class_labelled(found: ColumnProfile, schema: Schema) -> list[Finding]:
     places = schema.places[TRUTH]
     if len(seen := {places[value]: value for value in found.labels[TRUTH] if value in places}) > 1:
         return []
-    message = f"Every label is {quoted(*seen.values())}, and so the unlabelled rows are taken to be mostly that too."
+    message = f"Every label is {all_quoted(seen.values())}, and so the unlabelled rows are taken to be mostly that too."
     return [Finding("one-class-labelled", f"{message} If an empty cell means the other class, fill that in.")]
 
 

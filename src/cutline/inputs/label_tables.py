@@ -86,7 +86,7 @@ def holds_many_labels(truth: Any) -> bool:
     table = LabelTable.of(truth, "y_true", False)
     if table.listed:
         return any(len(row) != 1 for row in truth)
-    return len(table.columns) > 1 and bool((sum(np.asarray(column) == 1 for column in table.columns) != 1).any())
+    return len(table.columns) > 1 and bool(np.any(sum(np.asarray(column) == 1 for column in table.columns) != 1))
 
 
 def _as_matrix(given: Any, title: str) -> Array | None:

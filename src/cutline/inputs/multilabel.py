@@ -70,7 +70,7 @@ class MultilabelRequest(Request):
 
     @property
     def label_tables(self) -> dict[str | None, Any]:
-        return {_TRUE: self.truth, **self.models}
+        return dict([(_TRUE, self.truth), *self.models.items()])
 
     @property
     def undecided(self) -> bool:
@@ -87,8 +87,7 @@ class MultilabelRequest(Request):
             if tables[model].pattern is not None:
                 tables[model] = tables[model].matched(free, _title(model))
                 free = [name for name in free if name not in tables[model].columns]
-        truth = tables.pop(_TRUE)
-        return replace(self, truth=truth, models=tables)
+        return replace(self, truth=tables[_TRUE], models={name: tables[name] for name in self.models})
 
     def keys(self, model: str | None) -> list[Key]:
         table, name = self.label_tables[model], _title(model)

@@ -108,4 +108,5 @@ def precision_without_own(scores: SortedScores) -> float:
         known = others > 1e-9 * own
         return [steps.total(known * ratio(steps.tp - own, others, 0)), steps.total(1.0 * known)]
 
-    return float(ratio(*np.sum(scores.map(sums), axis=0), 0))
+    total, count = np.sum(scores.map(sums), axis=0)
+    return float(ratio(total, count, 0))
