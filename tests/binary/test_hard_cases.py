@@ -180,6 +180,10 @@ def test_another_prevalence_leaves_the_counts():
     assert counts_of(matrix) == (9, 2, 1, 8)
 
 
+def test_the_calibration_of_denormal_scores_ends():
+    assert np.isnan(cl.evaluate([0, 1, 1, 0], np.array([1, 4, 3, 2]) * 1e-310).calibration().intercept)
+
+
 def test_a_probability_of_one():
     ev = cl.evaluate([1, 0], [0.92, 1])
     assert ev.ece == approx(0.46)
@@ -204,8 +208,8 @@ def test_repeated_subjects():
 @pytest.mark.parametrize(
     ("truth", "scores", "options", "message"),
     [
-        ([0, 1], np.eye(2), {}, r"shape \(2, 2\).*proba\[:, 1\]"),
-        ([0, 1], [[0.2, 0.8], [0.6, 0.4]], {}, r"proba\[:, 1\]"),
+        ([0, 1], np.ones((2, 2)), {}, r"shape \(2, 2\).*proba\[:, 1\]"),
+        ([0, 1], [[0.2, 0.7], [0.6, 0.4]], {}, r"proba\[:, 1\]"),
         ([0, 1, 1], [0.1, math.nan, None], {}, r"y_score has 2 missing values, the first at row 2"),
         ([0, None, 1], [1, 2, 3], {}, r"y_true has 1 missing value"),
         (["0", "NA", "1"], [1, 2, 3], {}, r"y_true has 1 missing value"),

@@ -185,6 +185,8 @@ def _newton(total: _Total, line: Array, free: slice) -> tuple[Array, Array] | No
             return None
         step = np.zeros(2)
         step[free] = np.linalg.solve(own, now[1:3][free])
+        if not np.isfinite(step).all():
+            return None
         # The error after a step is about the square of the step.
         if np.abs(step).max() < 1e-5:
             return line + step, information

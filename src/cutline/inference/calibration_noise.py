@@ -77,7 +77,8 @@ class TenthNoise:
             for squares in (miss**2, modelled_square(miss, weight_ratios(scored, scenario)[:, None]))
         )
         # Heavy errors are often all lacking, or else far heavier than the model knows.
-        variances = np.maximum(seen, modelled) if scored.ranking.nothing_flagged.weighted else (seen + modelled) / 2
+        alike = scored.ranking.nothing_flagged.reweighted(scale[:, 0]).equally_weighted
+        variances = (seen + modelled) / 2 if alike else np.maximum(seen, modelled)
 
         blocks, tenth = bins.blocks, np.unique(bins.blocks.tenth, return_inverse=True)[1]
         influence, units = outcome - blocks.means, scored.by_unit

@@ -76,7 +76,7 @@ def scorer(
                 f"{metric} is neither better high nor low. Say which, as in 'minimize {metric} where ...'."
             )
         if known.valued or (known.priced and costs is None):
-            check([known])
+            check([names.lookup(metric)])
     stated = {"prevalence": prevalence, "priors": priors, "costs": costs, "confidence_level": confidence_level}
     cut = None if threshold is None else one_threshold(threshold)
     return Scorer(metric, goal, pos_label, cut, guarantee, stated | {"value": value})
