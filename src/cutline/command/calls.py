@@ -108,7 +108,8 @@ def _monitored(options: Namespace) -> cl.Result:
 def applied(options: Namespace) -> cl.Result:
     (policy, files), scores = _policy_and_files(options), options.score + options.proba
     if not scores:
-        raise InputError("Name the column of scores with --score, or those of many classes with --proba 'p_*'.")
+        columns = {"binary": "--score COL", "multiclass": "--proba 'p_*'", "multilabel": "--score 'p_*'"}
+        raise InputError(f"Name the scores for this policy, as in {columns[policy.spec.kind]}.")
     reading = {name: getattr(options, name) for name in ("output", "drop_missing", "missing", "sheet", "encoding")}
     return policy.apply(cl.Files(files, options.engine), scores if scores[1:] else scores[0], options.by, **reading)
 
@@ -290,7 +291,7 @@ def _from_files(options: Namespace, several: bool) -> Assessment:
         multilabel=options.multilabel,
         predicted=None if options.proba else not options.score,
         threshold=_thresholds(options, several),
-        lower_is_positive=options.lower_is_positive or (named if several else bool(named)),
+        lower_is_positive=options.lower_is_positive or (named if several and named else bool(named)),
         **_of_rows(options),
     )
     if options.decide == "cheapest":
