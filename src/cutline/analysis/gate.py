@@ -52,6 +52,8 @@ class Gate:
     # In a comparison: the model that the others were measured against, and how each fared on its own goal.
     baseline: str | None = None
     goals: Mapping[str, Status] = field(default_factory=dict)
+    # Whether there are abstentions, and they count as mistakes.
+    counts_abstentions: bool = False
 
     @property
     def status(self) -> Status:
@@ -63,11 +65,12 @@ def check(subject: Gated, requirement: str, guarantee: bool, each: Each) -> Gate
     asked = [condition.metric.measured for condition in conditions]
     check_metrics(asked, subject.scenario)
     results = _judged(subject.claims(conditions), guarantee)
-    abstaining = subject.metadata.abstaining
+    abstaining, counted = subject.metadata.abstaining, False
     if abstaining:
         # A bound on the abstentions excuses them. It must still hold in a group that has nothing else.
         bounds = [own for own in conditions if own.metric is review_rate and own.sign < 0]
-        results |= _judged(subject.worst_claims(bounds or conditions), guarantee)
+        of_all_rows = _judged(subject.worst_claims(bounds or conditions), guarantee)
+        results, counted = results | of_all_rows, bool(of_all_rows) and not bounds
     strict = [] if abstaining else subject.worst_claims(conditions)
     inferences = {(claim.subject, claim.condition): claim.inference for claim in strict}
     for key, worst in _judged(strict, guarantee).items():
@@ -81,7 +84,8 @@ def check(subject: Gated, requirement: str, guarantee: bool, each: Each) -> Gate
         *missing.unanswered_rows(0 if abstaining else subject.unanswered),
     ]
     outcomes = unless_biased(results.values(), findings) if guarantee else tuple(results.values())
-    return Gate(outcomes, guarantee, tuple(findings), subject.scenario.confidence_level, subject.metadata.classes, each)
+    level, classes = subject.scenario.confidence_level, subject.metadata.classes
+    return Gate(outcomes, guarantee, tuple(findings), level, classes, each, counts_abstentions=counted)
 
 
 def _judged(claims: Sequence[Claim], guarantee: bool) -> dict[tuple[str | None, Condition], ConditionResult]:

@@ -23,6 +23,7 @@ from cutline.inference.scenario import Scenario
 from cutline.inputs.metadata import Metadata
 from cutline.metrics.record import Metric
 from cutline.policies.deciding import Decider
+from cutline.policies.spec import OTHER_SCALE
 
 # A number, or a policy.
 Threshold = float | Decider
@@ -183,6 +184,8 @@ class Model(ABC):
     def findings(self, asked: Collection[Metric] | None = None) -> list[Finding]:
         """Those that bear on the `asked` metrics, or on any."""
         of_input = [finding for finding in self.metadata.findings if finding.model in (None, self.name)]
+        if self.rule and self.rule.doubt:
+            of_input.append(Finding(OTHER_SCALE, self.rule.doubt, self.name or None))
         return [*of_input, *self.label_bias, *self.cautions(self.metrics if asked is None else asked)]
 
     @lazy

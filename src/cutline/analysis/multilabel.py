@@ -173,7 +173,7 @@ class MultilabelModel(Model):
     def ruled_by(self, rules: Sequence[DecisionRule]) -> Self:
         shared = len({rule.threshold for rule in rules}) == 1
         rule = replace(rules[0], trivial=False) if shared else DecisionRule(math.nan, False, "labels")
-        return replace(self, rule=rule, rules=tuple(rules))
+        return replace(self, rule=replace(rule, doubt=max(own.doubt for own in rules)), rules=tuple(rules))
 
     @property
     def shown(self) -> Self:

@@ -25,6 +25,7 @@ def chosen(choice: RuleChoice) -> PolicySpec:
     model = choice.model
     return PolicySpec(
         rule=model.rule,
+        pair=model.metadata.pairs.get(model.name),
         score_type=score_type(model),
         provenance=provenance(model, choice.goal, choice.status, choice.guarantee, choice.findings),
         evidence=evidence(model, choice.conditions),

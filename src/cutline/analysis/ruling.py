@@ -34,7 +34,10 @@ def rule_on(spec: PolicySpec, scored: ModelScores, classes: Classes) -> Decision
     if sought is not None and classes.negative is not None and Matcher([classes.negative]).find(sought) is not None:
         raise InputError(f"This policy looks for {quoted(sought)}, and this evaluation for {quoted(classes.positive)}.")
     review_from, threshold = (_in_own_type(cut, spec, scored) for cut in spec.rule.cuts)
-    return DecisionRule(threshold, spec.lower_is_positive, "given", False, review_from if spec.reviews else None)
+    ranking, lower = scored.ranking, spec.lower_is_positive
+    ends = sorted(float(scored.scale.typed(end)) for end in (ranking.lowest, ranking.highest))
+    doubt = spec.other_scale(ends[0], ends[1], float(sum(ranking.total("cases"))))
+    return DecisionRule(threshold, lower, "given", False, review_from if spec.reviews else None, doubt)
 
 
 def _in_own_type(threshold: float, spec: PolicySpec, scored: ModelScores) -> float:

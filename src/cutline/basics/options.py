@@ -27,3 +27,10 @@ def option(name: str, value: object = None) -> str:
 
 def spelled(python: str, command: str) -> str:
     return command if on_command_line.get() else python
+
+
+def pattern_hint(column: str) -> str:
+    """For a column that is not there, if it is a pattern where one name is taken."""
+    labels, classes = spelled("cl.multilabel or multilabel=True", "--multilabel"), spelled("cl.multiclass", "--proba")
+    hint = f" A pattern is for many labels, with {labels}; or for the probabilities of many classes, with {classes}."
+    return hint * ("*" in column.removesuffix("[*]"))

@@ -114,3 +114,8 @@ def told_apart(labels: Iterable[object]) -> list[str]:
         return printable(f"{name[:20]}...{name[shared - 14 : shared + 20]}..." if shared else name)
 
     return distinct_names(map(shown, names))
+
+
+def pattern_name(pattern: str) -> str:
+    """What a model that is given as such as 'new_*' is called."""
+    return pattern.removesuffix("[*]").replace("*", "").strip("_-.: ") or pattern

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import cutline as cl
 from cutline.basics.errors import InputError
-from cutline.basics.wording import nearest, quoted
+from cutline.basics.wording import nearest, pattern_name, quoted
 from cutline.command import values
 
 # Keyword arguments, as typed. The library checks them.
@@ -119,7 +119,7 @@ def _thresholds(options: Namespace, several: bool) -> Any:
         return values.parse_thresholds(options.threshold, several)
     if options.threshold:
         raise InputError("A policy holds its threshold, so give either --policy or --threshold.")
-    models = list(map(_model_name, options.score)) if options.multilabel else options.score
+    models = list(map(pattern_name, options.score)) if options.multilabel else options.score
     files = values.parse_policies(options.policy, models if several else ())
     policies = {model: cl.Policy.load(path) for model, path in files.items()}
     return policies.get("", policies)
@@ -224,14 +224,10 @@ def _models(options: Namespace, several: bool) -> str | dict[str, str]:
         return columns[0]
     if len(columns) == 1:
         raise InputError("A comparison takes two or more models. Repeat the option, as in --score old --score new.")
-    names = list(map(_model_name, columns)) if options.proba or options.multilabel else columns
+    names = list(map(pattern_name, columns)) if options.proba or options.multilabel else columns
     if len(set(names)) < len(names):
         raise InputError(f"Each model may be named once, but {quoted(max(names, key=names.count))} is there twice.")
     return dict(zip(names, columns, strict=True))
-
-
-def _model_name(pattern: str) -> str:
-    return pattern.removesuffix("[*]").replace("*", "").strip("_-.: ") or pattern
 
 
 def _check_files(options: Namespace) -> None:

@@ -17,6 +17,8 @@ class DecisionRule:
     trivial: bool = False
     # Rows that this flags and `threshold` does not are reviewed.
     review_from: float | None = None
+    # Why the policy that it comes from may not fit these scores.
+    doubt: str = ""
 
     @property
     def cuts(self) -> tuple[float, float]:

@@ -23,7 +23,7 @@ from cutline.engines.multilabel import label_rows, resolve_multilabel, with_sigm
 from cutline.engines.partly_labelled import one_class_labelled, with_unlabelled
 from cutline.engines.ranges import stacked
 from cutline.engines.scan import Scan, in_memory, scan
-from cutline.engines.settling import apart_from_abstentions, settle_scores, with_sigmoid
+from cutline.engines.settling import apart_from_abstentions, doubt_logits, settle_scores, with_sigmoid
 from cutline.engines.store import Batches, MemoryBatches
 from cutline.inputs import missing as gaps
 from cutline.inputs.batch import Batch
@@ -264,7 +264,8 @@ def read_classes(request: Request, frame: pl.DataFrame, locate: Locate) -> tuple
 def resolve_scan(scanned: Scan) -> tuple[Batches, Schema, Metadata]:
     request, found, batches = scanned
     if isinstance(request, MultilabelRequest):
-        return resolve_multilabel(request, found, batches)
+        batches, schema, metadata = resolve_multilabel(request, found, batches)
+        return batches, schema, doubt_logits(batches, schema, metadata, found.rows)
     kinds = decide_kinds(found, request)
     if request.undecided:
         unused = {Key("prediction" if kind == "scores" else "score", name) for name, kind in kinds.items()}
@@ -280,7 +281,7 @@ def resolve_scan(scanned: Scan) -> tuple[Batches, Schema, Metadata]:
             found.recount(labels)
     schema, metadata = resolve_schema(found, request, kinds, read_groups(found, request, batches.fold))
     batches, metadata = settle_scores(batches, schema, metadata, found, request)
-    return batches, schema, metadata
+    return batches, schema, doubt_logits(batches, schema, metadata, found.rows)
 
 
 def sample_of(

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from operator import add
+from operator import add, and_, or_
 
 import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.finding import Finding
+from cutline.basics.options import option
 from cutline.basics.wording import amount
 from cutline.engines.store import Batches
 from cutline.inputs.batch import Batch
@@ -16,14 +17,17 @@ from cutline.inputs.classes import UNMATCHED
 from cutline.inputs.encoding import class_places, select_rows
 from cutline.inputs.labels import Label
 from cutline.inputs.metadata import Metadata
+from cutline.inputs.missing import within_unit_range
 from cutline.inputs.profile import ColumnProfile
 from cutline.inputs.request import FREQUENCY, TRUTH, Key, Request
 from cutline.inputs.scales import Markers, beyond_limits, judge_markers
 from cutline.inputs.schema import Schema
-from cutline.inputs.shapes import positive_comes_first
+from cutline.inputs.shapes import are_shares, no_logits, positive_comes_first
+from cutline.inputs.tensors import Pair
 
 # So that a finite logit never states a certainty.
 _LEAST, _MOST = np.finfo(float).tiny, np.nextafter(1.0, 0.0)
+_ROWS_TO_DOUBT_LOGITS = 30
 
 
 def settle_scores(
@@ -41,7 +45,32 @@ def settle_scores(
             k for k in titles if positive_comes_first(request.columns[k], schema.labels, request.labels, titles[k])
         ]
         batches = batches.mapped(partial(_one_column, found.pairs, first))
+        metadata = replace(
+            metadata, pairs={key.name: Pair(int(key not in first), bool(schema.logits)) for key in titles}
+        )
     return batches, replace(metadata, findings=tuple(findings)) if findings else metadata
+
+
+def doubt_logits(batches: Batches, schema: Schema, metadata: Metadata, rows: int) -> Metadata:
+    """Where what is said to be logits looks like probabilities."""
+    for name, kind in schema.kinds.items() if schema.logits else ():
+        keys = schema.keys(name)
+        if kind not in ("scores", "probabilities") or not batches.fold(partial(within_unit_range, keys), and_):
+            continue
+        if schema.task == "multiclass" and batches.fold(partial(_are_shares, keys), or_):
+            raise no_logits()
+        if rows >= _ROWS_TO_DOUBT_LOGITS:
+            message = (
+                f"The scores are taken as logits, but in all {rows:,} rows they lie in [0, 1]. If they are "
+                f"probabilities already, leave out {option('logits', True)}."
+            )
+            doubt = Finding("logits-look-like-probabilities", message, name or None)
+            metadata = replace(metadata, findings=(*metadata.findings, doubt))
+    return metadata
+
+
+def _are_shares(keys: list[Key], batch: Batch) -> bool:
+    return are_shares(np.column_stack([batch.numbers[key].values for key in keys]))
 
 
 def _beyond(key: Key, markers: Markers, batch: Batch) -> Array:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from cutline.basics.errors import InputError
-from cutline.basics.options import spelled
+from cutline.basics.options import pattern_hint, spelled
 from cutline.basics.wording import all_quoted, listed, nearest, quoted
 
 Rows = Sequence[Sequence[str]]
@@ -107,7 +107,7 @@ class Wanted:
         lack = f"There is no column {all_quoted(absent, joiner='or')} in {where}."
         if not any(letter.isalpha() for name in names for letter in name):
             return InputError(f"{lack} It seems to have no header: add a first row that names the columns.")
-        hint = nearest(absent[0], names) if absent else ""
+        hint = (pattern_hint(absent[0]) or nearest(absent[0], names)) if absent else ""
         if absent and absent[0].endswith("[*]") and absent[0][:-3] in names:
             hint = (
                 f" {quoted(absent[0][:-3])} holds no lists. Name a column for each class with a pattern, such as "

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from cutline.basics.errors import InputError
+from cutline.basics.wording import quoted
 from cutline.inputs.labels import Label, Matcher, as_labels, is_missing
 
 LabelMap = Mapping[Any, Label] | Callable[[Any], Label]
@@ -36,7 +38,15 @@ class AnswerMatcher:
         if isinstance(self._map, Mapping):
             source = self._renamed.find(answer)
             return answer if source is None else self._map[source]
-        return None if is_missing(answer) else as_labels([self._map(answer)])[0]
+        try:
+            label = None if is_missing(answer) else self._map(answer)
+        except Exception as error:
+            raise InputError(
+                f"label_map raised {type(error).__name__} on the answer {quoted(answer)}. For an answer that names "
+                "no class, let it return None.",
+                value=answer,
+            ) from error
+        return as_labels([label])[0]
 
     def plainly(self, answer: Label) -> Label:
         label = None if answer is None else self.renamed(answer)

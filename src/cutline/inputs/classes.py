@@ -59,7 +59,9 @@ def onto_labels(truth: Truth, labels: Sequence[Label], found: ColumnProfile, tit
     check_listed_once(labels)
     matcher = Matcher(labels)
     if others := {label: rows for label, rows in truth.counts.items() if matcher.find(label) is None}:
-        raise InputError(f"{title} has classes that {option('labels')} does not list: {with_counts(others)}.")
+        numbered = all(as_float(own) is not None for own in others) and all(as_float(own) is None for own in labels)
+        hint = " If these are places among the labels, pass their names, such as np.take(labels, y)." * numbered
+        raise InputError(f"{title} has classes that {option('labels')} does not list: {with_counts(others)}.{hint}")
     label_of = {value: matcher.find(label) for value, label in truth.label_of.items()}
     return relabelled(label_of, found.labels[TRUTH], truth.missing)
 

@@ -7,6 +7,7 @@ import narwhals as nw
 from narwhals import dependencies as libraries
 
 from cutline.basics.errors import InputError
+from cutline.basics.options import pattern_hint
 from cutline.basics.wording import all_quoted, nearest, quoted
 
 
@@ -54,7 +55,7 @@ def check_column(name: Hashable, names: Sequence[Hashable]) -> None:
         raise InputError(f"The data has the column {quoted(name)} twice. Rename one of them.", value=name)
     if name not in names:
         hint = nearest(str(name), map(str, names)) or f" It has {all_quoted(names)}."
-        raise InputError(f"The data has no column {quoted(name)}.{hint}", value=name)
+        raise InputError(f"The data has no column {quoted(name)}.{pattern_hint(str(name))}{hint}", value=name)
 
 
 def column_of(frame: Any, name: Hashable) -> object:

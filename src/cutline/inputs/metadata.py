@@ -1,11 +1,13 @@
 """What is known of the rows besides their counts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from cutline.basics.finding import Finding
 from cutline.inputs.binary import Classes
+from cutline.inputs.tensors import Pair
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,5 @@ class Metadata:
     judge: Agreement | None = None
     # Whether answers that name no class are abstentions, which the metrics leave out.
     abstaining: bool = False
+    # By model.
+    pairs: Mapping[str, Pair] = field(default_factory=dict)

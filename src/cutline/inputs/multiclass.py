@@ -14,8 +14,9 @@ from cutline.inputs.classes import (
     letter_case_error,
     match_predictions,
     onto_labels,
+    relabelled,
 )
-from cutline.inputs.labels import Label, Matcher, in_plain_order, is_missing, spellings, understood
+from cutline.inputs.labels import Label, Matcher, as_float, in_plain_order, is_missing, spellings, understood
 from cutline.inputs.profile import ColumnProfile
 from cutline.inputs.request import TRUTH, Key, Request
 
@@ -31,6 +32,9 @@ def many_classes(
     if request.labels is not None:
         labels = checked_labels(request.labels)
         labels = list(spellings(labels, True).values()) if from_file and len(set(labels)) == len(labels) else labels
+        if not predictions and _are_places(truth.counts, labels):
+            named = {value: labels[int(str(label))] for value, label in truth.label_of.items()}
+            truth = relabelled(named, found.labels[TRUTH], truth.missing)
         return onto_labels(truth, labels, found, request.title(TRUTH)), labels
     if from_file and (mixed := [family for family in case_variants(truth.counts) if len(family) > 1]):
         raise letter_case_error(mixed)
@@ -38,6 +42,14 @@ def many_classes(
     _refuse_missing_code(truth, found, request, predictions)
     unseen = _unseen_classes(truth, found, request, predictions) or _unseen_indices(truth.counts, request)
     return truth, in_plain_order({*truth.counts, *unseen})
+
+
+def _are_places(classes: Collection[Label], labels: Sequence[Label]) -> bool:
+    """Whether the truth counts from 0 among labels that are words, as a data set's `classes` are."""
+    found = set(map(str, classes))
+    words = all(isinstance(label, str) and as_float(label) is None for label in labels)
+    unlisted = all(Matcher(labels).find(own) is None for own in (0, 1))
+    return words and unlisted and "0" in found and found <= set(map(str, range(len(labels))))
 
 
 def _unseen_indices(classes: Collection[Label], request: Request) -> set[Label]:

@@ -248,5 +248,6 @@ def _ways_out(key: Key, request: Request) -> str:
         return f"Fill in every label, or let the labelled rows of each stratum stand in for the rest with {partly}."
     drop = f"Complete the data, or leave such rows out with {option('drop_missing', True)}"
     if key.role == "prediction":
-        return f"{drop}, or count them as mistakes with {option('unmatched', 'wrong')}."
+        wrong, abstain = option("unmatched", "wrong"), option("unmatched", "abstain")
+        return f"{drop}, or count them as mistakes with {wrong}, or as abstentions with {abstain}."
     return f"{drop}. If only some rows were labelled, say {partly}." if key == TRUTH else f"{drop}."

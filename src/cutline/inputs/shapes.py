@@ -17,6 +17,8 @@ from cutline.inputs.vectors import Categorical
 
 # Two shares that were each rounded to two decimals, or to bfloat16, add up to 1 this closely.
 _ROUNDING = 0.0101
+# No logits add up to 1 in so many rows by chance.
+_ROWS_OF_SHARES = 10
 
 
 def matrix_of(column: Any, title: str) -> Array | None:
@@ -24,6 +26,31 @@ def matrix_of(column: Any, title: str) -> Array | None:
     if is_frame(column) and len(column_names(column)) > 1:
         column = np.column_stack([np.asarray(own) for own in columns_of(column).values()])
     return as_matrix(column, title)
+
+
+def refuse_tokens(model: Any) -> None:
+    shape: Sequence[int] = getattr(model[0] if is_batches(model) else model, "shape", ())
+    if len(shape) > 2:
+        raise InputError(
+            f"The model's output has the shape {tuple(shape)}. If it has a row for each token or pixel, flatten both: "
+            f"y.reshape(-1) and z.reshape(-1, {shape[-1]}), with the classes on the last axis. Tokens of one sequence "
+            "are not independent, so give each one's sequence as cluster=."
+        )
+
+
+def are_shares(matrix: Array) -> bool:
+    """Whether its rows are clearly probabilities that add up to 1. Missing ones are passed over."""
+    if (matrix[:_ROWS_OF_SHARES] < 0).any() or (matrix < 0).any():
+        return False
+    off = abs(matrix.sum(axis=1, dtype=float) - 1)
+    return not (off > _ROUNDING).any() and int(np.count_nonzero(off <= _ROUNDING)) >= _ROWS_OF_SHARES
+
+
+def no_logits() -> InputError:
+    return InputError(
+        "Each row's scores lie in [0, 1] and add up to 1, so they are probabilities and no logits. Pass the logits, "
+        f"or leave out {option('logits', True)}."
+    )
 
 
 def as_given(truth: Any, models: Mapping[str, Any], binary: bool, logits: bool | None) -> tuple[Any, dict[str, Any]]:
@@ -100,6 +127,8 @@ def both_columns(matrix: Array, logits: bool | None, title: str) -> tuple[Array,
         many, several = spelled("cl.multiclass", "--proba"), spelled("cl.multilabel", "--multilabel")
         raise InputError(f"{shape}. If a row has one class, use {many}; if several labels, {several}. Or {pick}.")
     if logits:
+        if are_shares(matrix):
+            raise no_logits()
         with np.errstate(invalid="ignore"):
             lead = matrix[:, 1].astype(float) - matrix[:, 0]
         return -lead, lead

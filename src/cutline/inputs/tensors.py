@@ -1,11 +1,19 @@
 """The tensors of PyTorch, JAX and their kin, alone or as a list of batches. None of those libraries is imported."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
+
+
+class Pair(NamedTuple):
+    """Of scores that came as two columns: the place of the positive class's, and whether they were logits."""
+
+    positive: int
+    logits: bool
 
 
 def is_tensor(given: object) -> bool:
@@ -14,6 +22,11 @@ def is_tensor(given: object) -> bool:
 
 def is_batches(given: Any) -> bool:
     return isinstance(given, list | tuple) and len(given) > 0 and is_tensor(given[0])
+
+
+def gathered(given: Any) -> Any:
+    """An iterator's items as a list, which can be read twice."""
+    return list(given) if isinstance(given, Iterator) and not hasattr(given, "__arrow_c_stream__") else given
 
 
 def as_array(given: Any) -> Array:
@@ -28,7 +41,7 @@ def as_array(given: Any) -> Array:
 
 def unbatched(given: Any, rows: int | None = None) -> Any:
     """A tensor, or a list of them, as one array. Vectors are rows if there is one for each of `rows`."""
-    if not is_batches(given):
+    if not is_batches(given := gathered(given)):
         return as_array(given) if is_tensor(given) else given
     parts = [as_array(part) for part in given]
     shapes = {part.shape for part in parts}

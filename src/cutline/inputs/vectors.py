@@ -68,14 +68,15 @@ def as_vector(column: Any, title: str) -> Vector:
     if isinstance(column, Mapping | Set | bytes) or not isinstance(column, Iterable):
         kind = type(column).__name__
         raise InputError(f"{title} must be a list, an array, a column or a column's name as text, but is {kind}.")
-    return _from_list(list(column), title)
+    return as_vector(list(column), title)
 
 
 def _from_numpy(array: Array, title: str) -> Vector:
     if array.ndim == 2 and array.shape[1] == 1:
         array = array.reshape(-1) if np.ma.isMaskedArray(array) else np.asarray(array)[:, 0]
     if array.ndim != 1:
-        hint = " Pass the column of the positive class, such as proba[:, 1]." if array.ndim == 2 else ""
+        hint = " Pass the column of the positive class, such as proba[:, 1]; or of two logits, z[:, 1] - z[:, 0]."
+        hint *= array.ndim == 2
         raise InputError(f"{title} must be one column, but has the shape {array.shape}.{hint}")
     if np.ma.isMaskedArray(array):
         return pl.Series(np.ma.getdata(array)).clone().scatter(np.flatnonzero(np.ma.getmaskarray(array)), None)

@@ -1,6 +1,7 @@
 """A policy's action for scores in memory."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,13 +14,14 @@ from cutline.basics.wording import all_quoted, counted
 from cutline.counts.thresholds import ScoreScale
 from cutline.inputs.label_names import places_among
 from cutline.inputs.labels import Label, is_missing
-from cutline.inputs.tensors import unbatched
+from cutline.inputs.tensors import Pair, gathered, is_batches, unbatched
 from cutline.policies.matching import as_groups
-from cutline.policies.spec import ACTIONS, FLOAT_TYPES, Action, PolicySpec
+from cutline.policies.spec import ACTIONS, ENOUGH_ROWS, FLOAT_TYPES, Action, PolicySpec
 
 _NUMBERS = (float, int, np.number)
 _MOST_REMEMBERED = 100_000
 _FEW_GROUPS = 16
+_GLANCE = 1000
 
 
 class _Places(dict[Label, int]):
@@ -89,9 +91,13 @@ class Decider:
             spec.check_groups(int(grouped))
         if single:
             return self._one(scores, self._place(by) if grouped else 0)
-        values = _as_scores(scores)
+        values = _as_scores(_of_pair(scores, spec.pair) if spec.pair else scores)
         if not values.ndim:
             return self.decide(values[()], by)
+        if spec.evidence and len(values) >= ENOUGH_ROWS:
+            some = values[:: 1 + len(values) // _GLANCE]
+            if doubt := spec.other_scale(float(some.min()), float(some.max()), len(some)):
+                warnings.warn(doubt, stacklevel=2)
         reached = self.cuts_reached(values, self._places_of(by, scores, len(values)) if grouped else 0)
         return self._names.take(reached, mode="clip")
 
@@ -198,6 +204,8 @@ class Decider:
         >>> cl.Policy.for_classes(0.7, ["a", "b"]).top_probabilities([[0.2, 0.8]]).tolist()
         [0.8]
         """
+        scores = gathered(scores)
+        scores = unbatched(scores, len(scores) if is_batches(scores) else None)
         matrix = np.array(list(scores.values())).T if isinstance(scores, Mapping) else np.asarray(scores)
         classes = len(self.spec.labels)
         if matrix.ndim not in (1, 2) or matrix.shape[-1] != classes:
@@ -208,6 +216,20 @@ class Decider:
             return top
         below = matrix != top[..., None]
         return 1 / np.exp(np.subtract(matrix, top[..., None], np.zeros(matrix.shape), where=below, dtype=float)).sum(-1)
+
+
+def _of_pair(given: Any, pair: Pair) -> Any:
+    """Two columns are read as the evaluation read them. A frame's are not, as its names may give another order."""
+    given = unbatched(given)
+    if hasattr(given, "columns") or (matrix := np.asarray(given)).shape[1:] != (2,) or np.ma.is_masked(given):
+        return given
+    from cutline.inputs.shapes import both_columns
+
+    try:
+        return both_columns(matrix, pair.logits, "The scores")[pair.positive]
+    except InputError:
+        kind = "logits, but these are probabilities" if pair.logits else "probabilities that add up to 1, unlike these"
+        raise InputError(f"The policy was chosen on two columns of {kind}.") from None
 
 
 def _as_scores(given: Any, per_row: int = 1) -> Array:

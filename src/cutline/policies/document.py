@@ -15,6 +15,7 @@ from cutline.basics.wording import all_quoted, nearest, quoted
 from cutline.decisions.rule import DecisionRule
 from cutline.inputs.costs import as_costs
 from cutline.inputs.labels import Label
+from cutline.inputs.tensors import Pair
 from cutline.policies.by_hand import columns_of
 from cutline.policies.evidence import Evidence, Provenance, ScoreDistribution
 from cutline.policies.matching import GroupColumn, text_of
@@ -34,6 +35,8 @@ def as_document(spec: PolicySpec) -> Document:
         document |= {"labels": spec.labels, "logits": spec.logits}
     elif spec.kind == "binary":
         document["lower_is_positive"] = spec.lower_is_positive
+    if spec.pair:
+        document["two_columns"] = spec.pair._asdict()
     document["score_type"] = spec.score_type
     if spec.groups:
         document["default"] = spec.rule and _rule(spec.rule)
@@ -250,7 +253,7 @@ def _binary(top: _Entries) -> Document:
         return DecisionRule(entries.number("threshold"), lower, "given", review_from=review_from)
 
     if not top.has("groups"):
-        return {"rule": rule(top)}
+        return {"rule": rule(top), "pair": _read_pair(top.inner("two_columns")) if top.has("two_columns") else None}
     members = top.each("groups", _Entries.inner)
     groups = {member.label("group"): rule(member) for member in members}
     if not members or len(groups) < len(members):
@@ -265,6 +268,14 @@ def _binary(top: _Entries) -> Document:
     for entries in (*members, *stated, *filter(None, [default])):
         entries.finish()
     return fields
+
+
+def _read_pair(entries: _Entries) -> Pair:
+    pair = Pair(entries.take("positive", int), entries.take("logits", bool))
+    if pair.positive not in (0, 1):
+        entries.refuse("positive", "0 or 1")
+    entries.finish()
+    return pair
 
 
 def _read_column(entries: _Entries, found: GroupColumn) -> GroupColumn:

@@ -15,6 +15,7 @@ from cutline.basics.wording import all_quoted, counted, nearest, quoted
 from cutline.counts.thresholds import ScoreScale
 from cutline.decisions.rule import DecisionRule
 from cutline.inputs.labels import Label
+from cutline.inputs.tensors import Pair
 from cutline.policies.evidence import Evidence, Provenance
 from cutline.policies.matching import GroupColumn
 
@@ -30,6 +31,8 @@ ACTIONS: dict[Kind, tuple[Action, Action, Action]] = {
 ACTION = "action"
 FLOAT_TYPES = ("float16", "float32", "float64")
 SCORE_TYPES = (*FLOAT_TYPES, *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
+ENOUGH_ROWS = 100
+OTHER_SCALE = "scale-differs"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +48,8 @@ class PolicySpec:
     # With many classes or labels: the matrix's columns, and whether they go through a softmax.
     labels: tuple[Label, ...] = ()
     logits: bool = False
+    # With two classes, if it was chosen on a column for each.
+    pair: Pair | None = None
     # With many labels: each one's own policy, which is all that decides for it.
     by_label: tuple["PolicySpec", ...] = ()
     provenance: Provenance | None = None
@@ -129,6 +134,17 @@ class PolicySpec:
             names = all_quoted(column.name for column in self.by if column.name)
             such = f"{counted(len(self.by), 'column')}{f', such as {names}' if names else ''}"
             raise InputError(f"This policy has a threshold for each group, so it needs {option('by')} with {such}.")
+
+    def other_scale(self, lowest: float, highest: float, rows: float) -> str:
+        """Why scores of this range seem to be probabilities for a policy of logits, or the reverse, if they do."""
+        edges = self.evidence.scores.edges if self.evidence and self.kind == "binary" else ()
+        if not self.evidence or not edges or min(rows, self.evidence.rows) < ENOUGH_ROWS:
+            return ""
+        if min(edges) >= 0 and max(edges) <= 1:
+            differs, how = lowest < -1, "scores like probabilities, but these look like logits"
+        else:
+            differs, how = lowest >= 0 and highest <= 1, "logits or other scores beyond [0, 1], but these lie within"
+        return f"The policy was chosen on {how}. Pass scores on the scale that it was chosen on." if differs else ""
 
     def rule_for(self, group: Label) -> DecisionRule:
         return self.rules[self.place_of(group)]

@@ -29,13 +29,13 @@ from cutline.files.whole import WholeRows, WholeTable
 from cutline.inputs.numbers import as_numbers
 from cutline.inputs.sources import Files
 from cutline.policies.deciding import Decider
-from cutline.policies.spec import ACTION, ACTIONS, Action, PolicySpec
+from cutline.policies.spec import ACTION, ACTIONS, ENOUGH_ROWS, OTHER_SCALE, Action, PolicySpec
 from cutline.render.rows import JSON_LINES, format_of, opened, write_rows
 from cutline.results.base import Result
 from cutline.summaries.policy import AppliedSummary, PolicySummary
 
 # In the odds of a flag: so far off that the scores may be the wrong ones.
-_FAR_OFF, _ENOUGH_ROWS = 10, 100
+_FAR_OFF = 10
 
 
 class PolicyPage(Result):
@@ -97,6 +97,9 @@ class Application:
     drop_missing: bool
     missing: Sequence[str]
     _counts: Counter[str] = field(default_factory=Counter, init=False)
+    # For each column of scores.
+    _ranges: dict[int, tuple[float, float]] = field(default_factory=dict, init=False)
+    _flags: Counter[int] = field(default_factory=Counter, init=False)
     _dropped: int = field(default=0, init=False)
 
     def run(self, files: Files, output: str | os.PathLike[str], sheet: str | None, encoding: str | None) -> Applied:
@@ -130,19 +133,29 @@ class Application:
     def _findings(self, defused: int) -> Iterator[Finding]:
         if (chosen := self.policy.spec.provenance) and chosen.status == "unproven":
             yield Finding("unproven-policy", f"The policy's goal was not proven: {chosen.goal}.")
-        rows, seen = self._counts.total(), self.policy.spec.evidence
-        if seen and self.policy.spec.kind == "binary" and rows >= _ENOUGH_ROWS:
-            # Half a row on either side keeps the odds finite.
-            now, then = (self._counts["flag"] + 0.5) / (rows + 1), (seen.flag_rate * rows + 0.5) / (rows + 1)
-            if not 1 / _FAR_OFF < now * (1 - then) / (then * (1 - now)) < _FAR_OFF:
-                shares = f"{percent(self._counts['flag'] / rows)} of these rows, against {percent(seen.flag_rate)}"
-                message = (
-                    f"The policy flags {shares} of those that it was chosen on. Are these the same model's scores?"
-                )
-                yield Finding("flag-rate-differs", message)
+        spec = self.policy.spec
+        doubts = [self._doubt(place, own) for place, own in enumerate(spec.by_label or [spec]) if own.kind == "binary"]
+        yield from {own.code: own for own in reversed(doubts) if own}.values()
         if defused:
             message = f"A spreadsheet would run {counted(defused, 'cell')} as a formula, so each now starts with '."
             yield Finding("formulas-defused", f"{message} Write .parquet or .jsonl to keep them as they were.")
+
+    def _doubt(self, place: int, own: PolicySpec) -> Finding | None:
+        """Whether one column of scores is unlike those that its rule was chosen on."""
+        spec, seen = self.policy.spec, own.evidence
+        rows, flags = self._counts.total() // len(spec.outputs), self._flags[place]
+        if seen and rows >= ENOUGH_ROWS:
+            # Half a row on either side keeps the odds finite.
+            now, then = (flags + 0.5) / (rows + 1), (seen.flag_rate * rows + 0.5) / (rows + 1)
+            if not 1 / _FAR_OFF < now * (1 - then) / (then * (1 - now)) < _FAR_OFF:
+                label = f" as {quoted(spec.labels[place])}" if spec.by_label else ""
+                shares = f"{percent(flags / rows)} of these rows{label}, against {percent(seen.flag_rate)}"
+                message = (
+                    f"The policy flags {shares} of those that it was chosen on. Are these the same model's scores?"
+                )
+                return Finding("flag-rate-differs", message)
+        doubt = own.other_scale(*self._ranges[place], rows)
+        return Finding(OTHER_SCALE, doubt) if doubt else None
 
     def _frames(self, table: WholeTable) -> Iterator[pl.DataFrame]:
         for rows, actions in self._decided(table):
@@ -168,7 +181,12 @@ class Application:
                 fix = f"Fill it in, or leave out such rows with {option('drop_missing', True)}."
                 raise InputError(f"A policy needs a score to act on, but it is missing on {place}. {fix}")
             self._dropped += len(rows.stored) - len(kept)
-            actions, each = [], self._reached([own.values[kept] for own in columns], rows, kept)
+            values = [own.values[kept] for own in columns]
+            actions, each = [], self._reached(values, rows, kept)
+            for column, reached in enumerate(each if len(kept) else ()):
+                ends = (float(values[column].min()), float(values[column].max()), *self._ranges.get(column, ()))
+                self._ranges[column] = min(ends), max(ends)
+                self._flags[column] += int(np.count_nonzero(reached == 2))
             for name, reached in zip(self.policy.spec.outputs, each, strict=True):
                 decided = pl.Series(ACTIONS[self.policy.spec.kind]).gather(reached)
                 self._counts.update(dict(decided.value_counts().rows()))

@@ -14,6 +14,7 @@ from cutline.analysis.pairing import pairing_of
 from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.options import option
+from cutline.basics.wording import pattern_name
 from cutline.results.comparison import Comparison
 from cutline.results.confusion import Confusion
 from cutline.results.evaluation import Evaluation
@@ -270,6 +271,10 @@ def _title(groups: Mapping[str, object]) -> str:
 
 def _of_models(truth: object, models: object, by: object, options: Options, **roles: object) -> Comparison[Single]:
     columns, groups = _few_models(models), {} if by is None else groupings(by, options.get("data") is not None)
+    of_tables = options.get("multilabel") or roles["predicted"] is None
+    if of_tables and isinstance(models, list | tuple):
+        short = {pattern_name(name) if "*" in name else name: own for name, own in columns.items()}
+        columns = short if len(short) == len(columns) else columns
     dataset, stated = read_rows(truth, options, None, models=columns, by=groups, **roles)
     dataset = dataset.owned()
     each = {name: stated.model(dataset, name) for name in columns}

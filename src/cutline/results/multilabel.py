@@ -1,6 +1,6 @@
 """A classifier that gives each row any number of labels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from cutline.analysis.binary import ScoredModel
 from cutline.analysis.label_choice import LabelChoices
 from cutline.analysis.model import Threshold
 from cutline.analysis.multilabel import MultilabelModel
+from cutline.basics.errors import InputError
 from cutline.metrics import multilabel, names
 from cutline.results.base import estimates_table
 from cutline.results.check import Check
@@ -45,6 +46,11 @@ class Multilabel(Classifier[MultilabelModel]):
     def __getitem__(self, label: object) -> Evaluation | Confusion:
         model = self.analysis.label(self.analysis.place(label))
         return Evaluation.of(model) if isinstance(model, ScoredModel) else Confusion.of(model)
+
+    def _measure(self, name: str) -> Callable[[], float]:
+        if callable(getattr(Evaluation, name, None)):
+            raise InputError(f"{name} is for one label at a time, as in result[{self.labels[0]!r}].{name}(...).")
+        return super()._measure(name)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.labels)

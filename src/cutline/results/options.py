@@ -22,7 +22,8 @@ from cutline.inputs.multilabel import MultilabelRequest
 from cutline.inputs.population import Population
 from cutline.inputs.probabilities import holds_probabilities
 from cutline.inputs.request import Request, Task
-from cutline.inputs.shapes import as_given, one_hot_labels
+from cutline.inputs.shapes import as_given, one_hot_labels, refuse_tokens
+from cutline.inputs.tensors import gathered
 
 
 class Options(TypedDict, total=False):
@@ -66,7 +67,10 @@ def request_of(truth: object, options: Options, task: Task | None, **roles: Any)
     if not options.keys() <= _KNOWN:
         unknown = min(options.keys() - _KNOWN)
         raise TypeError(f"There is no option {quoted(unknown)}.{nearest(unknown, _KNOWN)}")
-    options = options.copy()
+    options, truth = options.copy(), gathered(truth)
+    roles["models"] = {name: gathered(model) for name, model in roles["models"].items()}
+    for model in roles["models"].values():
+        refuse_tokens(model)
     if options.pop("multilabel", task is None and holds_many_labels(truth)):
         if task not in (None, "multilabel"):
             raise InputError("For many labels, call cl.multilabel.")

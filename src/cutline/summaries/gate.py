@@ -17,6 +17,8 @@ from cutline.summaries.groups import GroupsSummary
 from cutline.summaries.labelling import way_to_fewer
 from cutline.summaries.phrases import capitalized, names_of, sentences
 
+_ABSTENTIONS = "The requirement counts abstentions as mistakes; other values leave them out."
+
 
 class GateSummary(Summary):
     def __init__(self, gate: Gate, subject: ChartedSummary) -> None:
@@ -76,7 +78,8 @@ class GateSummary(Summary):
     @property
     def lead(self) -> str:
         on_sample = self.status == "met" and not self.gate.guarantee
-        return f"{'Met on this sample' if on_sample else self.gate.status.capitalize()}: {self._why}"
+        why = sentences(self._why, _ABSTENTIONS * self.gate.counts_abstentions)
+        return f"{'Met on this sample' if on_sample else self.gate.status.capitalize()}: {why}"
 
     def details(self, everything: bool) -> Page:
         table = conditions.table(self.gate.conditions, self.gate.guarantee, everything)
