@@ -29,6 +29,7 @@ from cutline.decisions.rule import DecisionRule, Origin
 from cutline.engines.dataset import BinaryDataset, Dataset
 from cutline.inference.band import BandInference
 from cutline.inference.base import Inference
+from cutline.inference.calibration_line import left_out
 from cutline.inference.guesses import NO_LABELS, Guessing
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scenario import CUSTOMARY, Scenario
@@ -36,6 +37,7 @@ from cutline.inference.scores import ScoreInference
 from cutline.inputs.binary import Classes
 from cutline.metrics import names
 from cutline.metrics.band import OF_A_BAND
+from cutline.metrics.intervals import Line
 from cutline.metrics.ranking import average_precision, roc_auc
 from cutline.metrics.record import Metric, of_kind
 from cutline.metrics.threshold import (
@@ -74,7 +76,10 @@ class BinaryModel(Model):
         if unknown := sorted(set(methods) - set(CUSTOMARY)):
             raise InputError(f"{option('method')} is 'delong' or 'wilson', but is {quoted(unknown[0])}.")
         if "wilson" in methods and (self.clustered or self.has_guesses or not self.baseline.nothing.equally_weighted):
-            raise InputError("Wilson's interval is for independent rows of equal weight, and these are not.")
+            raise InputError(
+                "Wilson's interval is for independent rows of equal weight, and these are not. "
+                f"Leave out {option('method', 'wilson')}: the usual interval allows for clusters and weights."
+            )
         model = super().showing(names, ())
         check_metrics(list(model.picked), self.scenario)
         return model.under(replace(self.scenario, methods=frozenset(methods)))
@@ -402,7 +407,7 @@ class ScoredModel(BinaryModel):
         return self.decided.inference(metric)
 
     def cautions(self, asked: Collection[Metric]) -> Iterator[Finding]:
-        found = [*self.ranking_cautions(), *findings.of_two_values(self.scores)]
+        found = [*self.ranking_cautions(), *findings.of_two_values(self.scores), *self.left_out(asked)]
         if not findings.two_valued(self.scores):
             found += self.miscalibration(asked)
         found += findings.of_rows(self.baseline, self.classes, asked)
@@ -411,6 +416,16 @@ class ScoredModel(BinaryModel):
             found += findings.of_threshold(self.scores, None if self.chances else self.threshold)
             found += self.decided.cautions(asked)
         return findings.first_of_each_code(found)
+
+    def left_out(self, asked: Collection[Metric]) -> tuple[Finding, ...]:
+        scored = (self.chances or self.scores).scored
+        fitted = scored.within_unit_range and any(isinstance(metric.interval, Line) for metric in asked)
+        return left_out(scored.ranking.bins) if fitted else ()
+
+    def own_rule(self, metric: Metric) -> DecisionRule | None:
+        """Where these rows put the threshold of a metric such as sensitivity@specificity=0.9."""
+        threshold = None if self.has_guesses else self.scores.threshold_of(metric)
+        return None if threshold is None else DecisionRule(threshold, self.scored.scale.lower_is_positive, "given")
 
     def ranking_cautions(self) -> list[Finding]:
         return [] if self.has_guesses else list(findings.of_ranking(self.scores, self.classes, self.name))

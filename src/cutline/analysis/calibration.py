@@ -11,6 +11,7 @@ from cutline.analysis import frames
 from cutline.analysis.binary import ScoredModel
 from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
+from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.inference import calibration
 from cutline.inference.estimate import Estimate
@@ -52,6 +53,10 @@ class Reliability:
         if reason := self.reason:
             return dict.fromkeys(_LINE, Estimate.undefined(reason, self.model.scenario.confidence_level))
         return {name: self.model.interval(metric) for name, metric in _LINE.items()}
+
+    @property
+    def left_out(self) -> tuple[Finding, ...]:
+        return () if self.reason else self.model.left_out(_LINE.values())
 
     def _metric(self, name: str) -> Metric:
         metric = self.model.lookup(name)

@@ -37,4 +37,6 @@ class ClassReliability(Reliability):
         }
         for name, metric in measures.items():
             columns |= frames.with_ends(name, [own.interval(metric) for own in each])
-        return frames.of_columns(columns)
+        return frames.of_columns(
+            columns | {"left_out": [int(own.as_probabilities.scored.ranking.bins.certain) for own in each]}
+        )

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cutline.analysis import gate, missing
+from cutline.analysis import findings, gate, missing
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.cheapest_models import CheapestModels
 from cutline.analysis.choice import ThresholdChoice
@@ -241,7 +241,9 @@ class ModelComparison:
         difference = self._difference(metric, *sorted((a, b)))
         if isinstance(difference, str):
             return Undefined(difference, self.scenario, size)
-        return Lead("", self.scenario, size, difference, 1 if a < b else -1)
+        methods = " ".join(self[name].inference(metric).method(metric) for name in (a, b))
+        design = next((own for own in (", clustered", ", stratified") if own in methods), "")
+        return Lead("", self.scenario, size, difference, 1 if a < b else -1, design)
 
     def _difference(self, metric: Metric, *names: str) -> Difference | str:
         """Or the reason why there is none."""
@@ -267,7 +269,17 @@ class ModelComparison:
 
     def difference(self, metric: Metric, a: str, b: str) -> Estimate:
         estimate = self.lead(metric, a, b).interval(metric)
-        return estimate if estimate.reason is None else replace(estimate, p_value=math.nan)
+        if estimate.reason is not None:
+            return replace(estimate, p_value=math.nan)
+        left_out = [own for name in (a, b) for own in self._left_out(name, metric)]
+        return replace(estimate, findings=(*self._unequal_tops([metric], (a, b)), *left_out))
+
+    def _left_out(self, name: str, metric: Metric) -> list[Finding]:
+        found = model.left_out([metric]) if isinstance(model := self[name], ScoredModel) else ()
+        return [Finding(own.code, f"{printable(name)}: {own.message}", name) for own in found]
+
+    def _unequal_tops(self, asked: Collection[Metric], names: Collection[str]) -> list[Finding]:
+        return list(findings.of_top(asked, [self[name].rows for name in names], "test sets"))
 
     def tests(self, metric: Metric) -> list[PairTest]:
         """Of every pair, adjusted by Holm's method."""
@@ -339,6 +351,7 @@ class ModelComparison:
                 f"are compared: give {option(mix)} for the rest."
             )
             shared.insert(0, Finding("prevalences-differ", message))
+        shared += self._unequal_tops(asked or self.metrics, self.models)
         return shared + [
             Finding(finding.code, f"{printable(name)}: {finding.message}", name)
             for name, own in each.items()

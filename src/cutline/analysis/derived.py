@@ -43,6 +43,8 @@ class Lead(Undefined):
 
     difference: Difference
     sign: int
+    # What follows the name of the method, such as ", clustered".
+    design: str = ""
 
     def value(self, metric: Metric) -> float:
         return self.sign * self.difference.value + 0.0
@@ -56,5 +58,5 @@ class Lead(Undefined):
     def interval(self, metric: Metric) -> Estimate:
         test = self.difference.estimate(self.scenario.confidence_level)
         low, high = (self.bound(metric, self.scenario.alpha / 2, side) for side in (-1, 1))
-        level = test.confidence_level
-        return Estimate(self.value(metric), low, high, test.method, confidence_level=level, p_value=test.p_value)
+        level, method = test.confidence_level, test.method.removesuffix(self.design) + self.design
+        return Estimate(self.value(metric), low, high, method, confidence_level=level, p_value=test.p_value)

@@ -14,6 +14,7 @@ from cutline.inference.distributions import HIGH, LOW
 from cutline.inference.matrix import MatrixInference
 from cutline.inference.scores import ScoreInference
 from cutline.inputs.binary import Classes
+from cutline.metrics.intervals import AtTop
 from cutline.metrics.ranking import roc_auc
 from cutline.metrics.record import Kind, Metric
 from cutline.metrics.threshold import accuracy, error_rate, expected_cost, sensitivity, specificity, youden_j
@@ -142,6 +143,18 @@ def of_threshold(scores: ScoreInference, threshold: float | None) -> Iterator[Fi
             f"The threshold {threshold} is above every score, as they lie in [0, 1]: did you mean {threshold / 100:g}?"
         )
         yield Finding("threshold-out-of-range", message)
+
+
+def of_top(asked: Iterable[Metric], sizes: Collection[float], what: str) -> Iterator[Finding]:
+    """Where sets of rows of these sizes are compared. Folds that differ by a few rows pass."""
+    for metric in asked:
+        if isinstance(top := metric.interval, AtTop) and max(sizes) > 1.02 * min(sizes):
+            message = (
+                f"The {what} have {amount(min(sizes))} to {amount(max(sizes))} rows, so the top {amount(top.level)} "
+                f"is another share of each, and size alone moves {metric.name}. To compare them, take one share of "
+                f"each, as in {top.of.name}@flag_rate={min(top.level / max(sizes), 1):.2g}."
+            )
+            yield Finding("top-of-unequal-sizes", message)
 
 
 def of_clusters(effects: Iterable[DesignEffect]) -> Iterator[Finding]:

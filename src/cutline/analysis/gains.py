@@ -13,7 +13,7 @@ from cutline.counts.grid import Grid
 from cutline.counts.table import CountTable, count_rows
 from cutline.inference.distributions import HIGH, LOW
 from cutline.inference.matrix import MatrixInference
-from cutline.metrics.threshold import flag_rate, lift, precision, sensitivity
+from cutline.metrics.threshold import flag_rate, lift, precision, sensitivity, value_recall
 
 _PIECES = 32
 
@@ -35,7 +35,9 @@ def gains(model: ScoredModel, parts: int) -> pl.DataFrame:
         each = [count_rows(rows, part == place) for place in range(len(cuts))]
     observed = [MatrixInference(table, scenario) for table in each]
     ends = scale.shown(cuts), scale.shown(bins.last[::-1].astype(cuts.dtype))
-    cases = within.known("cases")
+    cases, caught = within.known("cases"), {}
+    if scenario.valued:
+        caught = {"value": within["value"][0], "cumulative_value_recall": scenario.value(value_recall, flagged)}
     return frames.of_columns(
         {
             "part": np.arange(1, len(cuts) + 1),
@@ -51,6 +53,7 @@ def gains(model: ScoredModel, parts: int) -> pl.DataFrame:
             "lift": scenario.value(lift, within),
             "cumulative_recall": scenario.value(sensitivity, flagged),
             "cumulative_lift": scenario.value(lift, flagged),
+            **caught,
         }
     )
 

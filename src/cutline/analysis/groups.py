@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from cutline.analysis import frames
+from cutline.analysis import findings, frames
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.choice import ThresholdChoice
 from cutline.analysis.derived import Undefined
@@ -207,14 +207,29 @@ class Groups:
         return pl.concat(pieces)
 
     @lazy
+    def watched(self) -> list[Metric]:
+        """What the groups are judged on: the metrics that were asked for, if any."""
+        first = self.first
+        undecided = first.shown is not first or (isinstance(first, ScoredModel) and first.rule is None)
+        return [own for own in first.picked if not (undecided and own.kind == "threshold")] or first.watched_metrics
+
+    @lazy
     def watched_gaps(self) -> pl.DataFrame:
-        """The gaps that verdicts rest on. Higher is better in each."""
-        return self.gaps({metric.name: metric for metric in self.first.watched_metrics})
+        """The gaps that verdicts rest on."""
+        return self.gaps({metric.name: metric for metric in self.watched})
+
+    @lazy
+    def standings(self) -> pl.DataFrame:
+        """Those, with how far each group is `ahead`, and is `at_least`. Null where neither way is better."""
+        signs = {metric.name: metric.better or None for metric in self.watched}
+        sign = pl.col("metric").replace_strict(signs, return_dtype=pl.Int8)
+        least = pl.when(sign > 0).then("low").otherwise("high")
+        return self.watched_gaps.with_columns(ahead=sign * pl.col("gap"), at_least=sign * least)
 
     @lazy
     def worse(self) -> pl.DataFrame:
         """The watched gaps that are beyond chance, worst first."""
-        return self.watched_gaps.filter("worse").sort("gap", "group", "metric")
+        return self.standings.filter("worse").sort("ahead", "group", "metric")
 
     @lazy
     def unjudged(self) -> list[str]:
@@ -225,10 +240,10 @@ class Groups:
     @lazy
     def worst_first(self) -> list[str]:
         """Those shown to be worse, then those that can be judged, each by its worst gap."""
-        behind = self.watched_gaps.group_by("group").agg(
-            pl.col("gap").filter("worse").min().alias("proven"), pl.col("gap").fill_nan(None).min()
+        behind = self.standings.group_by("group").agg(
+            pl.col("ahead").filter("worse").min().alias("proven"), pl.col("ahead").fill_nan(None).min()
         )
-        order = ["proven", pl.col("group").is_in(self.unjudged), "gap", "group"]
+        order = ["proven", pl.col("group").is_in(self.unjudged), "ahead", "group"]
         return behind.sort(order, nulls_last=True)["group"].to_list()
 
     def spread(self, metrics: Named) -> pl.DataFrame:
@@ -240,7 +255,8 @@ class Groups:
         return frames.of_rows(rows, schema)
 
     def findings(self, asked: Collection[Metric] | None = None) -> list[Finding]:
-        found = []
+        sizes = [model.rows for model in self.members.values()]
+        found = list(findings.of_top(dict.fromkeys(asked or self.first.picked), sizes, "groups"))
         for group, metric, value, rest in self.worse.select("group", "metric", "value", "rest").rows():
             if asked is None or self.first.lookup(metric) in asked:
                 message = f"In {quoted(group)}, {metric} is {figure(value)} against {figure(rest)} in the rest."

@@ -37,6 +37,8 @@ def with_agreement(dataset: Own, scenario: Scenario) -> Own:
 
 def worth_in_labels(model: Model) -> dict[str, int]:
     """For the main metrics: how many rows, labelled at random, would give an interval as narrow."""
+    if model.metadata.assumes_equal_rates:
+        return {}
     if not isinstance(model, BinaryModel):
         metrics = [model.lookup("accuracy")]
     else:

@@ -18,6 +18,7 @@ from cutline.counts.model_scores import flagged_rows
 from cutline.engines.dataset import BinaryDataset, resolve_scan
 from cutline.engines.fetching import check_free, fetch
 from cutline.engines.scan import scan
+from cutline.files.wanted import folded
 from cutline.inference.scenario import Scenario
 from cutline.inputs.batch import Batch
 from cutline.inputs.costs import Costs
@@ -35,6 +36,8 @@ class Mistakes:
     rows: pl.DataFrame
     model: DecidedModel
     probabilities: bool
+    # The columns that make them mistakes, or dear ones.
+    judged: frozenset[str]
 
     @classmethod
     def of(cls, request: Request, top: int, threshold: Threshold | None, scenario: Scenario) -> Self:
@@ -56,7 +59,9 @@ class Mistakes:
         kind = pl.when("missed").then(pl.lit(MISS)).otherwise(pl.lit(FALSE_ALARM))
         added = worst.select(ROW, kind.alias(KIND), *[COST] * (scenario.costs is not None))
         check_free(rows, added.columns, "A list of errors")
-        return cls(added.hstack(rows), model.decided, probabilities)
+        named = {folded(column) for column in request.columns.values() if isinstance(column, str)}
+        judged = frozenset([*added.columns, *(name for name in rows.columns if folded(name) in named)])
+        return cls(added.hstack(rows), model.decided, probabilities, judged)
 
 
 def _worst(mistakes: pl.DataFrame, top: int) -> pl.DataFrame:

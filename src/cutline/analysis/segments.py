@@ -16,6 +16,7 @@ from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.options import option
 from cutline.basics.progress import announce
+from cutline.basics.wording import all_quoted
 from cutline.counts.model_scores import flagged_rows
 from cutline.counts.sample import MemorySample
 from cutline.counts.table import TN, CountTable, cluster_codes
@@ -31,7 +32,7 @@ from cutline.inference.gaps import GroupGaps
 from cutline.inference.matrix import outcomes
 from cutline.inference.rates import slopes
 from cutline.inference.scenario import Scenario
-from cutline.inputs.features import Feature
+from cutline.inputs.features import Feature, RangedFeature
 from cutline.inputs.metadata import Metadata
 from cutline.inputs.rows import Rows
 from cutline.metrics.record import Metric
@@ -39,6 +40,8 @@ from cutline.metrics.threshold import accuracy, error_rate
 
 # A part of a segment is named beside it only if it loses this many times as much.
 _DISTINCTLY_MORE = 1.25
+# From this rank correlation on, a feature is much the same as the score.
+_NEAR_COPY = 0.9
 _TOSSED_SINGLY = 10_000_000
 
 
@@ -67,6 +70,7 @@ class Segmentation:
     rows: int
     held_out: int
     clustered: bool
+    scored: bool
     rule: DecisionRule | None
     scenario: Scenario
     metadata: Metadata
@@ -93,10 +97,12 @@ class Segmentation:
             rows=int(halves.cases.sum()),
             held_out=int(halves.held.sum()),
             clustered=whole.clustered,
+            scored=isinstance(whole, ScoredModel),
             rule=whole.rule if metric.kind == "threshold" else None,
             scenario=scenario,
             metadata=whole.metadata,
-            findings=whole.metadata.findings,
+            findings=whole.metadata.findings
+            + (_near_copies(order, described.rows) if isinstance(whole, ScoredModel) else ()),
         )
 
     def table(self) -> pl.DataFrame:
@@ -106,6 +112,21 @@ class Segmentation:
         ]
         numbers = dict.fromkeys(("value", "low", "high", "rest"), float)
         return frames.of_rows(rows, {"segment": str, "rows": int} | numbers | {"held_out": int})
+
+
+def _near_copies(rules: Sequence[SegmentRule], rows: Rows) -> tuple[Finding, ...]:
+    def follows(feature: Feature) -> bool:
+        both = pl.DataFrame({"code": feature.codes, "score": rows.scores[""].astype(float)})
+        known = both.filter(pl.col("code") < feature.size - 1)
+        return bool(abs(known.select(pl.corr("code", "score", method="spearman")).item() or 0) >= _NEAR_COPY)
+
+    used = dict.fromkeys(clause.feature for rule in rules for clause in rule.clauses)
+    names = [own.name for own in used if isinstance(own, RangedFeature) and follows(own)]
+    message = (
+        f"The score ranks the rows much as {all_quoted(names)} does, so such a segment may only be the cases near the "
+        f"threshold. Leave out other models' scores with {option('ignore')}."
+    )
+    return (Finding("feature-copies-score", message),) if names else ()
 
 
 def _model(dataset: BinaryDataset, scenario: Scenario) -> BinaryModel:

@@ -1,5 +1,6 @@
 """The rows on which two models act differently."""
 
+import warnings
 from itertools import permutations
 
 import numpy as np
@@ -38,6 +39,16 @@ def swaps(comparison: ModelComparison, old: str, new: str) -> pl.DataFrame:
     if not isinstance(comparison.pairing, BinaryPairing):
         raise InputError("A swap set is for one label at a time. Compare the models on that label's columns.")
     assert isinstance(a, BinaryModel) and isinstance(b, BinaryModel)
+    for model in (a, b):
+        if isinstance(model, ScoredModel) and model.rule and not comparison.choices and not model.rule.trivial:
+            ranking = model.scored.ranking
+            low, high = sorted(map(model.scored.scale.typed, (ranking.lowest, ranking.highest)))
+            if not low <= model.rule.threshold <= high:
+                warnings.warn(
+                    f"The threshold {model.rule.threshold} lies outside the scores of {quoted(model.name)}, which run "
+                    f"from {low:g} to {high:g}. Each model can have its own: threshold={{name: number}}.",
+                    stacklevel=3,
+                )
     return _of_actions(a, b, comparison.pairing.sample)
 
 

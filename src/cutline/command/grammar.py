@@ -215,7 +215,7 @@ COMMANDS = {
         },
     ),
     "plan": Command(
-        "Say how many cases to label to prove a requirement.",
+        "Say how many independent cases to label to prove a requirement.",
         "REQUIREMENT",
         Argument("requirement", "REQUIREMENT", None, "such as 'specificity >= 0.999'"),
         {

@@ -96,6 +96,11 @@ class Bins:
     def last(self) -> Array:
         return self.highest.max(axis=0)
 
+    @property
+    def certain(self) -> float:
+        """Of the fine bins: how many cases have a score of exactly 0 or 1."""
+        return float(self.cases[(self.means <= 0) | (self.means >= 1)].sum())
+
     @lazy
     def means(self) -> Array:
         """Each class's mean score; 0 where it has no row."""

@@ -10,6 +10,7 @@ from cutline.basics import limits
 from cutline.basics.errors import InputError
 from cutline.basics.typed import NUMBER, number
 from cutline.basics.wording import nearest, quoted
+from cutline.metrics.disparity import Disparity
 from cutline.metrics.names import lookup
 from cutline.metrics.record import Metric
 from cutline.metrics.threshold import sensitivity, specificity, youden_j
@@ -139,6 +140,9 @@ def _condition(text: str, find: Lookup, differences: bool) -> Condition:
     low, high = (low - high, high - low) if differences else (low, high)
     if not low <= target <= high or math.isinf(target):
         hint = f" For {typed}%, write the % sign." if high <= 2 and 1 < abs(target) <= 100 and "%" not in typed else ""
+        if isinstance(metric, Disparity) and metric.is_ratio and target > 1:
+            turned = f"to keep the groups within a factor of {target:g}, write {name} >= {1 / target:.3g}"
+            hint = f" It is the lowest group's value over the highest's: {turned}.{hint * (target >= 10)}"
         what = f"A difference in {name}" if differences else name
         raise InputError(f"{what} lies between {low:g} and {high:g}, but its target is {quoted(typed)}.{hint}")
     return Condition(metric, _OPERATORS[operator], target, name)

@@ -213,7 +213,7 @@ def read(request: Request) -> Dataset:
         if judge is not None:
             metadata = replace(metadata, findings=(*metadata.findings, *judge.findings()))
         if request.strata is not None:
-            metadata = replace(metadata, stratified=True)
+            metadata = replace(metadata, stratified=True, strata_weighted=request.sample_weight is not None)
         if request.keeps_unlabelled and schema.task != "multilabel" and _lacks_labels(scanned.profile, schema):
             locate = scanned.profile.origin.locate
             metadata = replace(metadata, findings=(*metadata.findings, *one_class_labelled(scanned.profile, schema)))

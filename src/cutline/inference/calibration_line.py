@@ -8,7 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cutline.basics.arrays import Array, Value, ratio
+from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
+from cutline.basics.wording import amount, counted
+from cutline.counts.bins import Bins
 from cutline.counts.class_scores import ClassScores
 from cutline.inference.calibration_noise import block_effect, modelled_square, weight_ratios
 from cutline.inference.design import INDEPENDENT, Design, DesignEffect
@@ -22,6 +25,7 @@ from cutline.metrics.intervals import Line
 _NEWTON_STEPS = 100
 # A fit of the bins is good to four digits where the log-odds that inform it have at least this variance.
 _WIDE_AGAINST_BINS = 0.1
+LEFT_OUT = "certain-scores-left-out"
 _NO_LINE = "no finite line fits: the scores are constant, or part the classes perfectly"
 
 
@@ -117,6 +121,14 @@ class LineEstimator(Estimator):
             own = points.influence(self._fit.line, self._fit.direction) * points.weight
             slopes[mask] = own - np.average(own, weights=weights[mask]) if self.scenario.fixes_classes else own
         return {"weight": slopes}
+
+
+def left_out(bins: Bins) -> tuple[Finding, ...]:
+    message = (
+        f"The calibration slope and intercept leave out {amount(bins.certain)} of {counted(bins.cases.sum(), 'row')}, "
+        "as a score of exactly 0 or 1 has no log-odds. If the scores were rounded, use them unrounded."
+    )
+    return (Finding(LEFT_OUT, message),) if bins.certain else ()
 
 
 def _fitted(scores: Estimator, with_slope: bool, exact: bool) -> _Fit | None:

@@ -64,6 +64,11 @@ class LevelEstimator(Estimator):
         assert self._pick is not None
         return self._pick[0]
 
+    @property
+    def last_flagged(self) -> Array:
+        """The held score down to which this sample is flagged, as an array of one or of none."""
+        return self._cut
+
     def _with_pick(self, grid: Grid) -> Grid:
         assert self._pick is not None
         return grid.including(np.concatenate(self._pick))
@@ -209,6 +214,12 @@ class TopEstimator(LevelEstimator):
     @property
     def reason(self) -> str:
         return f"there are only {amount(self._rows)} rows" if self._rows < self._point.level else super().reason
+
+    @property
+    def last_flagged(self) -> Array:
+        assert self._pick is not None
+        whole = self.scored.ranking.table(self._cut).flagged_cases.sum() if len(self._cut) else 0
+        return self._pick[int(whole < self._point.level)]
 
     @lazy
     def _table(self) -> CountTable:

@@ -9,7 +9,7 @@ import numpy as np
 from cutline.basics.arrays import Array
 from cutline.counts.model_scores import ModelScores
 from cutline.inference.base import Inference
-from cutline.inference.calibration_line import LineEstimator
+from cutline.inference.calibration_line import LineEstimator, left_out
 from cutline.inference.design import INDEPENDENT, DesignEffect
 from cutline.inference.differences import Correlated, Difference, Unpaired, UnpairedDeLong
 from cutline.inference.distributions import HIGH, LOW, normal_p, z_score
@@ -98,11 +98,21 @@ class ScoreInference(Inference):
         if "delong" in self.scenario.methods and metric in (roc_auc, gini) and estimate.reason is None:
             reach = z_score(self.scenario.alpha / 2) * math.sqrt(self.variance(metric))
             low, high = (float(metric.clipped(estimate.value + side * reach)) for side in (LOW, HIGH))
-            return replace(estimate, low=low, high=high, method="delong")
+            return replace(estimate, low=low, high=high, method="delong" + "".join(estimate.method.partition(",")[1:]))
+        if isinstance(metric.interval, Line) and estimate.reason is None:
+            return replace(estimate, findings=left_out(self.ranking.bins))
         if metric.deviate is None or estimate.reason is not None:
             return estimate
         effect = float(self.effect(metric).factors @ self.sizes[::-1] / self.sizes.sum())
         return replace(estimate, p_value=normal_p(metric.deviate(self.ranking, estimate.value, effect)))
+
+    def threshold_of(self, metric: Metric) -> float | None:
+        """In this sample, for a metric that settles its own."""
+        if not isinstance(metric.interval, AtLevel) or self.reason(metric):
+            return None
+        estimator, scale = self.estimator(metric), self.scored.scale
+        assert isinstance(estimator, LevelEstimator)
+        return scale.typed(cut[0]) if len(cut := estimator.last_flagged) else scale.beyond
 
     def variance(self, metric: Metric) -> float:
         """Of a metric with an influence, under the design. For the AUC it is DeLong's."""

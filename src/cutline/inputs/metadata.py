@@ -36,9 +36,16 @@ class Metadata:
     paths: tuple[Path, ...] = ()
     # Whether the user named the strata that the rows were drawn from.
     stratified: bool = False
+    # Whether sampling weights came with them.
+    strata_weighted: bool = False
     labelling: Labelling | None = None
     judge: Agreement | None = None
     # Whether answers that name no class are abstentions, which the metrics leave out.
     abstaining: bool = False
     # By model.
     pairs: Mapping[str, Pair] = field(default_factory=dict)
+
+    @property
+    def assumes_equal_rates(self) -> bool:
+        """Whether nothing says at what rate each stratum was drawn."""
+        return self.stratified and not self.strata_weighted and self.labelling is None

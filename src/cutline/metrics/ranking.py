@@ -134,7 +134,7 @@ class _CurveEnd:
 
 @metric(
     kind="ranking",
-    parameters=("fpr", "sensitivity"),
+    parameters=("fpr", "sensitivity", "specificity"),
     example="partial_auc@fpr=0.1",
     by_chance=0.5,
     moves_with_prevalence=False,
@@ -144,7 +144,7 @@ class _CurveEnd:
     ask="What share of false alarms, or of misses, is the most that you could live with?",
 )
 def partial_auc(parameter: str, share: float) -> dict[str, object]:
-    end = _CurveEnd(share, True) if parameter == "fpr" else _CurveEnd(1 - share, False)
+    end = _CurveEnd(share if parameter == "fpr" else 1 - share, parameter != "sensitivity")
     # Each case of the class that sets the width can take away more than its share of the area.
     interval = Beta(leverage=(1.0, 1 / end.width) if end.from_top else (1 / end.width, 1.0))
     return {

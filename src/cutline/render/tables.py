@@ -1,10 +1,10 @@
 """A table as a file: CSV for a spreadsheet, or Markdown rounded for a paper."""
 
-from pathlib import Path
+from collections.abc import Iterable
 
 import polars as pl
 
-from cutline.basics.wording import figure
+from cutline.basics.wording import figure, p_text
 from cutline.render.markdown import escaped, table_lines
 
 # A rounded threshold would flag other rows.
@@ -17,9 +17,11 @@ _PLAIN_NUMBER = r"^[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?$"
 _TYPED_NUMBER = r"^\s*[+-]?(?:[0-9\s.,%'’()/:\-\p{Sc}]*(?:[0-9][eE][+-]?[0-9]+)?|(?i:inf|infinity))$"
 
 
-def table_file(table: pl.DataFrame, path: str) -> bytes:
-    if Path(path).suffix.lower() != ".csv":
-        return as_markdown(table).encode()
+def markdown_file(tables: Iterable[pl.DataFrame], interval: str) -> bytes:
+    return "\n".join(as_markdown(table, interval) for table in tables).encode()
+
+
+def csv_file(table: pl.DataFrame) -> bytes:
     floats = [column for column in table if column.dtype == pl.Float64 and column.name not in _EXACT]
     return as_csv(table.with_columns(pl.Series(own.name, map(_shortened, own), pl.Float64) for own in floats))
 
@@ -43,7 +45,7 @@ def defused(text: pl.Series, *, numbers_as_typed: bool = False) -> pl.Series:
     return ("'" + text).zip_with(risky.fill_null(False), text)
 
 
-def as_markdown(table: pl.DataFrame) -> str:
+def as_markdown(table: pl.DataFrame, interval: str) -> str:
     """Each interval shares a cell with its value, and counts read n/N, as in journals. Empty columns are left out."""
     columns: dict[str, list[str]] = {}
     prefixes = {name: f"{name}_" for name in table.columns} | {"value": ""}
@@ -57,7 +59,9 @@ def as_markdown(table: pl.DataFrame) -> str:
             columns[f"{name} n/N" if prefix else "n/N"] = [f"{n:,}/{whole:,}" if whole else "" for n, whole in counts]
         if name in prefixes:
             triples = table.select(name, f"{prefixes[name]}low", f"{prefixes[name]}high").rows()
-            columns[f"{name} (interval)"] = [_estimate(*own) for own in triples]
+            columns[f"{name} ({interval})"] = [_estimate(*own) for own in triples]
+        elif name in ("p_value", "p_adjusted"):
+            columns[name] = ["" if p is None else p_text(p)[2:].removeprefix("= ") for p in table[name].fill_nan(None)]
         elif name not in parts and not name.endswith(("numerator", "denominator")) and table[name].count():
             columns[name] = [_cell(value, exact=name in _EXACT) for value in table[name]]
     return table_lines([list(map(escaped, columns)), ["---"] * len(columns), *zip(*columns.values(), strict=True)])

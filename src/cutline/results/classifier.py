@@ -113,6 +113,9 @@ class BinaryClassifier(Classifier[Binary]):
         model, known, asked = self.analysis, self.analysis.lookup(metric), str(method).lower()
         if method is None:
             return model.interval(known)
+        if asked == "wilson" and known.among:
+            # It refuses rows that Wilson's interval is not for, and says what to do.
+            model.showing((), [asked])
         own = model.inference(known).method(known)
         customary = {"delong": known in (roc_auc, gini), "wilson": own == "clopper-pearson"}
         offered = [own.partition(",")[0], *filter(customary.get, customary)]

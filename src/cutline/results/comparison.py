@@ -12,6 +12,7 @@ from cutline.analysis.model import Model
 from cutline.analysis.swaps import swaps
 from cutline.basics.errors import InputError
 from cutline.basics.lazy import lazy
+from cutline.basics.wording import quoted
 from cutline.decisions.goals import parse_goal
 from cutline.inference.estimate import Estimate
 from cutline.results.check import Check
@@ -109,8 +110,12 @@ class Comparison(Keyed[Member]):
         """
         return type(self)(self._analysis.choose(parse_goal(goal), guarantee))
 
-    def difference(self, metric: str, a: str, b: str, *, threshold: Thresholds = None) -> Estimate:
+    def difference(
+        self, metric: str, a: str, b: str, *, threshold: Thresholds = None, method: str | None = None
+    ) -> Estimate:
         """`a` minus `b`, with its interval and its `p_value`, not yet adjusted for other pairs.
+
+        Each metric has one test. A `method`, such as "delong" for the AUC, makes sure that it is the one you expect.
 
         >>> import cutline as cl
         >>> same = cl.compare([1, 1, 0, 0], {"a": [0.9, 0.3, 0.4, 0.1], "b": [9.0, 3.0, 4.0, 1.0]})
@@ -118,7 +123,11 @@ class Comparison(Keyed[Member]):
         >>> gap.value, gap.p_value
         (0.0, 1.0)
         """
-        return self._analysis.at(threshold).difference(self._whole.lookup(metric), str(a), str(b))
+        found = self._analysis.at(threshold).difference(self._whole.lookup(metric), str(a), str(b))
+        own = found.method.partition(",")[0]
+        if method is not None and found.reason is None and str(method).lower() != own:
+            raise InputError(f"This difference is tested by {quoted(own)}, not {quoted(method)}. Leave out method=.")
+        return found
 
     def differences(self, *metrics: str) -> pl.DataFrame:
         """`a` minus `b` for every pair, with p-values adjusted for the number of pairs by Holm's method.

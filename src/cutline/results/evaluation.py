@@ -86,6 +86,7 @@ class Evaluation(BinaryClassifier[ScoredModel]):
 
         Each has its `observed` share of positives beside the `stated` one, its `lift`, and the recall and the lift of
         flagging all parts down to it. Equal scores stay together, so ties make parts uneven, or fewer.
+        With `value=`, each also has the `value` of its positives, and the `cumulative_value_recall`.
 
         >>> import cutline as cl
         >>> table = cl.evaluate([1, 1, 0, 1, 0, 0], [0.9, 0.8, 0.6, 0.4, 0.3, 0.1]).gains(3)
@@ -189,7 +190,11 @@ class Evaluation(BinaryClassifier[ScoredModel]):
         if threshold is not None:
             return self.with_threshold(threshold).table(*metrics)
         estimates = self._estimates(metrics)
-        thresholds = [self.threshold if lookup(name).kind == "threshold" else None for name in estimates]
+        shown = self.analysis.shown
+        rules = [shown.rule if own.kind == "threshold" else shown.own_rule(own) for own in map(lookup, estimates)]
+        thresholds = [rule and rule.threshold for rule in rules]
+        if any(isinstance(own, float) for own in thresholds):
+            thresholds = list(map(curves.exact_float, thresholds))
         return estimates_table(estimates).with_columns(threshold=pl.Series(thresholds))
 
 

@@ -16,9 +16,9 @@ from cutline.basics.wording import listed, quoted
 from cutline.policies.deciding import Decider
 from cutline.policies.document import as_file
 from cutline.render.summary import Summary
-from cutline.render.tables import table_file
+from cutline.render.tables import csv_file, markdown_file
 from cutline.summaries.charts.catalogue import chart_request
-from cutline.summaries.fractions import with_fractions
+from cutline.summaries.fractions import name_of_intervals, tests_of, with_fractions
 
 Name = str | os.PathLike[str]
 
@@ -89,7 +89,12 @@ class Outputs:
             check_not_forked()
         made = {}
         if self.table is not None:
-            made[self.table] = table_file(with_fractions(result.table(), result.overview), str(self.table))
+            table, summary = with_fractions(result.table(), result.overview), result.overview
+            if Path(self.table).suffix.lower() == ".csv":
+                made[self.table] = csv_file(table)
+            else:
+                tables = [own for own in (table, tests_of(summary)) if own is not None]
+                made[self.table] = markdown_file(tables, name_of_intervals(summary))
         # Altair and Jinja are slow to import, so only those who ask for them wait.
         for chart, path in self.charts:
             from cutline.render.charts import chart_file

@@ -62,7 +62,7 @@ def plan(
     """How many cases to label to prove a requirement on the AUC, or on proportions at a threshold fixed beforehand.
 
     `expected` is the value that you believe to be true, one for each condition. Then `needed` is the size from
-    which the chance of proving it stays at `power` or above.
+    which the chance of proving it stays at `power` or above. It counts independent rows: clustered ones need more.
 
     With one of these, the requirement and `expected` are a new model minus a baseline, as in `Comparison.check`.
 

@@ -10,8 +10,9 @@ from cutline.analysis import curves
 from cutline.analysis.binary import BinaryModel, DecidedModel, ScoredModel
 from cutline.analysis.calibration import Reliability
 from cutline.analysis.findings import NO_BETTER
+from cutline.analysis.model import Model
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import amount, cell, figure, p_text, percent
+from cutline.basics.wording import amount, cell, figure, p_text, percent, quoted
 from cutline.decisions.baseline import Rival
 from cutline.inference.estimate import Estimate
 from cutline.inputs.costs import CELLS
@@ -115,7 +116,7 @@ class BinarySummary(ModelSummary):
         else:
             page += [self.counts_table, self.metrics_table(estimates)]
             page += [] if model.has_guesses else self._against_baseline(decided, everything)
-        page += phrases.undefined_notes(estimates)
+        page += [*own_thresholds(model), *phrases.undefined_notes(estimates)]
         if everything and isinstance(model, ScoredModel) and model.class_rows.all() and not model.has_guesses:
             page += _more_of_scores(model, estimates[mann_whitney_u.name].p_value)
         return page
@@ -206,6 +207,13 @@ class BinarySummary(ModelSummary):
             methods=[self.rows_line, *(methods.methods_of(model, controls) if controls else ())],
             settings=methods.settings_of(model) | self.common_settings(),
         )
+
+
+def own_thresholds(model: Model) -> Page:
+    """Those of the metrics shown that settle their own."""
+    rules = {metric.name: model.own_rule(metric) for metric in model.picked} if isinstance(model, ScoredModel) else {}
+    whose = f" of {quoted(model.name)}" if model.name else ""
+    return [Text(f"In these rows, {name}{whose} is at {rule}.", "aside") for name, rule in rules.items() if rule]
 
 
 def _more_of_scores(model: ScoredModel, mann_whitney_p: float | None) -> Page:

@@ -12,6 +12,7 @@ from cutline.basics.lazy import lazy
 from cutline.basics.options import spelled
 from cutline.basics.wording import cell, figure, quoted
 from cutline.decisions.gate import Status
+from cutline.inference.calibration_line import LEFT_OUT
 from cutline.inference.estimate import Estimate
 from cutline.metrics.record import of_kind
 from cutline.render.blocks import Page, Table, Text
@@ -44,11 +45,15 @@ class CalibrationSummary(Summary):
     @lazy
     def findings(self) -> tuple[Finding, ...]:
         rows = [*self.model.metadata.findings, *self.model.label_bias, *unanswered_rows(self.model.unanswered)]
-        return (*rows, *self.model.miscalibration(of_kind("probability")))
+        return (*rows, *self.model.miscalibration(of_kind("probability")), *self.reliability.left_out)
 
     def finding_blocks(self, everything: bool = False) -> Page:
-        """The lead has said what is miscalibrated."""
-        return [Text(finding.message, "finding") for finding in self.findings if finding.code != "miscalibrated"]
+        """The lead has said what is miscalibrated, and the details what is left out."""
+        return [Text(own.message, "finding") for own in self.findings if own.code not in ("miscalibrated", LEFT_OUT)]
+
+    @property
+    def _left_out(self) -> Page:
+        return [Text(finding.message, "finding") for finding in self.reliability.left_out]
 
     def _table(self, estimates: Mapping[str, Estimate]) -> Table:
         rows = [[name, cell(own.value), own.span, _IDEAL.get(name, "")] for name, own in estimates.items()]
@@ -63,7 +68,7 @@ class CalibrationSummary(Summary):
             f"The Brier score is {parts['uncertainty']} for uncertainty, less {parts['discrimination']} for "
             f"discrimination, plus {parts['miscalibration']} for miscalibration."
         )
-        return [self._table(estimates), Text(decomposed), *phrases.undefined_notes(estimates)]
+        return [self._table(estimates), Text(decomposed), *self._left_out, *phrases.undefined_notes(estimates)]
 
     def facts(self) -> Facts:
         undefined = self.reliability.reason is not None
@@ -99,7 +104,8 @@ class CalibrationSummary(Summary):
         certain = "The log loss is infinite, as a score of exactly 0 or 1 was wrong for at least one case."
         endless = [Text(certain)] if math.isinf(estimates["log_loss"].value) else []
         figures = [scores.calibration(Subject.of_one(self.model))]
-        return Section("calibration", title, self.lead, figures, [self._table(estimates), *endless, Text(how_to_read)])
+        details = [self._table(estimates), *endless, *self._left_out, Text(how_to_read)]
+        return Section("calibration", title, self.lead, figures, details)
 
 
 class CalibrationReport(CalibrationSummary):

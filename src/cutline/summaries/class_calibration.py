@@ -6,7 +6,7 @@ import polars as pl
 
 from cutline.analysis.class_calibration import ClassReliability
 from cutline.basics.options import spelled
-from cutline.basics.wording import cell, printable, span
+from cutline.basics.wording import cell, listed, printable, quoted, span
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.summary import Facts, Section
 from cutline.summaries import phrases
@@ -42,6 +42,11 @@ class ClassCalibrationSummary(CalibrationSummary):
             for own in shown.to_dicts()
         ]
         page.append(Table(["each class", "ece", "interval", "slope", "intercept", "verdict"], rows, "<>>>><"))
+        if certain := [
+            f"{own['left_out']:,} for {quoted(own['class'])}" for own in shown.to_dicts() if own["left_out"]
+        ]:
+            note = f"A class's slope and intercept leave out the rows that score exactly 0 or 1: {listed(certain, 12)}."
+            page.append(Text(note, "aside"))
         if len(shown) < len(table):
             rest = spelled(".classes has", "--all has")
             page.append(Text(f"These are the worst {len(shown)} of {len(table):,} classes. {rest} them all.", "aside"))

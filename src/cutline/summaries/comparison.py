@@ -21,7 +21,7 @@ from cutline.render.figures import COLOURS, Figure, Intervals, Matrix
 from cutline.render.summary import Facts, Report, Section, Verdict
 from cutline.summaries import phrases
 from cutline.summaries.base import ChartedSummary, ModelSummary
-from cutline.summaries.binary import BinarySummary
+from cutline.summaries.binary import BinarySummary, own_thresholds
 from cutline.summaries.charts import intervals, populations, tradeoffs
 from cutline.summaries.charts.subject import Subject
 from cutline.summaries.dispatch import summary_of
@@ -161,6 +161,7 @@ class ComparisonSummary(ChartedSummary):
             return []
         page: Page = [Text(sentences(self.context, self._thresholds_line()))]
         page += [self._models(), self._differences(everything)]
+        page += [note for name in self.comparison.ranking for note in own_thresholds(self.comparison[name])]
         if len(self.comparison.models) > 2:
             note = "The p-values allow for the number of pairs; the intervals are for each pair alone."
             page.append(Text(note, "aside"))

@@ -1,10 +1,11 @@
-"""The counts behind each proportion of a table, which a paper gives as n/N."""
+"""What a paper wants beside a table: each proportion's counts as n/N, the level, and a comparison's tests."""
 
 import math
 
 import numpy as np
 import polars as pl
 
+from cutline.analysis import comparison_tables
 from cutline.analysis.binary import BinaryModel
 from cutline.analysis.model import Model
 from cutline.analysis.multiclass import MulticlassModel
@@ -13,9 +14,11 @@ from cutline.inference.matrix import outcomes
 from cutline.metrics.names import find
 from cutline.render.summary import Summary
 from cutline.summaries.base import ModelSummary
+from cutline.summaries.calibration import CalibrationSummary
 from cutline.summaries.comparison import ComparisonSummary
 from cutline.summaries.gate import GateSummary
 from cutline.summaries.groups import GroupsSummary
+from cutline.summaries.phrases import interval_title
 
 _SUBJECTS = ("model", "group", "class")
 
@@ -35,6 +38,24 @@ def with_fractions(table: pl.DataFrame, summary: Summary) -> pl.DataFrame:
                 pl.DataFrame(pairs, {f"{prefix}numerator": int, f"{prefix}denominator": int}, orient="row")
             )
     return table
+
+
+def name_of_intervals(summary: Summary) -> str:
+    if isinstance(summary, ModelSummary | CalibrationSummary):
+        return interval_title(summary.model.scenario.confidence_level)
+    level = summary.facts().get("confidence_level")
+    return interval_title(level) if isinstance(level, float) else "interval"
+
+
+def tests_of(summary: Summary) -> pl.DataFrame | None:
+    if not isinstance(summary, ComparisonSummary):
+        return None
+    comparison = summary.comparison
+    table = comparison_tables.differences_by_group if comparison.by else comparison_tables.differences
+    tests = table(comparison, {metric.name: metric for metric in comparison.tested_metrics})
+    tests = tests.with_columns(a=pl.format("{} minus {}", "a", "b")).drop("b")
+    tests = tests.drop("p_adjusted") if len(comparison.models) == 2 and not comparison.by else tests
+    return tests.rename({"a": "models", "value": "difference", "low": "difference_low", "high": "difference_high"})
 
 
 def _fraction(matrix: CountTable | None, name: str, value: float | None) -> tuple[int, int] | tuple[None, None]:

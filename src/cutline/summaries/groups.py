@@ -10,7 +10,7 @@ from cutline.analysis.groups import Groups
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
 from cutline.basics.options import option, spelled
-from cutline.basics.wording import cell, counted, figure, printable, quoted, span, told_apart
+from cutline.basics.wording import cell, counted, figure, listed, printable, quoted, span, told_apart
 from cutline.metrics.record import Metric
 from cutline.render.blocks import More, Page, Table, Text
 from cutline.render.figures import COLOURS, Intervals, Matrix
@@ -22,6 +22,7 @@ from cutline.summaries.charts.subject import Subject
 from cutline.summaries.dispatch import summary_of
 
 _MOST_GROUPS, _MOST_IN_FULL, _MOST_IN_A_REPORT = 12, 4, 300
+_MOST_WITH_INTERVALS = 2
 
 
 class GroupsSummary(ChartedSummary):
@@ -46,18 +47,23 @@ class GroupsSummary(ChartedSummary):
         of_all = counted(len(groups.members), "group") + ("" if groups.by == "group" else f" by {printable(groups.by)}")
         if len(groups.members) == 1:
             return f"Cannot tell whether a group is worse than the rest: there is only {of_all}."
+        directed = [metric.name for metric in groups.watched if metric.better]
+        if not directed:
+            names = listed([metric.name for metric in groups.watched], joiner="or")
+            return f"Of {of_all}, none is judged, as {names} is neither better nor worse when it is higher."
         worse, small = groups.worse["group"].unique(maintain_order=True).to_list(), groups.unjudged
         too_small = (
             f"{phrases.names_of(small)} {'is' if len(small) == 1 else 'are'} too small to judge." if small else ""
         )
         if worse:
             are = "is" if len(worse) == 1 else "are"
-            found = f"Of {of_all}, {phrases.names_of(worse)} {are} worse than the rest beyond chance."
-            return phrases.sentences(found, too_small)
-        judged = groups.watched_gaps.filter(~pl.col("group").is_in(small)).drop_nans("low").sort("low", "group")
+            found = f"Of {of_all}, {phrases.names_of(worse)} {are} worse than the rest beyond chance"
+            which = f", in {listed(groups.worse['metric'].unique(maintain_order=True).to_list())}"
+            return phrases.sentences(f"{found}{which if groups.first.picked else ''}.", too_small)
+        judged = groups.standings.filter(~pl.col("group").is_in(small), pl.col("at_least").is_not_nan())
         if judged.is_empty():
             return f"Cannot tell whether any of {of_all} is worse than the rest: each has too few rows of a class."
-        group, metric, low = judged.select("group", "metric", "low").row(0)
+        group, metric, low = judged.sort("at_least", "group").select("group", "metric", "at_least").row(0)
         room = f"the data leave room for a gap of {figure(max(-low, 0))} in {metric}, in {quoted(group)}"
         return phrases.sentences(f"Of {of_all}, none is shown to be worse than the rest; {room}.", too_small)
 
@@ -70,7 +76,8 @@ class GroupsSummary(ChartedSummary):
         ranking_only = isinstance(first, ScoredModel) and first.rule is None
         pointer = f"Only the ranking is judged: give {option('threshold')} for more." if ranking_only else ""
         metrics = first.named((), groups.metrics if everything else first.group_metrics)
-        page: Page = [Text(phrases.sentences(self.context, pointer))]
+        at_threshold = not first.picked or any(metric.kind == "threshold" for metric in first.picked)
+        page: Page = [Text(phrases.sentences(self.context, pointer) if at_threshold else self._overall.rows_line)]
         in_full = everything or len(groups.members) <= _MOST_IN_FULL
         page += [self._in_full(metrics)] if in_full else self._side_by_side(metrics)
         if len(groups.members) > 2:
@@ -93,13 +100,21 @@ class GroupsSummary(ChartedSummary):
 
     def _side_by_side(self, metrics: Mapping[str, Metric]) -> Page:
         table, left_out = self._worst(self.groups.table(metrics), _MOST_GROUPS)
-        rows = [
-            [row["group"], f"{row['rows']:,}", *(self._marked(row["group"], name, row[name]) for name in metrics)]
-            for row in table.iter_rows(named=True)
-        ]
+        columns = [[self.groups.by, *table["group"]], ["rows", *(f"{rows:,}" for rows in table["rows"])]]
+        level = phrases.interval_title(self.groups.scenario.confidence_level)
+        for name in metrics:
+            columns.append(
+                [
+                    name,
+                    *(self._marked(group, name, own) for group, own in zip(table["group"], table[name], strict=True)),
+                ]
+            )
+            if len(metrics) <= _MOST_WITH_INTERVALS:
+                columns.append([level, *map(span, table[f"{name}_low"], table[f"{name}_high"])])
+        header, *rows = map(list, zip(*columns, strict=True))
         rest = spelled(".table() and .gaps() have", "--all, --table and --json have")
         note = phrases.sentences(left_out, f"{rest} every interval and gap.")
-        return [Table([self.groups.by, "rows", *metrics], rows), Text(note, "aside")]
+        return [Table(header, rows), Text(note, "aside")]
 
     def _in_full(self, metrics: Mapping[str, Metric]) -> Table:
         groups, rows = self.groups, []
@@ -161,7 +176,7 @@ class GroupsSummary(ChartedSummary):
     def _gaps(self) -> Page:
         """Each group's widest gap to all other rows, or the widest that is beyond chance."""
         groups = self.groups
-        gaps = groups.watched_gaps.drop_nans("gap").sort(["worse", "gap"], descending=[True, False])
+        gaps = groups.standings.drop_nans("gap").sort(["worse", "ahead"], descending=[True, False], nulls_last=True)
         widest = {row["group"]: row for row in reversed(gaps.to_dicts())}
         ordered, small = [widest[name] for name in groups.worst_first if name in widest], set(groups.unjudged)
         rows = [

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.labelling import worth_in_labels
 from cutline.analysis.model import Model
-from cutline.basics.options import spelled
+from cutline.basics.options import option, spelled
 from cutline.basics.wording import counted, figure, listed, percent
 from cutline.decisions.gate import ConditionResult
 from cutline.render.blocks import Page, Text
@@ -27,6 +27,9 @@ def _worth(model: Model) -> dict[str, int]:
 
 def described(model: Model) -> list[str]:
     said = []
+    if model.metadata.assumes_equal_rates:
+        fix = f"If not, the values are biased: give {option('sample_weight')}."
+        said.append(f"This assumes that every stratum was sampled at the same rate. {fix}")
     if worth := _worth(model):
         (first, labels), *others = worth.items()
         each = [f"{counted(labels, 'label')} at random for {first}", *(f"{n:,} for {name}" for name, n in others)]

@@ -41,14 +41,15 @@ class MistakesSummary(Summary):
         order = "the surest" if self.mistakes.probabilities else "the furthest from the threshold"
         order = f"First come the dearest, and of those {order}." if COST in rows else f"First come {order}."
         shown = rows if everything else rows.head(_MOST_ROWS)
-        columns, room = [], _WIDTH
-        for column in shown:
+        columns, room, judged = {}, _WIDTH, self.mistakes.judged
+        for column in sorted(shown, key=lambda own: own.name not in judged):
             cells = [printable(column.name, _LONGEST_CELL), *map(_cell, column)]
             room -= max(map(len, cells)) + 2
-            if everything or room >= 0:
-                columns.append(cells)
-        header, *lines = zip(*columns, strict=True)
-        align = "".join(">" if column.dtype.is_numeric() else "<" for column in shown)[: len(header)]
+            if everything or room >= 0 or column.name in judged:
+                columns[column.name] = cells
+        kept = [column for column in shown if column.name in columns]
+        header, *lines = zip(*(columns[column.name] for column in kept), strict=True)
+        align = "".join(">" if column.dtype.is_numeric() else "<" for column in kept)
         page: Page = [Text(sentences(context, order, f"`{ROW}` counts from 0.")), Table(header, lines, align)]
         if (len(lines), len(header)) != rows.shape:
             page.append(More(f"{spelled('.table() has', '--output writes')} every row and column.", []))

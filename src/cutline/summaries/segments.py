@@ -10,6 +10,7 @@ from cutline.analysis.segments import Segmentation
 from cutline.basics.errors import InputError
 from cutline.basics.finding import Finding
 from cutline.basics.lazy import lazy
+from cutline.basics.options import option
 from cutline.basics.wording import cell, counted, figure, listed, percent, printable
 from cutline.render.blocks import Page, Table, Text
 from cutline.render.figures import Intervals
@@ -66,7 +67,9 @@ class SegmentsSummary(Summary):
         names = listed([printable(name) for name in found.features], len(found.features) if everything else 8)
         searched = f"Searched{', alone and in pairs' if found.features[1:] else ''}: {names}."
         if not found.segments:
-            return [Text(self._context), Text(searched, "aside")]
+            other = f"A weak ranking may not show at one threshold: try {option('metric', 'roc_auc')}."
+            hint = [Text(other)] if found.scored and found.metric.kind == "threshold" else []
+            return [Text(self._context), *hint, Text(searched, "aside")]
         header = ["rows", self._metric, interval_title(found.scenario.confidence_level), "rest", "segment"]
         rows = [
             [f"{own.rows:,}", cell(own.estimate.value), own.estimate.span, cell(own.rest), own.rule]
