@@ -72,7 +72,7 @@ def test_the_worst_of_many_groups_comes_first(reported):
     printed, page = " ".join(str(found).split()), reported(found).text
     for text in (printed, page):
         assert "Of 60 groups, 'g32', " in text
-    assert "roc_auc g32 2,000 !" in printed
+    assert "roc_auc 95% interval g32 2,000 !" in printed
     assert "21 more are also worse" in printed
     assert "Shown: the worst 30 of 60 groups" in page
     assert [finding.message in page for finding in found.as_reported().findings] == [True] * len(
