@@ -46,6 +46,7 @@ def command_in(page):
 def saved(page, path):
     with page.expect_download() as download:
         page.click("#save")
+    path = path / download.value.suggested_filename if path.is_dir() else path
     download.value.save_as(path)
     return cl.Policy.load(path)
 
@@ -188,9 +189,51 @@ def test_the_command_gives_the_rule_that_was_picked(opened, cutline, file, tmp_p
     )
     page = opened(None)
     page.fill("#threshold-field", "0.8")
-    saved(page, tmp_path / "policy.json")
+    saved(page, tmp_path)
+    assert ("Save the policy”, and put policy_0.8_" in page.inner_text("#command-note")) == ("--review" in more)
+    before = (tmp_path / "report.html").read_bytes()
     facts = cutline(*command_in(page), "--json").json
+    assert (tmp_path / "report.html").read_bytes() == before != (tmp_path / "report-scenario.html").read_bytes()
     assert (facts["models"]["risk"] if "models" in facts else facts)["confusion"].items() <= read(page, "count").items()
+
+
+def test_no_model_is_held_at_a_threshold_for_other_costs(opened, cutline, rows, file, tmp_path):
+    options = ["--truth", "truth", "--positive", "ill", "--score", "risk", "--score", "older", "--cost", "fp=5,fn=2"]
+    cutline("report", file, *options, "--output", tmp_path / "report.html")
+    page = opened(None)
+    assert "status" not in page.inner_text("#comparison")
+    page.select_option("#model", label="older")
+    page.fill("#cost-fn", "100")
+    assert "--threshold" not in command_in(page)
+    page.fill("#threshold-field", "0.1")
+    cheapest = evaluated(rows, costs=cl.Costs(fp=5, fn=100)).choose("minimize cost").threshold
+    named = dict(entry.split("=") for entry in command_in(page)[-1].split(","))
+    assert named["older"] == "0.1"
+    assert ((rows["risk"] >= float(named["risk"])) == (rows["risk"] >= cheapest)).all()
+
+
+def test_the_arguments_of_a_comparison_name_the_model(opened, rows):
+    page = opened(cl.compare("truth", ["older", "risk"], data=rows, pos_label="ill", threshold=0.5))
+    page.select_option("#model", label="older")
+    assert "'older'" in page.inner_text("#command-note")
+    page.fill("#cost-fn", "7")
+    page.fill("#threshold-field", "0.3")
+    assert 'threshold={"risk": 0.5, "older": 0.3}' in page.text_content("#command")
+
+
+@pytest.mark.parametrize("cells", [(225, 15, 77, 1683), (1, 10, 3, 1986), (19, 17, 75, 1889)])
+def test_the_verdict_and_the_controls_round_alike(opened, cells):
+    page = opened(cl.Confusion(**dict(zip(CELLS, cells, strict=True))))
+    assert page.locator("[data-thousand]").all_inner_texts() == page.locator(".whole dt").all_inner_texts()
+
+
+def test_the_groups_with_the_lowest_objective_come_first(opened, rows):
+    groups = cl.slices("truth", "risk", by="part", data=rows.with_columns(part=pl.col("family") % 23), pos_label="ill")
+    page = opened(groups.choose("maximize recall where fpr <= 0.2", guarantee=False), width=360)
+    recalls = [float(text) for text in page.locator("#thresholds td:nth-child(4)").all_text_contents()]
+    assert len(recalls) == 23
+    assert recalls == sorted(recalls)
+    assert page.locator("#thresholds .wider").count()
 
 
 def test_the_saved_policy_is_one_that_apply_reads(opened, cutline, rows, file, tmp_path):

@@ -183,7 +183,7 @@ class ComparisonSummary(ChartedSummary):
         thresholds = [comparison.outcome(name).threshold for name in comparison.ranking]
         if any(own.kind == "threshold" for own in comparison.metrics) and set(thresholds) != {None}:
             columns["threshold"] = ["" if threshold is None else str(threshold) for threshold in thresholds]
-        if comparison.choices:
+        if any(choice.rule.origin != "cheapest" for choice in comparison.choices.values()):
             columns["status"] = [comparison.status_of(name) for name in comparison.ranking]
         return Table(list(columns), list(zip(*columns.values(), strict=True)))
 

@@ -197,7 +197,12 @@ class GroupsSummary(ChartedSummary):
         )
         shown = f", of which these are the next {len(rest.rows):,}" if len(rows) > _MOST_IN_A_REPORT else ""
         more = More(f"And {counted(len(rows) - _MOST_GROUPS, 'more group')}{shown}.", [rest])
-        return [first, more] if rest.rows else [first] if rows else []
+        note = Text(
+            "Each interval is for its gap alone. The verdict allows for the number of groups and metrics, so an "
+            "interval can exclude 0 in a group that is not shown to be worse.",
+            "aside",
+        )
+        return [first, note, more] if rest.rows else [first, note] if rows else []
 
     def report(self, asked: Sequence[Metric] = ()) -> Report:
         report, figure = self._overall.report(asked), self.intervals()

@@ -1,5 +1,6 @@
 """What is said of a threshold for each group or label, chosen for one goal."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -98,11 +99,16 @@ class JointChoiceSummary(Summary):
         shown = len(header) - (not chosen.goal.conditions)
         return Table(header[:shown], [row[:shown] for row in rows], ("<" + ">" * (len(header) - 2) + "<")[:shown])
 
+    def _rank(self, name: str) -> tuple[int, float, int]:
+        """Worst first: by status, then by the objective, then the largest."""
+        own, goal = self.chosen.named[name], self.chosen.goal
+        reached = goal.sign * own.model.value(goal.objective) if goal.objective else 0.0
+        return STATUSES.index(own.status), -math.inf if math.isnan(reached) else reached, -self._size(name)
+
     def _tables(self, everything: bool) -> Page:
-        names = list(self.chosen.named)
+        names = sorted(self.chosen.named, key=self._rank)
         if everything or len(names) <= _MOST_ROWS:
-            return [self._table(sorted(names, key=lambda name: STATUSES.index(self.chosen.named[name].status)))]
-        names.sort(key=lambda name: (STATUSES.index(self.chosen.named[name].status), -self._size(name)))
+            return [self._table(names)]
         note = f"And {counted(len(names) - _MOST_ROWS, f'more {self.chosen.each}')}, none of them worse."
         return [self._table(names[:_MOST_ROWS]), More(note, [self._table(names[_MOST_ROWS:])])]
 

@@ -29,7 +29,8 @@ def interval_title(level: float) -> str:
 
 def per_thousand(share: float) -> str:
     """Never rounded to none or to all unless it is."""
-    count = 1000 * share
+    # Without the last digits' noise, which would round a half one way here and another in a report's controls.
+    count = float(f"{1000 * share:.12g}")
     if share in (0, 1) or 9.5 <= count <= 999:
         return f"{count:,.0f}"
     return f"{count:.2g}" if count < 500 else f"{min(count, 999.9):.1f}"

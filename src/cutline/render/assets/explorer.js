@@ -101,7 +101,8 @@ function* cautions(marked) {
   if (ruleMoved(scenario, rule)) yield "This was picked by hand, so nothing is proven for it. Whatever looks best on these rows does a little worse on new ones.";
   else if (model.policy && !untouched(scenario, rule)) yield "The rule was chosen for other costs or another prevalence, so the verdict above is not for this scenario.";
   if (Object.keys(model.anchors[0].effects).length && !untouched(scenario, rule)) {
-    yield "With clusters or strata, these intervals are approximate. Run the scenario at the foot for the exact ones.";
+    const design = model.partlyLabelled ? "only some rows labelled" : "clusters or strata";
+    yield `With ${design}, these intervals are approximate. Run the scenario at the foot for the exact ones.`;
   }
   if (!byId("prevalence")) return;
   const [miss, alarm] = scenario.errorCosts;
@@ -119,6 +120,7 @@ function* cautions(marked) {
 
 function inUse(marked) {
   const parts = [
+    scenario.model.name && `model '${scenario.model.name}'`,
     scenario.model.scored && `threshold ${ruleText(rule)}`,
     byId("prevalence") && `prevalence ${tidy(100 * marked.prevalence, scenario.samePopulation ? 4 : 12)}%`,
     `costs ${costEntries(scenario).map((entry) => entry.join("=")).join(", ")}`,
@@ -148,6 +150,7 @@ function show() {
   byId("elsewhere").hidden = !addressOf(scenario, rule);
   const words = page.command.length ? commandOf(scenario, rule) : [argumentsOf(scenario, rule)];
   byId("command").replaceChildren(...elementsOf("span", words).flatMap((word) => [word, " "]));
+  say("command-note", [...notesOn(words, scenario, rule)].join(" "));
 }
 
 function writeAddress() {
@@ -222,7 +225,7 @@ function openAddress(address) {
 
 function savePolicy() {
   const href = URL.createObjectURL(new Blob([policyOf(scenario, rule)], { type: "application/json" }));
-  Object.assign(document.createElement("a"), { href, download: "policy.json" }).click();
+  Object.assign(document.createElement("a"), { href, download: policyName(scenario, rule) }).click();
 }
 
 const ACTIONS = {

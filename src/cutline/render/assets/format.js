@@ -2,8 +2,14 @@
 
 const UNDEFINED = "–";
 
+// An exact half goes to the even digit, as it does in the text that the library wrote.
+function rounded(size, decimals) {
+  const [, towardsZero] = size.toFixed(decimals + 30).match(/^(.*[02468])\.?50{29}$/) ?? [];
+  return towardsZero ?? size.toFixed(decimals);
+}
+
 function grouped(value, decimals) {
-  const [whole, part] = Math.abs(value).toFixed(decimals).split(".");
+  const [whole, part] = rounded(Math.abs(value), decimals).split(".");
   return (value < 0 ? "-" : "") + whole.replace(/\B(?=(\d{3})+$)/g, ",") + (part ? `.${part}` : "");
 }
 
@@ -25,7 +31,10 @@ function percent(share) {
 }
 
 function perThousand(share) {
-  return Number.isNaN(share) ? UNDEFINED : grouped(1000 * share, decimalsFor(1000 * share, 1000, 0));
+  if (Number.isNaN(share)) return UNDEFINED;
+  const cases = tidy(1000 * share);
+  const decimals = cases >= 9.5 && cases <= 999 ? 0 : cases > 999 && cases < 999.95 ? 1 : decimalsFor(cases, 1000, 0);
+  return grouped(cases, decimals).replace(/(\.\d*[1-9])0+$|\.0+$/, "$1");
 }
 
 function count(value) {

@@ -13,12 +13,17 @@ addEventListener("click", (event) => {
   section.scrollIntoView();
 });
 
-function layOut() {
-  drawCharts(document);
-  // The keyboard has to reach whatever scrolls.
+// The eye has to notice whatever scrolls, and the keyboard has to reach it.
+function markScrolling() {
   for (const box of document.querySelectorAll(".scrolls, .cutline-table")) {
+    box.classList.toggle("wider", box.scrollWidth > box.clientWidth);
     if (box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight) box.tabIndex = 0;
   }
+}
+
+function layOut() {
+  drawCharts(document);
+  markScrolling();
 }
 
 addEventListener("beforeprint", () => {
@@ -28,3 +33,4 @@ addEventListener("beforeprint", () => {
   drawCharts(document, PRINTED_WIDTH);
 });
 for (const event of ["DOMContentLoaded", "resize", "afterprint"]) addEventListener(event, layOut);
+addEventListener("toggle", markScrolling, true);

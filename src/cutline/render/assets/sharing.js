@@ -38,11 +38,37 @@ function withoutOption(words, option, takesValue = true) {
   return words.filter((word, at) => !names(word) && !(takesValue && words[at - 1] === option));
 }
 
-// A goal stays, to be proven afresh, unless the reader has moved the rule.
+// Whether a model's starting threshold was chosen for other costs or another prevalence than these.
+const outdated = (scenario, { follows }) =>
+  (follows.prices && !scenario.samePrices) || (follows.prevalence && !scenario.samePopulation);
+const rivalsOf = ({ model }) => page.models.filter((own) => own.scored && own !== model);
+
+// A threshold by hand needs one for every other model too. An outdated one would rig the comparison.
+function namedThresholds(scenario, rule) {
+  const stopOf = (own) => {
+    if (own === scenario.model) return rule[0];
+    const cheapest = outdated(scenario, own) && new Scenario(own, scenario.prevalence, scenario.prices).cheapest;
+    return (cheapest ? cheapest.rule : own.start)[0];
+  };
+  return page.models.filter((own) => own.scored).map((own) => [own.name, own.typed[stopOf(own)]]);
+}
+
+// Named after the rule, so that a file of another rule is never read in its place.
+const policyName = (scenario, rule) =>
+  `${["policy", ...ruleEntries(scenario, rule).map(([, text]) => text)].join("_")}.json`;
+
+// The scenario's command must not overwrite what the first one wrote.
+function withOwnOutput(words) {
+  const left = ["--save", "--table", "--plot"].reduce((rest, option) => withoutOption(rest, option), words);
+  const isOutput = (word, at) => left[at - 1] === "--output" || /^'?--output=/.test(word);
+  return left.map((word, at) => (isOutput(word, at) ? word.replace(/(\.\w+)?'?$/, "-scenario$&") : word));
+}
+
+// A goal stays, to be proven afresh, and compared models choose afresh, unless the reader has moved the rule.
 function commandOf(scenario, rule) {
   if (untouched(scenario, rule)) return page.command;
   const { model } = scenario;
-  let words = page.command;
+  let words = withOwnOutput(page.command);
   const has = (option) => withoutOption(words, option).length < words.length;
   const set = (replaced, option, value) => {
     words = replaced.reduce((left, old) => withoutOption(left, old), words);
@@ -50,24 +76,42 @@ function commandOf(scenario, rule) {
   };
   if (!scenario.samePopulation) set(["--prevalence-from"], "--prevalence", `${scenario.prevalence}`);
   if (!scenario.samePrices) set([], "--cost", costEntries(scenario).map((entry) => csvField(entry.join("="))).join(","));
-  if (!model.scored || (!ruleMoved(scenario, rule) && ["--goal", "--policy"].some(has))) return words;
+  if (!model.scored || (!ruleMoved(scenario, rule) && (model.name || ["--goal", "--policy"].some(has)))) return words;
   for (const flag of has("--require") ? ["--review"] : ["--review", "--no-guarantee"]) words = withoutOption(words, flag, false);
-  const named = page.models.filter((own) => own.scored).map((own) => csvField(`${own.name}=${own.typed[own === model ? rule[0] : own.start[0]]}`));
-  if (model.reviews) set(["--goal"], "--policy", "policy.json");
-  else set(["--goal", "--policy"], "--threshold", model.name ? named.join(",") : model.typed[rule[0]]);
+  const named = () => namedThresholds(scenario, rule).map((entry) => csvField(entry.join("="))).join(",");
+  if (model.reviews) set(["--goal"], "--policy", policyName(scenario, rule));
+  else set(["--goal", "--policy"], "--threshold", model.name ? named() : model.typed[rule[0]]);
   return words;
 }
 
 // For a report that was made in Python.
 function argumentsOf(scenario, rule) {
-  const [upper, lower] = ruleEntries(scenario, rule).map(([, text]) => text.replace("inf", "math.inf"));
+  const literal = (text) => text.replace("inf", "math.inf");
+  const [upper, lower] = ruleEntries(scenario, rule).map(([, text]) => literal(text));
+  const named = () => namedThresholds(scenario, rule).map(([name, text]) => `${JSON.stringify(name)}: ${literal(text)}`);
   const costs = costEntries(scenario).map(([outcome, cost]) => `${outcome}=${JSON.stringify(cost)}`);
   const reversed = scenario.model.descending ? "" : ", lower_is_positive=True";
   return [
-    upper && `threshold=${lower ? `cl.Policy(${upper}, review_from=${lower}${reversed})` : upper}`,
+    scenario.model.name
+      ? ruleMoved(scenario, rule) && `threshold={${named().join(", ")}}`
+      : upper && `threshold=${lower ? `cl.Policy(${upper}, review_from=${lower}${reversed})` : upper}`,
     scenario.prevalence && `prevalence=${scenario.prevalence}`,
     (scenario.model.costsGiven || !scenario.samePrices) && `costs=cl.Costs(${costs.join(", ")})`,
   ].filter(Boolean).join(", ");
+}
+
+// What the reader must know before running the command, or passing the arguments.
+function* notesOn(words, scenario, rule) {
+  const { model } = scenario;
+  const file = policyName(scenario, rule);
+  if (!untouched(scenario, rule) && words.includes(file)) yield `First press “Save the policy”, and put ${file} where you run this.`;
+  if (!model.name) return;
+  yield `The controls show the model '${model.name}'.`;
+  if (!ruleMoved(scenario, rule)) {
+    if (model.scored && outdated(scenario, model)) yield "This picks each model's threshold afresh, for this scenario.";
+  } else if (rivalsOf(scenario).some((own) => outdated(scenario, own))) {
+    yield `Its threshold is yours. The others are at their cheapest in this scenario${model.conditions.length ? " that keeps the goal, if any does" : ""}.`;
+  }
 }
 
 // Only the library's own choice has a goal and a status. Thresholds stay text, as a long integer would be rounded.

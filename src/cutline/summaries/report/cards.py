@@ -27,7 +27,7 @@ def reach(rule: DecisionRule) -> str:
 def outcome_names(model: BinaryModel) -> dict[str, str]:
     positives, negatives = model.classes.plurals
     return {
-        "tp": f"{positives} caught",
+        "tp": f"{positives} {'flagged outright' if model.reviews else 'caught'}",
         "fn": f"{positives} missed",
         "fp": f"{negatives} flagged by mistake",
         "tn": f"{negatives} left alone",

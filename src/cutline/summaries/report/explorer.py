@@ -166,6 +166,8 @@ class Explorer:
         return {
             "prices": prices | {"review": costs.review if model.reviews else 0},
             "costsGiven": self._costs_given,
+            "partlyLabelled": model.metadata.labelling is not None,
+            "follows": self._follows(),
             "rowCosts": {
                 cell: {"column": RowCost(cost.column).formula, "factor": cost.factor, "constant": cost.constant}
                 for cell, cost in by_row.items()
@@ -174,6 +176,15 @@ class Explorer:
             "statedPrevalence": model.prevalence if model.states_own_mix else None,
             "prevalence": model.prevalence,
             "possiblePrevalences": [own.prevalence for own in extremes],
+        }
+
+    def _follows(self) -> Facts:
+        """Whether the library would start at another threshold under other prices, or at another prevalence."""
+        rule, metrics = self.model.rule, self._standing.metrics
+        only_a_start = rule is not None and rule.origin in ("assumed", "balanced")
+        return {
+            "prices": only_a_start or any(own.priced for own in metrics),
+            "prevalence": any(own.moves_with_prevalence for own in metrics),
         }
 
     def _of_metrics(self) -> Facts:
