@@ -38,6 +38,7 @@ def test_the_calibration_line_counts_what_it_leaves_out():
     said = f"leave out {np.isin(A.round(1), (0, 1)).sum():,} of 3,000 rows"
     pages = page(ev.calibration()), page(ev, everything=True), page(ev.showing("calibration_slope"))
     assert [text.count(said) for text in (*pages, repr(ev.interval("calibration_intercept")))] == [1] * 4
+    assert "score of exactly 0 or 1" in str(ev.plot.calibration().title)
     assert "certain-scores-left-out" not in codes(ev) + codes(cl.evaluate(Y, A).calibration())
 
 

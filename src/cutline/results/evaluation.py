@@ -192,7 +192,7 @@ class Evaluation(BinaryClassifier[ScoredModel]):
         estimates = self._estimates(metrics)
         shown = self.analysis.shown
         rules = [shown.rule if own.kind == "threshold" else shown.own_rule(own) for own in map(lookup, estimates)]
-        thresholds = [rule and rule.threshold for rule in rules]
+        thresholds = [rule.threshold if rule else None for rule in rules]
         if any(isinstance(own, float) for own in thresholds):
             thresholds = list(map(curves.exact_float, thresholds))
         return estimates_table(estimates).with_columns(threshold=pl.Series(thresholds))

@@ -9,7 +9,7 @@ from cutline.analysis import outlines
 from cutline.analysis.binary import ScoredModel
 from cutline.analysis.calibration import Reliability
 from cutline.basics.errors import InputError
-from cutline.basics.wording import listed, percent
+from cutline.basics.wording import counted, listed, percent
 from cutline.decisions.choosing import check_metrics
 from cutline.metrics.names import lookup
 from cutline.metrics.threshold import expected_cost
@@ -110,6 +110,10 @@ def calibration(subject: Subject) -> Curves:
         path = pl.concat(ends).sort("index", maintain_order=True)
         if subject.alone:
             layers.append(Layer("band", path, "probability", "low", series.colour, to="high"))
+        if reliability.left_out:
+            certain = counted(reliability.model.scored.ranking.bins.certain, "row")
+            whose = f" of {series.name}" if series.name else ""
+            notes.append(f"The slope{whose} leaves out {certain} with a score of exactly 0 or 1.")
         label = legend(series, "slope", reliability.interval("slope"))
         layers.append(Layer("line", path, "probability", "observed", series.colour, label))
     ideal = pl.DataFrame({"probability": [0.0, 1.0], "observed": [0.0, 1.0]})
