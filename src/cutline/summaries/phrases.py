@@ -51,7 +51,7 @@ def shown(model: Model, metric: Metric, show: Callable[[float], str] = percent) 
 def effect(model: DecidedModel) -> str:
     """Such as "catches 88% of spam and flags 5% of non-spam"."""
     positives, negatives = model.classes.plurals
-    shares = [("catches", sensitivity, positives), ("flags", fpr, negatives)]
+    shares = [("flags or reviews" if model.reviews else "catches", sensitivity, positives), ("flags", fpr, negatives)]
     shares += [("reviews", review_rate, "all cases")] * model.reviews
     defined = [clause for clause in shares if not math.isnan(model.value(clause[1]))]
     return listed([f"{verb} {shown(model, share)} of {of}" for verb, share, of in defined])

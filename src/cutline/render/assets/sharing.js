@@ -1,6 +1,8 @@
 // A scenario and a rule as an address, a command and a policy file.
 
 const RULE_NAMES = ["threshold", "review_from"];
+// A comparison of more has controls for only so many.
+const MOST_MODELS = 5;
 
 const ruleMoved = ({ model }, rule) => rule.some((stop, end) => stop !== model.start[end]);
 const untouched = (scenario, rule) => scenario.samePopulation && scenario.samePrices && !ruleMoved(scenario, rule);
@@ -109,8 +111,11 @@ function* notesOn(words, scenario, rule) {
   yield `The controls show the model '${model.name}'.`;
   if (!ruleMoved(scenario, rule)) {
     if (model.scored && outdated(scenario, model)) yield "This picks each model's threshold afresh, for this scenario.";
-  } else if (rivalsOf(scenario).some((own) => outdated(scenario, own))) {
-    yield `Its threshold is yours. The others are at their cheapest in this scenario${model.conditions.length ? " that keeps the goal, if any does" : ""}.`;
+    return;
+  }
+  if (page.models.length >= MOST_MODELS) yield "Add the threshold of any model that has no controls, or one is assumed for it.";
+  if (rivalsOf(scenario).some((own) => outdated(scenario, own))) {
+    yield `Its threshold is as you set it. The others are at their cheapest in this scenario${model.conditions.length ? " that keeps the goal, if any does" : ""}.`;
   }
 }
 
