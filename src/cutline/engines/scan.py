@@ -8,24 +8,22 @@ from itertools import chain
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from cutline.basics.arrays import Array
-from cutline.basics.errors import InputError, NotANumberError
+from cutline.basics.errors import InputError
 from cutline.basics.options import option, spelled
 from cutline.basics.progress import announce
 from cutline.basics.threads import check_not_forked
 from cutline.engines import sizes
+from cutline.engines.keeping import kept
 from cutline.engines.peeking import holds_lists, names_with_paths
-from cutline.engines.store import Batches, MemoryBatches, Noting, Store, StoredBatches
-from cutline.inputs.batch import Batch, load
+from cutline.engines.store import Batches, MemoryBatches
+from cutline.inputs.batch import load
 from cutline.inputs.frames import check_column, column_names, column_of, is_spark
 from cutline.inputs.nested import columns_named, stored_names
 from cutline.inputs.profile import IN_MEMORY, ColumnProfile, Origin, profile
 from cutline.inputs.request import IDENTITY_ROLES, LABEL_ROLES, Key, Request
 from cutline.inputs.sources import Engine, Files, as_files, as_lazy, batches_of, lazy_frames, rereadable
-from cutline.inputs.vectors import widened
 
 if TYPE_CHECKING:
     from cutline.files import FileTable, Wanted
@@ -39,16 +37,6 @@ class Scan(NamedTuple):
     request: Request
     profile: ColumnProfile
     batches: Batches
-
-
-class _Note(NamedTuple):
-    profile: ColumnProfile
-    # The least number in each column, in the type that the batch has for it.
-    least: dict[Key, Array]
-
-
-# Makes a batch of each of the source's frames, and stores it.
-_Keep = Callable[[Callable[[int, pl.DataFrame], tuple[Batch, _Note]], Noting[_Note]], Store[Batch]]
 
 
 def scan(request: Request) -> Scan:
@@ -284,14 +272,16 @@ def _streamed(request: Request, frames: Iterable[pl.DataFrame], origin: Origin) 
     from cutline.engines.disk import DiskStore
 
     _check_supported(request, "when rows are streamed, as they are when there are too many for memory")
-    return _stored(request, partial(DiskStore.of, enumerate(batches_of(frames, sizes.batch_rows(request)))), origin)
+    keep = partial(DiskStore.of, enumerate(batches_of(frames, sizes.batch_rows(request))))
+    return Scan(request, *kept(request, keep, origin))
 
 
 def _scan_spark(request: Request, frame: object, origin: Origin) -> Scan:
     request = _with_patterns_matched(request, partial(names_with_paths, frame, request.patterns))
     _check_supported(request, "on Spark")
     names = stored_names(_named(request), column_names(frame))
-    return _stored(request, partial(_spark().keep_frame, frame, names, sizes.batch_rows(request)), origin)
+    keep = partial(_spark().keep_frame, frame, names, sizes.batch_rows(request))
+    return Scan(request, *kept(request, keep, origin))
 
 
 def _scan_files_on_spark(request: Request, files: Files) -> Scan:
@@ -304,7 +294,7 @@ def _scan_files_on_spark(request: Request, files: Files) -> Scan:
         raise InputError("Spark's executors cannot read a pipe. Name a file, or use --engine stream.")
     request = _with_patterns_matched(request, lambda: table.columns)
     keep = partial(spark.keep_files, spark.start_session(files.master), table, sizes.batch_rows(request))
-    return _with_rows(_stored(request, keep, _origin(table)), table)
+    return _with_rows(Scan(request, *kept(request, keep, _origin(table))), table)
 
 
 def _spark() -> ModuleType:
@@ -328,53 +318,3 @@ def _check_supported(request: Request, where: str) -> None:
                 f"Every column must be named {where}, but {request.title(key)} is given by its values. "
                 "Add it to the data, and pass its name."
             )
-
-
-def _stored(request: Request, keep: _Keep, origin: Origin) -> Scan:
-    from cutline.files.dtypes import joined
-
-    found = ColumnProfile(origin=origin)
-    least: dict[Key, dict[np.dtype[np.generic], Array]] = {}
-    rows: dict[int, int] = {}
-
-    def add(batch: int, note: _Note) -> None:
-        rows[batch] = note.profile.rows
-        found.extend(note.profile, request)
-        for key, value in note.least.items():
-            by_type = least.setdefault(key, {})
-            by_type[value.dtype] = np.minimum(value, by_type.get(value.dtype, value))
-        announce(f"Reading: {found.rows / 1e6:,.0f}M rows")
-
-    announce("Reading")
-    try:
-        # The loading may be sent to other machines, where the source itself cannot go.
-        store = keep(partial(_load_and_note, replace(request, data=None, label_map=None)), add)
-    except NotANumberError as error:
-        # A batch counts its rows from its own first one.
-        error.row += found.rows
-        raise
-    types = {key: joined(list(map(pl.Series, own.values()))).to_numpy().dtype for key, own in least.items()}
-    return Scan(request, found, StoredBatches(store, rows, sizes.range_rows(request), partial(_retyped, types)))
-
-
-def _load_and_note(request: Request, _: int, frame: pl.DataFrame) -> tuple[Batch, _Note]:
-    batch = load(request, frame)
-    for key, coded in batch.labels.items():
-        batch.labels[key] = replace(coded, codes=coded.codes.astype(np.min_scalar_type(len(coded.values)), copy=False))
-    least = {
-        key: np.fmin.reduce(numbers.values, keepdims=True)
-        for key, numbers in batch.numbers.items()
-        if numbers.missing is None or not numbers.missing.all()
-    }
-    return batch, _Note(profile(batch, request), least)
-
-
-def _retyped(types: dict[Key, np.dtype[np.generic]], batch: Batch) -> Batch:
-    """Whole numbers may come first and fractions later, but a column has one type for all its rows."""
-    numbers = {}
-    for key, own in batch.numbers.items():
-        dtype = types.get(key, np.dtype(float))
-        values = widened(own.values) if dtype == np.float64 else own.values
-        with np.errstate(invalid="ignore"):  # A missing value may be anything.
-            numbers[key] = replace(own, values=values.astype(dtype, copy=False))
-    return replace(batch, numbers=numbers)
