@@ -61,16 +61,22 @@ class Rows:
 
 
 def where(mask: Array, values: Array) -> Array:
-    """`values[mask]`, perhaps as a read-only view. Polars filters several times faster than NumPy."""
-    return pl.Series(values).filter(pl.Series(mask)).to_numpy() if _suits_polars(values) else values.compress(mask)
+    """`values[mask]`, perhaps read-only. Polars filters several times faster than NumPy."""
+    return _filtered(values, pl.Series(mask)) if _suits_polars(values) else values.compress(mask)
 
 
 def split(mask: Array, values: Array) -> list[Array]:
     """`where` the mask holds, and where it does not."""
     if not _suits_polars(values):
         return [values.compress(mask), values.compress(~mask)]
-    series, bits = pl.Series(values), pl.Series(mask)
-    return [series.filter(bits).to_numpy(), series.filter(bits.not_()).to_numpy()]
+    bits = pl.Series(mask)
+    return [_filtered(values, bits), _filtered(values, bits.not_())]
+
+
+def _filtered(values: Array, bits: pl.Series) -> Array:
+    """Where the rows lie together, Polars may give a view, which the caller's later changes would reach."""
+    kept = pl.Series(values).filter(bits).to_numpy()
+    return kept.copy() if np.may_share_memory(kept, values) else kept
 
 
 def _suits_polars(values: Array) -> bool:
