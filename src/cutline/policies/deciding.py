@@ -21,7 +21,7 @@ from cutline.policies.spec import ACTIONS, ENOUGH_ROWS, FLOAT_TYPES, Action, Pol
 _NUMBERS = (float, int, np.number)
 _MOST_REMEMBERED = 100_000
 _FEW_GROUPS = 16
-_GLANCE = 1000
+_GLANCE = 300
 
 
 class _Places(dict[Label, int]):
@@ -96,7 +96,8 @@ class Decider:
             return self.decide(values[()], by)
         if spec.evidence and len(values) >= ENOUGH_ROWS:
             some = values[:: 1 + len(values) // _GLANCE]
-            if doubt := spec.other_scale(float(some.min()), float(some.max()), len(some)):
+            # `min` takes several times as long to start.
+            if doubt := spec.other_scale(some.item(some.argmin()), some.item(some.argmax()), len(some)):
                 warnings.warn(doubt, stacklevel=2)
         reached = self.cuts_reached(values, self._places_of(by, scores, len(values)) if grouped else 0)
         return self._names.take(reached, mode="clip")
@@ -172,7 +173,7 @@ class Decider:
         cuts, reachable = self._cuts(scores.dtype)
 
         def reaches(side: int) -> Array:
-            cut = cuts[side].take(places)
+            cut = cuts[side][places]
             reached = scores <= cut if self._lower else scores >= cut
             return (reached if reachable is None else reached & reachable[side][places]).view(np.uint8)
 
