@@ -65,6 +65,8 @@ def _slowest_answer(page):
         tab = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
         tab.goto(page.as_uri())
         tab.locator("#controls").scroll_into_view_if_needed()
+        # Until then the browser is still busy with its own start.
+        tab.wait_for_timeout(1500)
         moves = [(control, step) for step in range(5, 55, 5) for control in ("threshold", "prevalence", "cost-fn")]
         return max(tab.evaluate(_ANSWER, move) for move in moves)
 
