@@ -23,7 +23,7 @@ from cutline.inputs.request import FREQUENCY, TRUTH, Key, Request
 from cutline.inputs.scales import Markers, beyond_limits, judge_markers
 from cutline.inputs.schema import Schema
 from cutline.inputs.shapes import are_shares, no_logits, positive_comes_first
-from cutline.inputs.tensors import Pair
+from cutline.inputs.tensors import TwoColumns
 
 # So that a finite logit never states a certainty.
 _LEAST, _MOST = np.finfo(float).tiny, np.nextafter(1.0, 0.0)
@@ -46,7 +46,7 @@ def settle_scores(
         ]
         batches = batches.mapped(partial(_one_column, found.pairs, first))
         metadata = replace(
-            metadata, pairs={key.name: Pair(int(key not in first), bool(schema.logits)) for key in titles}
+            metadata, pairs={key.name: TwoColumns(int(key not in first), bool(schema.logits)) for key in titles}
         )
     return batches, replace(metadata, findings=tuple(findings)) if findings else metadata
 

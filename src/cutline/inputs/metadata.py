@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cutline.basics.finding import Finding
 from cutline.inputs.binary import Classes
-from cutline.inputs.tensors import Pair
+from cutline.inputs.tensors import TwoColumns
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Metadata:
     # Whether answers that name no class are abstentions, which the metrics leave out.
     abstaining: bool = False
     # By model.
-    pairs: Mapping[str, Pair] = field(default_factory=dict)
+    pairs: Mapping[str, TwoColumns] = field(default_factory=dict)
 
     @property
     def assumes_equal_rates(self) -> bool:

@@ -9,7 +9,7 @@ from cutline.basics.arrays import Array
 from cutline.basics.errors import InputError
 
 
-class Pair(NamedTuple):
+class TwoColumns(NamedTuple):
     """Of scores that came as two columns: the place of the positive class's, and whether they were logits."""
 
     positive: int

@@ -14,7 +14,7 @@ from cutline.basics.wording import all_quoted, counted
 from cutline.counts.thresholds import ScoreScale
 from cutline.inputs.label_names import places_among
 from cutline.inputs.labels import Label, is_missing
-from cutline.inputs.tensors import Pair, gathered, is_batches, unbatched
+from cutline.inputs.tensors import TwoColumns, gathered, is_batches, unbatched
 from cutline.policies.matching import as_groups
 from cutline.policies.spec import ACTIONS, ENOUGH_ROWS, FLOAT_TYPES, Action, PolicySpec
 
@@ -219,7 +219,7 @@ class Decider:
         return 1 / np.exp(np.subtract(matrix, top[..., None], np.zeros(matrix.shape), where=below, dtype=float)).sum(-1)
 
 
-def _of_pair(given: Any, pair: Pair) -> Any:
+def _of_pair(given: Any, pair: TwoColumns) -> Any:
     """Two columns are read as the evaluation read them. A frame's are not, as its names may give another order."""
     given = unbatched(given)
     if hasattr(given, "columns") or (matrix := np.asarray(given)).shape[1:] != (2,) or np.ma.is_masked(given):

@@ -15,7 +15,7 @@ from cutline.basics.wording import all_quoted, nearest, quoted
 from cutline.decisions.rule import DecisionRule
 from cutline.inputs.costs import as_costs
 from cutline.inputs.labels import Label
-from cutline.inputs.tensors import Pair
+from cutline.inputs.tensors import TwoColumns
 from cutline.policies.by_hand import columns_of
 from cutline.policies.evidence import Evidence, Provenance, ScoreDistribution
 from cutline.policies.matching import GroupColumn, text_of
@@ -270,8 +270,8 @@ def _binary(top: _Entries) -> Document:
     return fields
 
 
-def _read_pair(entries: _Entries) -> Pair:
-    pair = Pair(entries.take("positive", int), entries.take("logits", bool))
+def _read_pair(entries: _Entries) -> TwoColumns:
+    pair = TwoColumns(entries.take("positive", int), entries.take("logits", bool))
     if pair.positive not in (0, 1):
         entries.refuse("positive", "0 or 1")
     entries.finish()

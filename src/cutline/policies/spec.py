@@ -15,7 +15,7 @@ from cutline.basics.wording import all_quoted, counted, nearest, quoted
 from cutline.counts.thresholds import ScoreScale
 from cutline.decisions.rule import DecisionRule
 from cutline.inputs.labels import Label
-from cutline.inputs.tensors import Pair
+from cutline.inputs.tensors import TwoColumns
 from cutline.policies.evidence import Evidence, Provenance
 from cutline.policies.matching import GroupColumn
 
@@ -49,7 +49,7 @@ class PolicySpec:
     labels: tuple[Label, ...] = ()
     logits: bool = False
     # With two classes, if it was chosen on a column for each.
-    pair: Pair | None = None
+    pair: TwoColumns | None = None
     # With many labels: each one's own policy, which is all that decides for it.
     by_label: tuple["PolicySpec", ...] = ()
     provenance: Provenance | None = None
