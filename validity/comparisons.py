@@ -125,17 +125,21 @@ SETTINGS = {
     "an audit of the first model's alerts": Twins(
         Population(300, 0.04, shift=2.4, cut=1.7, weights=Bands({1.7: 30})), 0.7, choosing=False
     ),
+    "an audit of last year's alerts": Twins(held_out.SETTINGS["an audit of last year's alerts"], 0.7, choosing=False),
     "better on 99% of 200 positives, badly wrong on 1%": RareDisaster(),
     "200 positives, against a yes/no model": AgainstYesNo(200),
     "agreeing on one huge amount": OneHugeAmount(),
     "50 identical groups of 50 rows": Groups(Population(750, 0.3, shift=2)),
     "50 identical groups of 400 rows": Groups(Population(2000, 0.1, shift=2.5)),
     # These were written after the methods were fixed. If one fails, mend the method and write new ones.
+    "held out: an audit of 1 in 45 by a retired model": Twins(
+        Population(320, 0.035, shift=2.7, cut=1.8, weights=Bands({1.75: 45}, blur=0.3)), 0.6, choosing=False
+    ),
     **{
         f"held out: {name}": Twins(held_out.SETTINGS[name], 0.7, choosing=False)
         for name in (
             "all cases and 1 in 18 controls",
-            "an audit of last year's alerts",
+            "yes/no decisions, on another model's audit",
             "13 hospitals that differ in skill",
         )
     },

@@ -86,7 +86,10 @@ class PairedDecisions(Difference):
         cell = (~flagged[0]) * np.uint8(4) + (~flagged[1]) * np.uint8(2) + ~rows.positive
         terms = {"cases": None} | {name: rows.sums[name] for name in rows.sums.keys() & {"cases", "weight", "square"}}
         joint = self._joint = CountTable({name: sums_by(cell, 8, own) for name, own in terms.items()}, maxima)
-        self._unseen = unseen_by_decision(joint.each(lambda cells: cells.reshape(4, 2))).ravel()
+        unseen = unseen_by_decision(joint.each(lambda cells: cells.reshape(4, 2)))
+        # A row on which they differ is passed by one of them, and so may be as heavy as any of its class.
+        unseen[1:3] = unseen.max(axis=0)
+        self._unseen = unseen.ravel()
         self.value = float(self._difference(scenario, joint["weight"]))
         self._effect = self._measure_effect(rows, cell)
         self.method = "mcnemar" if self._is_binomial() else "paired-dirichlet"
